@@ -1,0 +1,63 @@
+"""What the commands share on the terminal: progress bars, result tables and error exits."""
+
+import sys
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+
+import rich.progress
+from rich.console import Console
+
+from experiment_io.errors import INTERRUPTED_STATUS, RefusedError, RunFaultError, ScaraControlError
+from experiment_io.progress import Progress
+
+
+@contextmanager
+def progress_display() -> Iterator[Progress]:
+    """Show a bar on a terminal, and one line per stage in a pipe or a launch log."""
+    console = Console(stderr=True)
+    if not console.is_terminal:
+        seen: set[str] = set()
+
+        def announce(stage: str, share: float) -> None:
+            if stage not in seen:
+                seen.add(stage)
+                print(f"{stage} ...", file=sys.stderr, flush=True)
+
+        yield announce
+        return
+    columns = (
+        rich.progress.SpinnerColumn(),
+        rich.progress.TextColumn("{task.description}", markup=False),
+        rich.progress.BarColumn(),
+        rich.progress.TaskProgressColumn(),
+    )
+    with rich.progress.Progress(
+        *columns, console=console, transient=True, refresh_per_second=5
+    ) as bar:
+        task = bar.add_task("Starting", total=1.0)
+        yield lambda stage, share: bar.update(task, description=stage, completed=share)
+
+
+def print_facts(title: str, facts: Mapping[str, str]) -> None:
+    width = max(map(len, facts))
+    print(title, *(f"  {name:<{width}}  {text}" for name, text in facts.items()), sep="\n")
+    sys.stdout.flush()
+
+
+@contextmanager
+def exit_on_error() -> Iterator[None]:
+    """Turn the project's errors and Ctrl-C into one line of text and an exit status."""
+    try:
+        yield
+    except ScaraControlError as error:
+        print(describe_error(error), file=sys.stderr)
+        raise SystemExit(error.exit_status) from None
+    except KeyboardInterrupt:
+        print("interrupted", file=sys.stderr)
+        raise SystemExit(INTERRUPTED_STATUS) from None
+
+
+def describe_error(error: ScaraControlError) -> str:
+    if isinstance(error, RefusedError):
+        return f"refused: {error}"
+    return f"fault: {error}" if isinstance(error, RunFaultError) else f"error: {error}"

@@ -1,0 +1,75 @@
+"""A self-contained HTML report: facts, tables and Matplotlib figures in one file."""
+
+import base64
+import io
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+import jinja2
+import matplotlib
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from numpy.typing import NDArray
+
+_MAX_BUCKETS = 2500
+_STYLE = {
+    "axes.grid": True,
+    "axes.spines.right": False,
+    "axes.spines.top": False,
+    "axes.xmargin": 0.0,
+    "font.size": 9,
+    "grid.alpha": 0.3,
+    "legend.frameon": False,
+    "lines.linewidth": 1.3,
+    "svg.fonttype": "none",
+    # Names come from users' files, and a dollar sign in one must not start a formula.
+    "text.parse_math": False,
+}
+
+
+@dataclass(frozen=True)
+class Section:
+    """A heading and a paragraph, then a figure and a table (header row first) where given."""
+
+    title: str
+    text: str
+    figure: Figure | None = None
+    table: Sequence[Sequence[str]] = ()
+
+
+@contextmanager
+def report_style() -> Iterator[None]:
+    """Make and render figures inside this context."""
+    with matplotlib.rc_context(_STYLE):  # type: ignore[arg-type]
+        yield
+
+
+def plot_curve(
+    axes: Axes, time: NDArray[np.float64], values: NDArray[np.float64], label: str, color: str
+) -> None:
+    """Plot a curve. A long one is thinned to each bucket's extremes, so that no peak is lost."""
+    size = len(time) // _MAX_BUCKETS
+    if size > 2:
+        starts = np.arange(0, len(time) - size + 1, size)
+        buckets = values[: starts[-1] + size].reshape(-1, size)
+        rest = np.arange(starts[-1] + size - 1, len(time))
+        extremes = (starts + buckets.argmin(axis=1), starts + buckets.argmax(axis=1))
+        keep = np.unique(np.concatenate(([0], *extremes, rest)))
+        time, values = time[keep], values[keep]
+    axes.plot(time, values, label=label, color=color)
+
+
+def render_report(title: str, facts: Mapping[str, str], sections: Sequence[Section]) -> str:
+    environment = jinja2.Environment(autoescape=True, trim_blocks=True)
+    environment.filters["data_url"] = _data_url
+    template = Path(__file__).with_name("report.html.jinja").read_text(encoding="utf-8")
+    return environment.from_string(template).render(title=title, facts=facts, sections=sections)
+
+
+def _data_url(figure: Figure) -> str:
+    image = io.BytesIO()
+    figure.savefig(image, format="svg", metadata={"Date": None})
+    return "data:image/svg+xml;base64," + base64.b64encode(image.getvalue()).decode()

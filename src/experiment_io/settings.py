@@ -1,0 +1,118 @@
+"""Settings that are declared once, as dataclass fields, and serve both ROS nodes and offline runs.
+
+A field's annotation is its type: ``bool``, ``str``, ``float`` or ``tuple[float, ...]``, with
+``| None`` where it may stay unset.
+"""
+
+import dataclasses
+import math
+import typing
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+from experiment_io.errors import InputError
+from experiment_io.yaml_document import Entry
+
+Settings = TypeVar("Settings")
+
+
+def setting(
+    default: Any,
+    description: str,
+    *,
+    minimum: float = -math.inf,
+    maximum: float = math.inf,
+    length: int | None = None,
+) -> Any:
+    """Declare a dataclass field. The bounds are inclusive and apply to each number of a list."""
+    rules = {"description": description, "minimum": minimum, "maximum": maximum, "length": length}
+    return dataclasses.field(default=default, metadata=rules)
+
+
+@dataclass(frozen=True)
+class Declaration:
+    """One setting's name, type, default, description and valid values."""
+
+    name: str
+    kind: type
+    default: Any
+    description: str
+    minimum: float
+    maximum: float
+    length: int | None
+
+    @property
+    def constraint(self) -> str:
+        """The valid values, in words."""
+        if self.kind is bool:
+            return "true or false"
+        if self.kind is str:
+            return "text"
+        what = f"a list of {self.length} numbers" if self.length else "a number"
+        if math.isfinite(self.maximum):
+            return f"{what} from {self.minimum:g} to {self.maximum:g}"
+        return f"{what} of at least {self.minimum:g}" if math.isfinite(self.minimum) else what
+
+    def validate(self, value: Any, place: str) -> Any:
+        """Return ``value`` as the declared type, or raise an error that names ``place``."""
+        if value is None:
+            return self.default
+        if self.kind is tuple:
+            is_list = isinstance(value, Sequence) and len(value) == self.length
+            if is_list and all(map(self._is_valid_number, value)):
+                return tuple(map(float, value))
+        elif self.kind is float:
+            if self._is_valid_number(value):
+                return float(value)
+        elif isinstance(value, self.kind):
+            return value
+        raise InputError(place, f"{self.name} must be {self.constraint}, but is {value!r}")
+
+    def read(self, entry: Entry) -> Any:
+        """Return the validated value of a YAML entry."""
+        value: Any
+        if self.kind is tuple:
+            value = [item.number() for item in entry.items()]
+        elif self.kind is float:
+            value = entry.number()
+        elif self.kind is bool:
+            value = {"true": True, "false": False}.get(entry.text().lower(), entry.text())
+        else:
+            value = entry.text()
+        return self.validate(value, entry.place)
+
+    def _is_valid_number(self, value: Any) -> bool:
+        is_number = type(value) in (int, float) and math.isfinite(value)
+        return is_number and self.minimum <= value <= self.maximum
+
+
+def declarations(settings_class: Any) -> list[Declaration]:
+    """Return the declarations of a dataclass whose fields were made by `setting`."""
+    hints = typing.get_type_hints(settings_class)
+    return [
+        Declaration(field.name, _kind(hints[field.name]), field.default, **field.metadata)
+        for field in dataclasses.fields(settings_class)
+    ]
+
+
+def build_settings(
+    settings_class: type[Settings], values: Mapping[str, Any], place: str
+) -> Settings:
+    """Validate ``values`` and fill in the defaults."""
+    declared = declarations(settings_class)
+    return settings_class(**{d.name: d.validate(values.get(d.name), place) for d in declared})
+
+
+def read_settings(defaults: Settings, entry: Entry) -> Settings:
+    """Return ``defaults`` with the values of a YAML mapping laid over them."""
+    declared = {d.name: d for d in declarations(type(defaults))}
+    values = {name: declared[name].read(item) for name, item in entry.mapping(declared).items()}
+    return dataclasses.replace(defaults, **values)  # type: ignore[type-var]
+
+
+def _kind(hint: Any) -> type:
+    arguments = typing.get_args(hint)
+    if type(None) in arguments:
+        hint = arguments[0]
+    return typing.cast(type, typing.get_origin(hint) or hint)

@@ -1,0 +1,41 @@
+"""Text and numbers as editors and spreadsheets save them."""
+
+import codecs
+import math
+import re
+from pathlib import Path
+
+from experiment_io.errors import InputError
+
+MAX_FILE_BYTES = 8_000_000
+
+_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?", re.ASCII)
+
+
+def read_text(path: Path) -> str:
+    """Read UTF-8, UTF-16 with a byte order mark, or Windows-1252, with any line ends."""
+    try:
+        with path.open("rb") as file:
+            data = file.read(MAX_FILE_BYTES + 1)
+    except OSError as error:
+        raise InputError(str(path), f"cannot be read: {error.strerror}") from None
+    if len(data) > MAX_FILE_BYTES:
+        raise InputError(str(path), f"is larger than the limit of {MAX_FILE_BYTES:,} bytes")
+    wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    for encoding in ("utf-16",) if wide else ("utf-8-sig", "cp1252"):
+        try:
+            text = data.decode(encoding)
+        except UnicodeDecodeError:
+            continue
+        if "\0" not in text:
+            return text.replace("\r\n", "\n").replace("\r", "\n")
+    raise InputError(str(path), "is not a text file; save it as UTF-8")
+
+
+def parse_number(text: str, place: str, name: str) -> float:
+    """Return the finite number that ``text`` spells, or blame ``name`` at ``place``."""
+    plain = text.strip().replace("\N{MINUS SIGN}", "-")
+    if not _NUMBER.fullmatch(plain) or not math.isfinite(float(plain)):
+        found = f"'{text[:40]}'" if plain else "empty"
+        raise InputError(place, f"{name} must be a finite number such as 0.25, but is {found}")
+    return float(plain)
