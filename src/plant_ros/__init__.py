@@ -1,0 +1,3 @@
+"""The ROS 2 code that every plant shares: its node, spinning, QoS, parameters and launching."""
+
+__all__: list[str] = []

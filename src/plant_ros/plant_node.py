@@ -1,0 +1,121 @@
+"""One node for any simulated plant, in real time or in lockstep.
+
+Each state goes out with a stamp, which a controller echoes in its command. The tick from that
+state is integrated one period later on the wall clock, with the newest command; in lockstep it is
+integrated as soon as the echo arrives. A real-time run without a late tick therefore computes
+exactly what a lockstep run does.
+"""
+
+import array
+import math
+import time
+from dataclasses import dataclass
+
+from rclpy.clock import Clock, ClockType
+from rclpy.node import Node
+from sensor_msgs.msg import JointState
+
+from experiment_io.settings import setting
+from lagrange_dynamics.plant import Plant
+from plant_ros import qos
+from plant_ros.joint_states import JointReader
+from plant_ros.parameters import declare_settings
+from plant_ros.plant_log import PlantLogWriter
+from plant_ros.stamps import set_stamp, to_nanoseconds
+from plant_ros.status import StatusPublisher
+
+BRAKED, RUNNING = "braked", "running"
+
+_VIEWER_PERIOD = 0.02
+
+
+@dataclass(frozen=True)
+class TimingSettings:
+    lockstep: bool = setting(
+        False, "Step when a command echoes the state's stamp, not on the clock"
+    )
+
+
+class PlantNode:
+    """Runs ``plant``, braked until the first valid command. ``details`` go into its status."""
+
+    def __init__(self, node: Node, plant: Plant, **details: object) -> None:
+        self._plant = plant
+        self._clock = node.get_clock()
+        self._lockstep = declare_settings(node, TimingSettings).lockstep
+        self._command: tuple[float, ...] | None = None
+        self._applied = (0.0,) * len(plant.names)
+        self._round_trip = math.nan
+        self._sent_at = 0.0
+        self._viewed_tick = -1
+        self._message = JointState(name=plant.names)
+
+        self._feedback = node.create_publisher(JointState, "joint_feedback", qos.STREAM)
+        self._viewers = node.create_publisher(JointState, "joint_states", qos.STREAM)
+        self._log = PlantLogWriter(node, plant.names)
+        self._reader = JointReader(node, "joint_commands", plant.names)
+        node.create_subscription(JointState, "joint_commands", self._on_command, qos.STREAM)
+        self._status = StatusPublisher(
+            node, lockstep=self._lockstep, period_ns=plant.period_ns, **details
+        )
+        self._status.enter(BRAKED)
+
+        steady = Clock(clock_type=ClockType.STEADY_TIME)
+        self._epoch_ns: int = self._clock.now().nanoseconds
+        self._started_ns = time.monotonic_ns()
+        if not self._lockstep:
+            node.create_timer(plant.period_ns / 1e9, self._on_tick, clock=steady)
+        node.create_timer(_VIEWER_PERIOD, self._on_viewer_tick, clock=steady)
+
+    @property
+    def _stamp_ns(self) -> int:
+        return self._epoch_ns + self._plant.tick * self._plant.period_ns
+
+    def _on_command(self, message: JointState) -> None:
+        answers = to_nanoseconds(message.header.stamp) == self._stamp_ns
+        effort = self._reader.read(message, "effort")
+        if effort is None or (self._lockstep and not answers):
+            return
+        if self._command is None:
+            self._status.enter(RUNNING)
+        self._command = effort
+        if answers:
+            self._round_trip = time.perf_counter() - self._sent_at
+        if self._lockstep:
+            self._advance(1)
+
+    def _on_tick(self) -> None:
+        due = (time.monotonic_ns() - self._started_ns) // self._plant.period_ns - self._plant.tick
+        if due > 0:
+            self._advance(due)
+
+    def _advance(self, ticks: int) -> None:
+        """Step, more than once if we were held up: a real arm would not have waited either."""
+        plant = self._plant
+        for _ in range(ticks):
+            stamp_ns, state = self._stamp_ns, plant.position + plant.velocity
+            self._applied = plant.step(self._command)
+            self._log.append(stamp_ns, self._round_trip, state + self._applied)
+            self._round_trip = math.nan
+        self._send_feedback()
+        self._log.publish_if_full()
+
+    def _on_viewer_tick(self) -> None:
+        # Stamped by the wall clock, because robot_state_publisher drops stamps that stand still.
+        self._viewers.publish(self._state(self._clock.now().nanoseconds))
+        # In lockstep one lost state, or a controller that starts late, would stall us for good.
+        if self._lockstep and self._viewed_tick == self._plant.tick:
+            self._send_feedback()
+        self._viewed_tick = self._plant.tick
+
+    def _send_feedback(self) -> None:
+        self._sent_at = time.perf_counter()
+        self._feedback.publish(self._state(self._stamp_ns))
+
+    def _state(self, stamp_ns: int) -> JointState:
+        message = self._message
+        set_stamp(message.header.stamp, stamp_ns)
+        message.position = array.array("d", self._plant.position)
+        message.velocity = array.array("d", self._plant.velocity)
+        message.effort = array.array("d", self._applied)
+        return message

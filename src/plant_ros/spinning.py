@@ -1,0 +1,64 @@
+"""The life of a node's process: start ROS, spin, and leave DDS in good order."""
+
+import gc
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+
+import rclpy
+from rclpy.executors import Executor, SingleThreadedExecutor
+from rclpy.node import Node
+from rclpy.signals import SignalHandlerOptions
+
+from experiment_io.errors import ScaraControlError
+from plant_ros.signals import raise_if_stopping
+
+# Without a timeout the events executor can hang at full load and ignore signals.
+_SPIN_TIMEOUT = 0.1
+
+
+@contextmanager
+def open_node(name: str, arguments: Sequence[str] | None = None) -> Iterator[Node]:
+    """Yield a node that `spin_once` can spin. ``arguments`` default to the command line's."""
+    rclpy.init(args=arguments, signal_handler_options=SignalHandlerOptions.NO)
+    node = Node(name)
+    executor = _make_executor()
+    try:
+        executor.add_node(node)
+        yield node
+    finally:
+        executor.shutdown()
+        node.destroy_node()
+        rclpy.shutdown()
+
+
+def spin_once(node: Node) -> None:
+    raise_if_stopping()
+    node.executor.spin_once(timeout_sec=_SPIN_TIMEOUT)
+
+
+def run_node(name: str, build: Callable[[Node], object]) -> int:
+    """Spin the node that ``build`` fits out until it is told to stop. Return the exit status.
+
+    An unforeseen exception is not caught, so that a crash reaches the exit status too.
+    """
+    with open_node(name) as node:
+        try:
+            build(node)
+            # A full collection over everything that was imported would take many ticks.
+            gc.freeze()
+            while True:
+                spin_once(node)
+        except KeyboardInterrupt:
+            return 0
+        except ScaraControlError as error:
+            node.get_logger().fatal(str(error))
+            return error.exit_status
+
+
+def _make_executor() -> Executor:
+    """Prefer the events executor, which takes less than half the CPU time per tick."""
+    try:
+        from rclpy.experimental import EventsExecutor
+    except ImportError:
+        return SingleThreadedExecutor()
+    return EventsExecutor()

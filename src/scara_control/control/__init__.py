@@ -1,0 +1,1 @@
+"""From task setpoints to joint setpoints, and from those to efforts."""

@@ -1,0 +1,87 @@
+"""The CLIK node: turns task setpoints into checked joint setpoints, from the measured state."""
+
+from rclpy.node import Node
+from sensor_msgs.msg import JointState
+from trajectory_msgs.msg import JointTrajectory, MultiDOFJointTrajectory
+
+from experiment_io.errors import RefusedError, ScaraControlError
+from plant_ros import qos
+from plant_ros.joint_states import JointReader
+from plant_ros.parameters import declare_settings
+from plant_ros.signals import raise_if_stopping
+from plant_ros.status import READY, WAITING, StatusPublisher
+from scara_control.control.clik import check_arrival, check_start, solve_clik
+from scara_control.model.kinematics import Vector
+from scara_control.nodes import wire
+from scara_control.nodes.robot_parameters import declare_payload, declare_robot
+from scara_control.nodes.windows import WindowCollector, WindowSender, join_task
+from scara_control.planning.limits import at_time, check_motion
+from scara_control.settings import ClikSettings
+from scara_control.trajectory import Trajectory
+
+# A joint is moving when it has more than this share of its speed limit.
+_MOVING_SHARE = 0.02
+
+
+class ClikNode:
+    def __init__(self, node: Node) -> None:
+        self._clock = node.get_clock()
+        self._robot = robot = declare_robot(node)
+        self._dynamics = robot.dynamics(declare_payload(node, robot))
+        self._settings = declare_settings(node, ClikSettings)
+        self._pending: tuple[int, Trajectory] | None = None
+
+        self._sender = WindowSender(
+            node,
+            JointTrajectory,
+            wire.JOINT_TOPIC,
+            "controller",
+            lambda window: wire.encode_joints(window, robot.joint_names),
+        )
+        self._reader = JointReader(node, "joint_states", robot.joint_names)
+        self._collector = WindowCollector(wire.TASK_TOPIC)
+        self._status = StatusPublisher(node)
+        node.create_subscription(JointState, "joint_states", self._on_state, qos.NEWEST_STATE)
+        node.create_subscription(
+            MultiDOFJointTrajectory, wire.TASK_TOPIC, self._on_window, qos.QUEUE, raw=True
+        )
+
+    def _on_window(self, data: bytes) -> None:
+        try:
+            window = wire.decode_task(data, self._robot.root_frame)
+            windows = self._collector.add(window)
+            if windows:
+                if self._pending:
+                    raise RefusedError("another motion is waiting to be solved")
+                self._pending = window.stamp_ns or self._clock.now().nanoseconds, join_task(windows)
+        except ScaraControlError as error:
+            self._status.refuse(error)
+
+    def _on_state(self, message: JointState) -> None:
+        """Solve a motion here, not when it arrives, so that the state it starts from is fresh."""
+        if self._status.state != WAITING and not self._pending:
+            return
+        q, v = self._reader.read(message, "position"), self._reader.read(message, "velocity")
+        if q is None or v is None:
+            return
+        if self._status.state == WAITING:
+            if self._sender.connected:
+                self._status.enter(READY)
+        elif self._pending:
+            (motion, task), self._pending = self._pending, None
+            try:
+                self._sender.send(motion, self._solve(task, q, v))
+                self._status.enter(READY, motion=motion)
+            except ScaraControlError as error:
+                self._status.refuse(error)
+
+    def _solve(self, task: Trajectory, q: Vector, v: Vector) -> Trajectory:
+        robot = self._robot
+        for joint, speed in zip(robot.joints, v, strict=True):
+            if abs(speed) > _MOVING_SHARE * joint.speed_limit:
+                raise RefusedError(f"joint {joint.name} is moving, at {speed:.3g} {joint.unit}/s")
+        check_start(robot.geometry, task, q, self._settings)
+        joints = solve_clik(robot, task, q, self._settings, raise_if_stopping)
+        check_motion(robot, self._dynamics, joints, at_time, raise_if_stopping)
+        check_arrival(robot.geometry, task, joints)
+        return joints

@@ -1,0 +1,122 @@
+"""The controller node: answers each state with efforts, and takes motions between the ticks."""
+
+import array
+from dataclasses import dataclass
+
+import numpy as np
+from rclpy.node import Node
+from sensor_msgs.msg import JointState
+from trajectory_msgs.msg import JointTrajectory
+
+from experiment_io.errors import RefusedError, ScaraControlError
+from experiment_io.settings import setting
+from plant_ros import qos
+from plant_ros.joint_states import JointReader
+from plant_ros.parameters import declare_settings
+from plant_ros.stamps import to_nanoseconds
+from plant_ros.status import READY, WAITING, StatusPublisher
+from scara_control.control.controller import Controller
+from scara_control.control.reference import Reference
+from scara_control.model.kinematics import Vector
+from scara_control.nodes import wire
+from scara_control.nodes.robot_parameters import declare_payload, declare_robot
+from scara_control.nodes.windows import WindowCollector
+from scara_control.planning.limits import at_time, check_ranges, check_speeds
+from scara_control.settings import ControllerSettings, LoopSettings
+from scara_control.trajectory import Trajectory
+
+MOVING = "moving"
+
+# How far, in m or rad, a motion's first point may be from the measured position.
+_LARGEST_JUMP = 0.01
+
+
+@dataclass(frozen=True)
+class StartSettings:
+    wait_for_motion: bool = setting(
+        False, "Send no command, and so leave the brakes on, until the first motion has arrived"
+    )
+    settle_time: float = setting(
+        0.25, "How long the arm is held before its first motion, in s", minimum=0, maximum=10
+    )
+
+
+class ControllerNode:
+    def __init__(self, node: Node) -> None:
+        self._robot = robot = declare_robot(node)
+        payload = declare_payload(node, robot)
+        gains = declare_settings(node, ControllerSettings)
+        self._period_ns = declare_settings(node, LoopSettings).period_ns
+        self._controller = Controller(robot, payload, gains, self._period_ns)
+        start = declare_settings(node, StartSettings)
+        self._silent = start.wait_for_motion
+        self._settle_ns = round(start.settle_time * 1e9 / self._period_ns) * self._period_ns
+        self._first_command_ns: int | None = None
+        self._pending: tuple[int, Reference] | None = None
+
+        self._command = JointState(name=robot.joint_names)
+        self._commands = node.create_publisher(JointState, "joint_commands", qos.STREAM)
+        self._reader = JointReader(node, "joint_feedback", robot.joint_names)
+        self._collector = WindowCollector(wire.JOINT_TOPIC, self._check_window)
+        self._status = StatusPublisher(node, payload=payload)
+        node.create_subscription(JointState, "joint_feedback", self._on_state, qos.NEWEST_STATE)
+        node.create_subscription(
+            JointTrajectory, wire.JOINT_TOPIC, self._on_window, qos.QUEUE, raw=True
+        )
+
+    def _on_state(self, message: JointState) -> None:
+        q, v = self._reader.read(message, "position"), self._reader.read(message, "velocity")
+        if q is None or v is None:
+            return
+        if self._status.state == WAITING:
+            if not self._commands.get_subscription_count():
+                return
+            self._status.enter(READY)
+        now_ns = to_nanoseconds(message.header.stamp)
+        started = self._start_pending(now_ns, q) if self._pending else None
+        if self._silent:
+            return
+        self._command.header.stamp = message.header.stamp
+        self._command.effort = array.array("d", self._controller.step(now_ns, q, v))
+        self._commands.publish(self._command)
+
+        # The command is on its way, so what follows does not delay it.
+        if self._first_command_ns is None:
+            self._first_command_ns = now_ns
+        if started:
+            self._status.enter(MOVING, **started)
+        elif self._status.state == MOVING and not self._controller.moving:
+            self._status.enter(READY)
+
+    def _start_pending(self, now_ns: int, q: Vector) -> dict[str, int] | None:
+        """Hand the motion that has arrived to the controller, and return the status values."""
+        assert self._pending is not None
+        (motion, reference), self._pending = self._pending, None
+        for joint, first, measured in zip(self._robot.joints, reference.first, q, strict=True):
+            if abs(first - measured) > _LARGEST_JUMP:
+                cause = f"joint {joint.name} is at {measured:.4f}, and the motion starts at"
+                self._status.refuse(RefusedError(f"{cause} {first:.4f} {joint.unit}"))
+                return None
+        first_ns = now_ns if self._first_command_ns is None else self._first_command_ns
+        start_ns = max(now_ns, first_ns + self._settle_ns)
+        self._controller.follow(reference, start_ns)
+        self._silent = False
+        return {"motion": motion, "start_ns": start_ns}
+
+    def _on_window(self, data: bytes) -> None:
+        try:
+            window = wire.decode_joints(data, self._robot.joint_names)
+            windows = self._collector.add(window)
+            if windows:
+                if self._controller.moving or self._pending:
+                    raise RefusedError("the arm is still on its last motion")
+                self._pending = window.stamp_ns, Reference(windows)
+        except ScaraControlError as error:
+            self._status.refuse(error)
+
+    def _check_window(self, points: Trajectory, first: Trajectory) -> None:
+        check_ranges(self._robot, points.time, points.position, at_time, first.position[0])
+        # A step in position is a speed too, whatever the velocities claim.
+        steps = np.diff(points.position, axis=0) / np.diff(points.time)[:, None]
+        check_speeds(self._robot, points.time, points.velocity, at_time)
+        check_speeds(self._robot, points.time, steps, at_time)

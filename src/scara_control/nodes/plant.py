@@ -1,0 +1,28 @@
+"""The plant node: the SCARA on the node that all plants share."""
+
+from dataclasses import dataclass
+
+from rclpy.node import Node
+
+from experiment_io.settings import setting
+from plant_ros.parameters import declare_settings
+from plant_ros.plant_node import PlantNode
+from scara_control.nodes.robot_parameters import declare_payload, declare_robot
+from scara_control.settings import LoopSettings, StopSettings
+from scara_control.simulation.plant import make_plant
+
+
+@dataclass(frozen=True)
+class PoseSettings:
+    initial_position: tuple[float, ...] | None = setting(
+        None, "Shoulder, elbow, slide and wrist at the start; a middle pose if unset", length=4
+    )
+
+
+def scara_plant_node(node: Node) -> PlantNode:
+    robot = declare_robot(node)
+    payload = declare_payload(node, robot)
+    stops = declare_settings(node, StopSettings)
+    position = declare_settings(node, PoseSettings).initial_position or robot.home
+    period_ns = declare_settings(node, LoopSettings).period_ns
+    return PlantNode(node, make_plant(robot, payload, stops, position, period_ns), payload=payload)

@@ -1,0 +1,190 @@
+"""Trajectory messages to and from their serialised form, through NumPy.
+
+rclpy builds a dozen Python objects for each point: 82 ms for the course's JointTrajectory. But in
+a serialised message (plain CDR, the same under every middleware) the points lie at a fixed stride,
+so NumPy can view them in place.
+
+A record below starts at a point's first number, which is aligned to 8 bytes. The length of the
+first sequence comes before that, so it is at the end of the previous point's record.
+"""
+
+import struct
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from experiment_io.errors import InputError
+from scara_control.trajectory import Trajectory
+
+TASK_TOPIC = "task_setpoints"
+JOINT_TOPIC = "joint_setpoints"
+
+_LITTLE_ENDIAN_CDR = b"\0\1\0\0"
+_TASK_AXES = [0, 1, 2, 5]
+_TASK_JOINT = "tool"
+_LARGEST_TILT = 1e-6
+
+
+@dataclass(frozen=True)
+class Window:
+    """One message: some points of the motion that ``stamp_ns`` names, or none, to close it."""
+
+    stamp_ns: int
+    points: Trajectory
+
+
+@dataclass(frozen=True)
+class _Layout:
+    topic: str
+    record: np.dtype[Any]
+    # The value of each sequence length in a record.
+    lengths: dict[str, int]
+    rule: str
+
+    @property
+    def last_size(self) -> int:
+        """The size of a message's last record, which no other point follows."""
+        return int(self.record.fields["next"][1])  # type: ignore[index]
+
+
+def _record(positions: int, rates: int, *efforts: tuple[str, str]) -> np.dtype[Any]:
+    fields: list[Any] = [("position", "<f8", positions)]
+    fields += [("velocities", "<u4"), ("velocity", "<f8", rates)]
+    fields += [("accelerations", "<u4"), ("acceleration", "<f8", rates)]
+    fields += [*efforts, ("sec", "<i4"), ("nanosec", "<u4"), ("next", "<u4")]
+    return np.dtype(fields, align=True)
+
+
+_JOINT = _Layout(
+    JOINT_TOPIC,
+    _record(4, 4, ("efforts", "<u4")),
+    {"velocities": 4, "accelerations": 4, "efforts": 0, "next": 4},
+    "4 positions, 4 velocities, 4 accelerations and no effort",
+)
+_TASK = _Layout(
+    TASK_TOPIC,
+    _record(7, 6),
+    {"velocities": 1, "accelerations": 1, "next": 1},
+    "one transform, one velocity and one acceleration",
+)
+
+
+def encode_joints(window: Window, names: Sequence[str]) -> bytes:
+    """Return a serialised trajectory_msgs/JointTrajectory."""
+    records = _blank_records(_JOINT, window.points)
+    records["position"], records["velocity"], records["acceleration"] = window.points.arrays[1:]
+    return _pack(_JOINT, window.stamp_ns, "", names, records)
+
+
+def decode_joints(data: bytes, names: Sequence[str]) -> Window:
+    """Read a serialised trajectory_msgs/JointTrajectory, with its joints in the order ``names``."""
+    stamp_ns, _, found, records = _unpack(_JOINT, data)
+    if sorted(found) != sorted(names):
+        raise InputError(JOINT_TOPIC, f"the joints must be {list(names)}, but are {found[:10]}")
+    order = [found.index(name) for name in names]
+    arrays = (records[field][:, order] for field in ("position", "velocity", "acceleration"))
+    return Window(stamp_ns, Trajectory(_times(records), *arrays))
+
+
+def encode_task(window: Window, frame: str) -> bytes:
+    """Return a serialised trajectory_msgs/MultiDOFJointTrajectory."""
+    points = window.points
+    records = _blank_records(_TASK, points)
+    records["position"][:, :3] = points.position[:, :3]
+    records["position"][:, 5] = np.sin(points.position[:, 3] / 2)
+    records["position"][:, 6] = np.cos(points.position[:, 3] / 2)
+    records["velocity"][:, _TASK_AXES] = points.velocity
+    records["acceleration"][:, _TASK_AXES] = points.acceleration
+    return _pack(_TASK, window.stamp_ns, frame, [_TASK_JOINT], records)
+
+
+def decode_task(data: bytes, frame: str) -> Window:
+    """Read a serialised trajectory_msgs/MultiDOFJointTrajectory. Its yaw comes out wrapped."""
+    stamp_ns, found, _, records = _unpack(_TASK, data)
+    if found not in ("", frame):
+        raise InputError(TASK_TOPIC, f"the frame must be '{frame}', but is '{found}'")
+    x, y, z, qx, qy, qz, qw = records["position"].T
+    if not np.all(np.hypot(qx, qy) < _LARGEST_TILT * np.hypot(qz, qw)):
+        raise InputError(TASK_TOPIC, "each rotation must be a quaternion about the z axis")
+    position = np.column_stack((x, y, z, 2 * np.arctan2(qz, qw)))
+    rates = (records[field][:, _TASK_AXES] for field in ("velocity", "acceleration"))
+    return Window(stamp_ns, Trajectory(_times(records), position, *rates))
+
+
+def _times(records: NDArray[Any]) -> NDArray[np.float64]:
+    return np.asarray((records["sec"].astype(np.int64) * 1_000_000_000 + records["nanosec"]) / 1e9)
+
+
+def _blank_records(layout: _Layout, points: Trajectory) -> NDArray[Any]:
+    records = np.zeros(len(points), layout.record)
+    for field, length in layout.lengths.items():
+        records[field] = length
+    nanoseconds = np.rint(points.time * 1e9).astype(np.int64)
+    records["sec"], records["nanosec"] = np.divmod(nanoseconds, 1_000_000_000)
+    return records
+
+
+def _pack(
+    layout: _Layout, stamp_ns: int, frame: str, names: Sequence[str], records: NDArray[Any]
+) -> bytes:
+    body = bytearray(struct.pack("<iI", *divmod(stamp_ns, 1_000_000_000)))
+
+    def put(length: int) -> None:
+        body.extend(bytes(-len(body) % 4) + struct.pack("<I", length))
+
+    def put_text(text: str) -> None:
+        encoded = text.encode() + b"\0"
+        put(len(encoded))
+        body.extend(encoded)
+
+    put_text(frame)
+    put(len(names))
+    for name in names:
+        put_text(name)
+    put(len(records))
+    if len(records):
+        put(layout.lengths["next"])
+        body.extend(bytes(-len(body) % 8))
+        body.extend(records.tobytes()[: layout.last_size - layout.record.itemsize])
+    return _LITTLE_ENDIAN_CDR + body
+
+
+def _unpack(layout: _Layout, data: bytes) -> tuple[int, str, list[str], NDArray[Any]]:
+    body = memoryview(data)[len(_LITTLE_ENDIAN_CDR) :]
+    offset = 8
+
+    def take() -> int:
+        nonlocal offset
+        offset += -offset % 4 + 4
+        return int(struct.unpack_from("<I", body, offset - 4)[0])
+
+    def take_text() -> str:
+        nonlocal offset
+        length = take()
+        offset += length
+        return bytes(body[offset - length : offset - 1]).decode(errors="replace")
+
+    if data[:2] != _LITTLE_ENDIAN_CDR[:2]:
+        raise InputError(layout.topic, "the message is not little-endian CDR")
+    try:
+        sec, nanosec = struct.unpack_from("<iI", body)
+        frame = take_text()
+        names = [take_text() for _ in range(take())]
+        count = take()
+        first_length = take() if count else layout.lengths["next"]
+    except struct.error:
+        raise InputError(layout.topic, "the message is cut short") from None
+
+    size = count * layout.record.itemsize
+    unfollowed = layout.record.itemsize - layout.last_size
+    points = bytes(body[offset + -offset % 8 :][: max(size - unfollowed, 0)])
+    if count:
+        points += struct.pack("<I", first_length).ljust(unfollowed, b"\0")
+    if len(points) == size:
+        records = np.frombuffer(points, layout.record)
+        if all((records[field] == length).all() for field, length in layout.lengths.items()):
+            return sec * 1_000_000_000 + nanosec, frame, names, records
+    raise InputError(layout.topic, f"each point must have {layout.rule}")

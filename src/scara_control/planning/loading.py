@@ -1,0 +1,22 @@
+"""Find a program by its path or its shipped name, and read it."""
+
+import re
+from pathlib import Path
+
+from experiment_io.errors import InputError
+from experiment_io.shipped import shipped
+from experiment_io.text import read_text
+from scara_control.planning.program import Program, parse_program
+from scara_control.planning.table import parse_table
+
+
+def load_program(name: str) -> Program:
+    """Read a YAML program, a waypoint table or a shipped program such as ``course``."""
+    path = Path(name).expanduser()
+    programs = {file.stem: file for file in sorted(shipped("config/programs").glob("*.yaml"))}
+    if name in programs and not path.is_file():
+        path = programs[name]
+    elif re.fullmatch(r"[\w-]{1,100}", name) and not path.exists():
+        raise InputError(name, f"is neither a file nor a shipped program ({', '.join(programs)})")
+    parse = parse_table if path.suffix.lower() in (".csv", ".tsv", ".txt") else parse_program
+    return parse(read_text(path), str(path))

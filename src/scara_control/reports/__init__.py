@@ -1,0 +1,1 @@
+"""The tables, summaries and HTML reports that the commands write."""

@@ -1,0 +1,134 @@
+"""The report's plots over time."""
+
+import math
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from experiment_io.report import plot_curve
+from scara_control.model.kinematics import Array
+from scara_control.planning.planner import Plan
+from scara_control.reports.outcome import Outcome
+from scara_control.simulation.log import LoopTiming
+from scara_control.trajectory import Trajectory
+
+BLUE, ORANGE, GREEN, PURPLE, RED = "#0072b2", "#e69f00", "#009e73", "#8e5ea2", "#d55e00"
+
+_MOST_BANDS, _MOST_NAMED_BANDS = 60, 8
+_SCALES = (("", 1.0), ("m", 1e3), ("µ", 1e6), ("n", 1e9))
+
+
+def task_figure(plan: Plan, task: Trajectory) -> Figure:
+    figure, grid = _grid(plan, task.time, 3, 2, height=6.0, widths=(2, 1))
+    for (linear, turning), values, name, per in zip(
+        grid,
+        task.arrays[1:],
+        ("position", "velocity", "acceleration"),
+        ("", "/s", "/s²"),
+        strict=True,
+    ):
+        _plot_pose(linear, turning, task.time, values)
+        linear.set_ylabel(f"{name} (m{per})")
+        turning.set_ylabel(f"yaw (rad{per})")
+    _name_bands(grid[0, 0], plan, task.time)
+    figure.legend(*grid[0, 0].get_legend_handles_labels(), ncol=3, loc="lower left")
+    return figure
+
+
+def error_figure(plan: Plan, time: Array, error: Array) -> Figure:
+    figure, ((linear, turning),) = _grid(plan, time, 1, 2, height=2.6, widths=(2, 1))
+    (prefix, scale), (yaw_prefix, yaw_scale) = _scale(error[:, :3]), _scale(error[:, 3])
+    _plot_pose(linear, turning, time, error * (scale, scale, scale, yaw_scale))
+    linear.set_ylabel(f"error ({prefix}m)")
+    turning.set_ylabel(f"yaw error ({yaw_prefix}rad)")
+    _name_bands(linear, plan, time)
+    figure.legend(*linear.get_legend_handles_labels(), ncol=3, loc="lower left")
+    return figure
+
+
+def joint_figure(outcome: Outcome) -> Figure:
+    robot, joints = outcome.experiment.robot, outcome.joints
+    figure, grid = _grid(outcome.plan, joints.time, 4, 3, height=6.6)
+    for row, role in zip(grid, robot.chain_order, strict=True):
+        joint = robot.joints[role]
+        for axes, values, per in zip(row, joints.arrays[1:], ("", "/s", "/s²"), strict=True):
+            plot_curve(axes, joints.time, values[:, role], joint.name, BLUE)
+            axes.set_ylabel(f"{joint.name} ({joint.unit}{per})")
+        _draw_limits(row[0], (joint.lower, joint.upper))
+        _draw_limits(row[1], (-joint.speed_limit, joint.speed_limit))
+    for axes, title in zip(grid[0], ("position", "velocity", "acceleration"), strict=True):
+        axes.set_title(title)
+    return figure
+
+
+def effort_figure(outcome: Outcome) -> Figure:
+    robot, time = outcome.experiment.robot, outcome.joints.time
+    figure, grid = _grid(outcome.plan, time, 2, 2, height=4.4)
+    for axes, role in zip(grid.flat, robot.chain_order, strict=True):
+        joint = robot.joints[role]
+        plot_curve(axes, time, outcome.effort[:, role], joint.name, BLUE)
+        axes.set_ylabel(f"{joint.name} ({joint.effort_unit})")
+        _draw_limits(axes, (-joint.effort_limit, joint.effort_limit))
+    return figure
+
+
+def timing_figure(time: Array, timing: LoopTiming) -> Figure:
+    figure = Figure(figsize=(9.5, 2.6), layout="constrained")
+    axes = figure.subplots()
+    late = np.isnan(timing.round_trips)
+    plot_curve(axes, time[~late], timing.round_trips[~late] * 1e6, "answered", BLUE)
+    if late.any():
+        marks = time[late][:: math.ceil(late.sum() / 2000)]
+        axes.plot(marks, np.zeros(len(marks)), "|", color=RED, label="late", clip_on=False)
+        axes.legend(ncol=2, loc="lower right", bbox_to_anchor=(1, 1))
+    axes.set(xlabel="time (s)", ylabel="state to command (µs)", ylim=(0, None))
+    return figure
+
+
+def _grid(
+    plan: Plan, time: Array, rows: int, columns: int, height: float, widths: tuple[int, ...] = ()
+) -> tuple[Figure, Any]:
+    figure = Figure(figsize=(9.5, height), layout="constrained")
+    spacing = {"width_ratios": widths} if widths else {}
+    grid = figure.subplots(rows, columns, sharex=True, squeeze=False, gridspec_kw=spacing)
+    bands = plan.segments if len(plan.segments) <= _MOST_BANDS else ()
+    for axes in grid.flat:
+        axes.grid(axis="x", visible=False)
+        for index, segment in enumerate(bands):
+            color = ("#5b7c99", "#b8a060")[index % 2]
+            axes.axvspan(segment.start, segment.end, color=color, alpha=0.13, linewidth=0)
+    grid[0, 0].set_xlim(0, time[-1])
+    for axes in grid[-1]:
+        axes.set_xlabel("time (s)")
+    return figure, grid
+
+
+def _name_bands(axes: Axes, plan: Plan, time: Array) -> None:
+    if len(plan.segments) > _MOST_NAMED_BANDS:
+        return
+    for segment in plan.segments:
+        middle = (segment.start + segment.end) / 2
+        if middle < time[-1]:
+            name = f"to {segment.target.name[:12]}"
+            axes.text(middle, 1.02, name, ha="center", transform=axes.get_xaxis_transform())
+
+
+def _plot_pose(linear: Axes, turning: Axes, time: Array, values: Array) -> None:
+    for column, (name, color) in enumerate((("x", BLUE), ("y", ORANGE), ("z", GREEN))):
+        plot_curve(linear, time, values[:, column], name, color)
+    plot_curve(turning, time, values[:, 3], "yaw", PURPLE)
+
+
+def _draw_limits(axes: Axes, limits: Iterable[float]) -> None:
+    for limit in filter(math.isfinite, limits):
+        axes.axhline(limit, color=RED, linestyle="--", linewidth=0.9)
+    axes.margins(y=0.08)
+
+
+def _scale(values: Array) -> tuple[str, float]:
+    """Return the metric prefix, and its factor, under which the largest value reads well."""
+    largest = np.abs(values).max()
+    return next((scale for scale in _SCALES if largest * scale[1] >= 1), _SCALES[-1])

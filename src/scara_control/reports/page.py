@@ -1,0 +1,77 @@
+"""The sections of the HTML report."""
+
+from collections.abc import Mapping
+
+from experiment_io.report import Section, render_report, report_style
+from scara_control.reports import curves
+from scara_control.reports.outcome import Outcome
+from scara_control.reports.scene import path_figure
+from scara_control.reports.summary import format_length
+
+_MOST_TABLE_ROWS = 100
+
+
+def render_page(outcome: Outcome, facts: Mapping[str, str]) -> str:
+    with report_style():
+        return render_report(outcome.title, facts, _sections(outcome))
+
+
+def _sections(outcome: Outcome) -> list[Section]:
+    plan, log = outcome.plan, outcome.log
+    sections = [
+        Section(
+            "Path",
+            "The tool's path, and the arm at its start (pale) and end. A segment that starts "
+            "before the last one ends cuts the corner, and brings the later ones forward.",
+            path_figure(outcome),
+            _segment_table(outcome),
+        ),
+        Section(
+            "Position, velocity and acceleration",
+            "The planner's setpoints. Each shaded band is a segment, and bands overlap in a blend.",
+            curves.task_figure(plan, outcome.task),
+        ),
+        Section(
+            "Joint setpoints",
+            "What the inverse kinematics (CLIK) made of them. Dashed lines are the joints' limits.",
+            curves.joint_figure(outcome),
+        ),
+        Section(
+            "CLIK error",
+            "The planner's setpoint, minus the pose that the joint setpoints give.",
+            curves.error_figure(plan, outcome.task.time, outcome.clik.error),
+        ),
+    ]
+    if log is not None:
+        sections.append(
+            Section(
+                "Tracking error",
+                "The planner's setpoint, minus the tool's pose in the plant.",
+                curves.error_figure(plan, outcome.task.time, outcome.tracking.error),
+            )
+        )
+    source = "that the model needs for the setpoints" if log is None else "applied in each tick"
+    text = f"The efforts {source}. Dashed lines are the limits."
+    sections.append(Section("Efforts", text, curves.effort_figure(outcome)))
+    if log is not None and log.timing is not None:
+        sections.append(
+            Section(
+                "Loop",
+                "The time from the plant's state to the command that answers it. In real time a "
+                "tick is late when the plant has to step without that answer.",
+                curves.timing_figure(outcome.task.time, log.timing),
+            )
+        )
+    return sections
+
+
+def _segment_table(outcome: Outcome) -> list[list[str]]:
+    segments = outcome.plan.segments
+    misses = [format_length(miss) if miss > 1e-6 else "0" for _, miss in outcome.plan.via_misses()]
+    rows = [["Segment", "Starts (s)", "Ends (s)", "Ramp (s)", "Misses its target by"]]
+    for segment, miss in zip(segments[:_MOST_TABLE_ROWS], [*misses, "0"], strict=False):
+        times = (f"{value:.3f}" for value in (segment.start, segment.end, segment.ramp))
+        rows.append([f"{segment.origin.name} to {segment.target.name}", *times, miss])
+    if len(segments) > _MOST_TABLE_ROWS:
+        rows.append([f"and {len(segments) - _MOST_TABLE_ROWS} more"])
+    return rows

@@ -1,0 +1,73 @@
+"""The report's picture of the path and the arm: in 3D, and from above."""
+
+import math
+from typing import Any
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from scara_control.model.kinematics import SLIDE, Array, Vector, forward_kinematics, link_vectors
+from scara_control.model.robot import Robot
+from scara_control.reports.curves import BLUE, ORANGE
+from scara_control.reports.outcome import Outcome
+
+_MOST_POINTS = 20_000
+_MOST_LABELS = 20
+_GRAPHITE = "#3a4250"
+
+
+def path_figure(outcome: Outcome) -> Figure:
+    figure = Figure(figsize=(9.5, 4.6), layout="constrained")
+    grid = figure.add_gridspec(1, 2, width_ratios=(3, 2))
+    space: Any = figure.add_subplot(grid[0], projection="3d")
+    above = figure.add_subplot(grid[1])
+    robot, waypoints = outcome.experiment.robot, outcome.plan.program.waypoints
+
+    def draw(points: Array, *style: str, **options: Any) -> None:
+        points = points[:: math.ceil(len(points) / _MOST_POINTS)]
+        space.plot(*points[:, :3].T, *style, **options)
+        above.plot(*points[:, :2].T, *style, **options)
+
+    corners = np.array([waypoint.pose[:3] for waypoint in waypoints])
+    reach = robot.geometry.upper_arm_length + robot.geometry.forearm_length
+    floor, ceiling = corners[:, 2].min(), corners[:, 2].max() + 0.4 * reach
+    arms = [_skeleton(robot, q, floor, ceiling) for q in outcome.joints.position[[0, -1]].tolist()]
+    for arm, color in zip(arms, ("#c9ced6", _GRAPHITE), strict=True):
+        draw(arm, "o-", color=color, linewidth=3, markersize=5)
+    draw(outcome.task.position, color=BLUE, linewidth=2.6, label="planned")
+    if outcome.log is not None:
+        draw(outcome.tracking.pose, "--", color=ORANGE, linewidth=1.6, label="actual")
+    draw(corners, "o", color="white", markeredgecolor="black", markersize=5, label="waypoints")
+
+    stacked: dict[Vector, list[str]] = {}
+    for waypoint in waypoints if len(waypoints) <= _MOST_LABELS else ():
+        space.text(*waypoint.pose[:3], f"   {waypoint.name}", va="top")
+        stacked.setdefault(waypoint.pose[:2], []).append(waypoint.name)
+    for (x, y), names in stacked.items():
+        above.annotate(", ".join(names), (x, y), xytext=(6, -10), textcoords="offset points")
+
+    everything = np.concatenate([corners, *arms])
+    low, high = everything.min(axis=0) - 0.05 * reach, everything.max(axis=0) + 0.05 * reach
+    space.set(xlim=(low[0], high[0]), ylim=(low[1], high[1]), zlim=(low[2], high[2]))
+    space.set(xlabel="x (m)", ylabel="y (m)", zlabel="z (m)")
+    space.set_box_aspect(high - low, zoom=0.9)
+    space.view_init(elev=22, azim=-62)
+    above.set(xlabel="x (m)", ylabel="y (m)", title="from above")
+    above.set_aspect("equal", adjustable="datalim")
+    above.margins(0.15)
+    figure.legend(*above.get_legend_handles_labels(), loc="upper left")
+    return figure
+
+
+def _skeleton(robot: Robot, q: Vector, floor: float, ceiling: float) -> Array:
+    """Return a stick figure from the base to the tool. Its links' height is only schematic."""
+    g = robot.geometry
+    ux, uy, fx, fy, *_ = link_vectors(g, q)
+    x, y, z, _ = forward_kinematics(g, q)
+    axes = np.cumsum([(g.base_x, g.base_y), (ux, uy), (fx, fy)], axis=0)
+    lifted = robot.joints[SLIDE].depth
+    heights = [ceiling if link < lifted else z for link in range(3)]
+    points = [(*axes[0], floor)]
+    for link, axis in enumerate(axes):
+        points += [(*axis, heights[max(link - 1, 0)]), (*axis, heights[link])]
+    return np.array([*points, (*axes[2], z), (x, y, z)])

@@ -1,0 +1,88 @@
+"""The headline figures: for summary.json, and in words for the terminal and the report."""
+
+from typing import Any
+
+import numpy as np
+
+from scara_control.reports.outcome import Outcome
+from scara_control.simulation.log import LoopTiming
+
+SUMMARY_FORMAT = 1
+
+
+def summarise(outcome: Outcome) -> dict[str, Any]:
+    experiment, plan, log = outcome.experiment, outcome.plan, outcome.log
+    robot = experiment.robot
+    peaks = np.abs(outcome.effort).max(axis=0).tolist()
+    summary: dict[str, Any] = {
+        "format": SUMMARY_FORMAT,
+        "program": plan.program.name,
+        "robot": robot.name,
+        "payload_kg": experiment.payload,
+        "assumed_payload_kg": experiment.assumed_payload,
+        "motion_s": plan.motion_time,
+        "duration_s": float(outcome.joints.time[-1]),
+        "via_points": [{"name": point.name, "miss_m": miss} for point, miss in plan.via_misses()],
+        "clik_error_m": outcome.clik.peak,
+        "peak_error_m": outcome.tracking.peak,
+        "rms_error_m": outcome.tracking.rms,
+        "peak_yaw_error_rad": outcome.tracking.peak_yaw,
+        "peak_effort": {robot.joints[role].name: peaks[role] for role in robot.chain_order},
+    }
+    if log is not None:
+        limits = [joint.effort_limit for joint in robot.joints]
+        summary["saturated_ticks"] = int((np.abs(log.effort) >= limits).any(axis=1).sum())
+        summary["fault"] = log.fault
+        if log.timing is not None:
+            summary |= _loop_health(log.timing)
+    return summary
+
+
+def _loop_health(timing: LoopTiming) -> dict[str, Any]:
+    answered = timing.round_trips[~np.isnan(timing.round_trips)]
+    median, p99 = np.percentile(answered, (50, 99)).tolist() if len(answered) else (None, None)
+    return {
+        "lockstep": timing.lockstep,
+        "ticks": len(timing.round_trips),
+        "late_ticks": len(timing.round_trips) - len(answered),
+        "round_trip_p50_s": median,
+        "round_trip_p99_s": p99,
+    }
+
+
+def describe(outcome: Outcome, summary: dict[str, Any]) -> dict[str, str]:
+    """Return the summary as labelled lines."""
+    facts = {"Stopped early": summary["fault"]} if summary.get("fault") else {}
+    payload, assumed = summary["payload_kg"], summary["assumed_payload_kg"]
+    facts["Payload"] = f"{payload:g} kg" + f", taken for {assumed:g} kg" * (assumed != payload)
+    motion, duration = summary["motion_s"], summary["duration_s"]
+    facts["Motion"] = f"ends at {motion:.6g} s" + f", holds until {duration:.6g} s" * (
+        duration > motion + 1e-3
+    )
+    misses = [point for point in summary["via_points"] if point["miss_m"] > 1e-6]
+    if misses:
+        listed = [f"{point['name']} by {format_length(point['miss_m'])}" for point in misses[:5]]
+        facts["Corners cut"] = ", ".join(listed + [f"{len(misses) - 5} more"] * (len(misses) > 5))
+    facts["CLIK error"] = f"peak {format_length(summary['clik_error_m'])}"
+    if outcome.log is not None:
+        peak, rms = format_length(summary["peak_error_m"]), format_length(summary["rms_error_m"])
+        facts["Tracking error"] = f"peak {peak}, RMS {rms}"
+    limits = {joint.name: joint.effort_limit for joint in outcome.experiment.robot.joints}
+    shares = (f"{name} {peak / limits[name]:.0%}" for name, peak in summary["peak_effort"].items())
+    facts["Peak effort"] = f"{', '.join(shares)} of the limit"
+    if summary.get("saturated_ticks"):
+        facts["Saturation"] = f"an effort was at its limit in {summary['saturated_ticks']} ticks"
+    if "ticks" in summary:
+        ticks, late = summary["ticks"], summary["late_ticks"]
+        rate = outcome.experiment.settings.loop.rate
+        facts["Loop"] = f"{ticks} ticks at {rate:g} Hz, {late} late ({late / ticks:.2%})"
+        if late < ticks:
+            median, p99 = summary["round_trip_p50_s"] * 1e6, summary["round_trip_p99_s"] * 1e6
+            facts["State to command"] = f"median {median:.0f} µs, 99th percentile {p99:.0f} µs"
+    return facts
+
+
+def format_length(metres: float) -> str:
+    if metres >= 1e-3:
+        return f"{metres * 1e3:.2f} mm"
+    return f"{metres * 1e6:.1f} µm" if metres >= 1e-7 else "under 0.1 µm"

@@ -1,0 +1,41 @@
+"""How closely joint positions put the tool on its setpoints."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from scara_control.model.kinematics import Array, Geometry, tool_poses, whole_turns
+from scara_control.trajectory import Trajectory
+
+
+@dataclass(frozen=True)
+class Tracking:
+    """The tool's poses, and the setpoints minus those, with shape (n, 4)."""
+
+    pose: Array
+    error: Array
+
+    @staticmethod
+    def of(geometry: Geometry, task: Trajectory, positions: Array) -> Tracking:
+        pose = tool_poses(geometry, positions)
+        # The wrist may be whole turns away from the program's yaw, which is the same pose.
+        pose[:, 3] += whole_turns(task.position[0, 3] - pose[0, 3])
+        return Tracking(pose, task.position - pose)
+
+    @property
+    def distance(self) -> Array:
+        return np.asarray(np.linalg.norm(self.error[:, :3], axis=1))
+
+    @property
+    def peak(self) -> float:
+        return float(self.distance.max())
+
+    @property
+    def rms(self) -> float:
+        return float(np.sqrt(np.mean(self.distance**2)))
+
+    @property
+    def peak_yaw(self) -> float:
+        return float(np.abs(self.error[:, 3]).max())

@@ -1,0 +1,28 @@
+"""What happened in a closed-loop run, a row per tick."""
+
+from dataclasses import dataclass
+
+from scara_control.model.kinematics import Array
+from scara_control.trajectory import Trajectory
+
+
+@dataclass(frozen=True)
+class LoopTiming:
+    """How the nodes kept time. A round trip, in seconds, is NaN where the tick was late."""
+
+    lockstep: bool
+    round_trips: Array
+
+
+@dataclass(frozen=True)
+class RunLog:
+    """All arrays have a row per tick. ``effort`` is applied from its row to the next."""
+
+    task: Trajectory
+    joints: Trajectory
+    position: Array
+    velocity: Array
+    effort: Array
+    timing: LoopTiming | None = None
+    # Why the run ended before its motion did, if so.
+    fault: str | None = None
