@@ -45,6 +45,7 @@ setup(
     extras_require={
         # Community builds of Jazzy, for machines without ROS. Never mix them with an installed ROS.
         "ros": ["ros-rclpy[fastrtps]>=7.1.6", *(f"ros-{name}-msgs>=5.3.6" for name in MESSAGES)],
+        "dev": ["colcon-ros", "mypy", "ruff", "types-PyYAML"],
         # The launch_testing plugin crashes the excluded versions of pytest.
         "test": ["psutil", "pytest>=7.4,!=8.1.0,<9.1", "scipy>=1.11"],
     },

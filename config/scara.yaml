@@ -4,6 +4,7 @@
 /**:
   ros__parameters:
     rate: 1000.0
+    priority: 40
 
 /**/clik:
   ros__parameters:

@@ -2,6 +2,7 @@
 
 import base64
 import io
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -13,6 +14,10 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from numpy.typing import NDArray
+
+from experiment_io.timing import LoopTiming
+
+BLUE, ORANGE, GREEN, PURPLE, RED = "#0072b2", "#e69f00", "#009e73", "#8e5ea2", "#d55e00"
 
 _MAX_BUCKETS = 2500
 _STYLE = {
@@ -60,6 +65,24 @@ def plot_curve(
         keep = np.unique(np.concatenate(([0], *extremes, rest)))
         time, values = time[keep], values[keep]
     axes.plot(time, values, label=label, color=color)
+
+
+def timing_section(timing: LoopTiming) -> Section:
+    figure = Figure(figsize=(9.5, 2.6), layout="constrained")
+    axes = figure.subplots()
+    late = np.isnan(timing.round_trips)
+    time = np.arange(len(late)) * timing.period_ns / 1e9
+    plot_curve(axes, time[~late], timing.round_trips[~late] * 1e6, "answered", BLUE)
+    if late.any():
+        marks = time[late][:: math.ceil(late.sum() / _MAX_BUCKETS)]
+        axes.plot(marks, np.zeros(len(marks)), "|", color=RED, label="late", clip_on=False)
+        axes.legend(ncol=2, loc="lower right", bbox_to_anchor=(1, 1))
+    axes.set(xlabel="time (s)", ylabel="state to command (µs)", ylim=(0, None))
+    text = (
+        "The time from the plant's state to the command that answers it. In real time a tick is "
+        "late when the plant has to step without that answer."
+    )
+    return Section("Loop", text, figure)
 
 
 def render_report(title: str, facts: Mapping[str, str], sections: Sequence[Section]) -> str:

@@ -1,7 +1,7 @@
 """Settings that are declared once, as dataclass fields, and serve both ROS nodes and offline runs.
 
-A field's annotation is its type: ``bool``, ``str``, ``float`` or ``tuple[float, ...]``, with
-``| None`` where it may stay unset.
+A field's annotation is its type: ``bool``, ``str``, ``int``, ``float`` or
+``tuple[float, ...]``, with ``| None`` where it may stay unset.
 """
 
 import dataclasses
@@ -49,7 +49,8 @@ class Declaration:
             return "true or false"
         if self.kind is str:
             return "text"
-        what = f"a list of {self.length} numbers" if self.length else "a number"
+        one = "a whole number" if self.kind is int else "a number"
+        what = f"a list of {self.length} numbers" if self.length else one
         if math.isfinite(self.maximum):
             return f"{what} from {self.minimum:g} to {self.maximum:g}"
         return f"{what} of at least {self.minimum:g}" if math.isfinite(self.minimum) else what
@@ -62,9 +63,9 @@ class Declaration:
             is_list = isinstance(value, Sequence) and len(value) == self.length
             if is_list and all(map(self._is_valid_number, value)):
                 return tuple(map(float, value))
-        elif self.kind is float:
-            if self._is_valid_number(value):
-                return float(value)
+        elif self.kind in (int, float):
+            if self._is_valid_number(value) and self.kind(value) == value:
+                return self.kind(value)
         elif isinstance(value, self.kind):
             return value
         raise InputError(place, f"{self.name} must be {self.constraint}, but is {value!r}")
@@ -74,7 +75,7 @@ class Declaration:
         value: Any
         if self.kind is tuple:
             value = [item.number() for item in entry.items()]
-        elif self.kind is float:
+        elif self.kind in (int, float):
             value = entry.number()
         elif self.kind is bool:
             value = {"true": True, "false": False}.get(entry.text().lower(), entry.text())

@@ -82,9 +82,10 @@ def _start(node: NodeSpec, namespace: str) -> subprocess.Popen[bytes]:
     for name, value in node.parameters.items():
         command += ["-p", f"{name}:={json.dumps(value, ensure_ascii=False)}"]
     environment = os.environ | NODE_ENVIRONMENT | {OWNER_VARIABLE: str(os.getpid())}
-    # A process group of its own keeps Ctrl-C from the node, so that we decide when it stops.
+    # A process group of its own keeps Ctrl-C from the node, so that we decide when it stops. Not a
+    # session of its own: Linux shares the CPU out by session before it looks at niceness.
     return subprocess.Popen(
-        command, env=environment, stdin=subprocess.DEVNULL, start_new_session=True
+        command, env=environment, stdin=subprocess.DEVNULL, preexec_fn=os.setpgrp
     )
 
 

@@ -14,7 +14,9 @@ from rclpy.node import Node
 from std_msgs.msg import Float64MultiArray, MultiArrayDimension
 
 from experiment_io.errors import InputError
+from experiment_io.timing import LoopTiming
 from plant_ros import qos
+from plant_ros.status import Status
 
 TOPIC = "plant_log"
 _BATCH = 50
@@ -28,6 +30,13 @@ class PlantRows:
     position: NDArray[np.float64]
     velocity: NDArray[np.float64]
     effort: NDArray[np.float64]
+
+    def timing(self, plant: Status) -> LoopTiming:
+        values = plant.values
+        lockstep = values["lockstep"] == "True"
+        return LoopTiming(
+            int(values["period_ns"]), lockstep, int(values["priority"]), self.round_trip
+        )
 
 
 class PlantLogWriter:
@@ -45,8 +54,8 @@ class PlantLogWriter:
     def append(self, stamp_ns: int, round_trip: float, state_and_effort: Sequence[float]) -> None:
         self._data.extend((stamp_ns / 1e9, round_trip, *state_and_effort))
 
-    def publish_if_full(self) -> None:
-        if len(self._data) >= self._size:
+    def publish_full_batches(self) -> None:
+        while len(self._data) >= self._size:
             self._message.data = self._data[: self._size]
             del self._data[: self._size]
             self._publisher.publish(self._message)

@@ -21,12 +21,13 @@ from plant_ros import qos
 from plant_ros.joint_states import JointReader
 from plant_ros.parameters import declare_settings
 from plant_ros.plant_log import PlantLogWriter
+from plant_ros.scheduling import take_priority
 from plant_ros.stamps import set_stamp, to_nanoseconds
 from plant_ros.status import StatusPublisher
 
 BRAKED, RUNNING = "braked", "running"
 
-_VIEWER_PERIOD = 0.02
+_VIEWER_PERIOD_NS = 20_000_000
 
 
 @dataclass(frozen=True)
@@ -39,7 +40,7 @@ class TimingSettings:
 class PlantNode:
     """Runs ``plant``, braked until the first valid command. ``details`` go into its status."""
 
-    def __init__(self, node: Node, plant: Plant, **details: object) -> None:
+    def __init__(self, node: Node, plant: Plant, priority: int, **details: object) -> None:
         self._plant = plant
         self._clock = node.get_clock()
         self._lockstep = declare_settings(node, TimingSettings).lockstep
@@ -47,7 +48,8 @@ class PlantNode:
         self._applied = (0.0,) * len(plant.names)
         self._round_trip = math.nan
         self._sent_at = 0.0
-        self._viewed_tick = -1
+        self._checked_tick = -1
+        self._viewed_ns = 0
         self._message = JointState(name=plant.names)
 
         self._feedback = node.create_publisher(JointState, "joint_feedback", qos.STREAM)
@@ -55,8 +57,10 @@ class PlantNode:
         self._log = PlantLogWriter(node, plant.names)
         self._reader = JointReader(node, "joint_commands", plant.names)
         node.create_subscription(JointState, "joint_commands", self._on_command, qos.STREAM)
+        # A lockstep loop never waits, so at real-time priority it would starve the machine.
+        priority = 0 if self._lockstep else take_priority(priority)
         self._status = StatusPublisher(
-            node, lockstep=self._lockstep, period_ns=plant.period_ns, **details
+            node, lockstep=self._lockstep, priority=priority, period_ns=plant.period_ns, **details
         )
         self._status.enter(BRAKED)
 
@@ -65,7 +69,7 @@ class PlantNode:
         self._started_ns = time.monotonic_ns()
         if not self._lockstep:
             node.create_timer(plant.period_ns / 1e9, self._on_tick, clock=steady)
-        node.create_timer(_VIEWER_PERIOD, self._on_viewer_tick, clock=steady)
+        node.create_timer(_VIEWER_PERIOD_NS / 1e9, self._on_idle_check, clock=steady)
 
     @property
     def _stamp_ns(self) -> int:
@@ -83,6 +87,8 @@ class PlantNode:
             self._round_trip = time.perf_counter() - self._sent_at
         if self._lockstep:
             self._advance(1)
+        # Those who wake up for this then have the rest of the tick to themselves.
+        self._serve_observers()
 
     def _on_tick(self) -> None:
         due = (time.monotonic_ns() - self._started_ns) // self._plant.period_ns - self._plant.tick
@@ -98,15 +104,22 @@ class PlantNode:
             self._log.append(stamp_ns, self._round_trip, state + self._applied)
             self._round_trip = math.nan
         self._send_feedback()
-        self._log.publish_if_full()
 
-    def _on_viewer_tick(self) -> None:
-        # Stamped by the wall clock, because robot_state_publisher drops stamps that stand still.
-        self._viewers.publish(self._state(self._clock.now().nanoseconds))
+    def _on_idle_check(self) -> None:
+        if time.monotonic_ns() - self._viewed_ns > 1.5 * _VIEWER_PERIOD_NS:
+            self._serve_observers()
         # In lockstep one lost state, or a controller that starts late, would stall us for good.
-        if self._lockstep and self._viewed_tick == self._plant.tick:
+        if self._lockstep and self._checked_tick == self._plant.tick:
             self._send_feedback()
-        self._viewed_tick = self._plant.tick
+        self._checked_tick = self._plant.tick
+
+    def _serve_observers(self) -> None:
+        self._log.publish_full_batches()
+        now_ns = time.monotonic_ns()
+        if now_ns - self._viewed_ns >= _VIEWER_PERIOD_NS:
+            self._viewed_ns = now_ns
+            # Stamped by the wall clock: robot_state_publisher drops stamps that stand still.
+            self._viewers.publish(self._state(self._clock.now().nanoseconds))
 
     def _send_feedback(self) -> None:
         self._sent_at = time.perf_counter()

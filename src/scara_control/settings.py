@@ -22,7 +22,13 @@ class LoadSettings:
 @dataclass(frozen=True)
 class LoopSettings:
     rate: float = setting(
-        1000.0, "Ticks per second of plant, controller and setpoints", minimum=200, maximum=10_000
+        1000.0, "Ticks per second of plant, controller and setpoints", minimum=200, maximum=5000
+    )
+    priority: int = setting(
+        40,
+        "Real-time priority of plant and controller, taken where it is permitted; 0 for none",
+        minimum=0,
+        maximum=98,
     )
 
     @property

@@ -12,6 +12,7 @@ from experiment_io.errors import InputError, RefusedError, RunFaultError
 from experiment_io.progress import Progress
 from plant_ros import qos, status
 from plant_ros.plant_log import PlantLogReader
+from plant_ros.scheduling import give_way
 from plant_ros.spinning import spin_once
 from scara_control.nodes import wire
 from scara_control.nodes.planner import PROGRAM_TOPIC
@@ -19,7 +20,7 @@ from scara_control.nodes.windows import WindowCollector, join_task
 from scara_control.planning.planner import Plan
 from scara_control.simulation.experiment import Experiment
 from scara_control.simulation.graph import NODE_NAMES
-from scara_control.simulation.log import LoopTiming, RunLog
+from scara_control.simulation.log import RunLog
 from scara_control.trajectory import Trajectory
 
 # How many seconds a stage may go without progress.
@@ -32,6 +33,7 @@ class Client:
     def __init__(
         self, node: Node, experiment: Experiment, progress: Progress, watch: Callable[[], None]
     ) -> None:
+        give_way()
         self._node, self._experiment = node, experiment
         self._progress, self._watch = progress, watch
         self._statuses: dict[str, status.Status] = {}
@@ -73,7 +75,7 @@ class Client:
             fault = fault or f"the plant's log was lost after {len(joints)} ticks"
         if len(joints) < 2:
             return None
-        timing = LoopTiming(self._statuses["plant"].values["lockstep"] == "True", rows.round_trip)
+        timing = rows.timing(self._statuses["plant"])
         task = self._task.held_over(joints.time)
         return RunLog(task, joints, rows.position, rows.velocity, rows.effort, timing, fault)
 

@@ -8,6 +8,7 @@ from experiment_io.errors import RefusedError, ScaraControlError
 from plant_ros import qos
 from plant_ros.joint_states import JointReader
 from plant_ros.parameters import declare_settings
+from plant_ros.scheduling import give_way
 from plant_ros.signals import raise_if_stopping
 from plant_ros.status import READY, WAITING, StatusPublisher
 from scara_control.control.clik import check_arrival, check_start, solve_clik
@@ -25,6 +26,7 @@ _MOVING_SHARE = 0.02
 
 class ClikNode:
     def __init__(self, node: Node) -> None:
+        give_way()
         self._clock = node.get_clock()
         self._robot = robot = declare_robot(node)
         self._dynamics = robot.dynamics(declare_payload(node, robot))

@@ -13,6 +13,7 @@ from experiment_io.settings import setting
 from plant_ros import qos
 from plant_ros.joint_states import JointReader
 from plant_ros.parameters import declare_settings
+from plant_ros.scheduling import take_priority
 from plant_ros.stamps import to_nanoseconds
 from plant_ros.status import READY, WAITING, StatusPublisher
 from scara_control.control.controller import Controller
@@ -46,11 +47,11 @@ class ControllerNode:
         self._robot = robot = declare_robot(node)
         payload = declare_payload(node, robot)
         gains = declare_settings(node, ControllerSettings)
-        self._period_ns = declare_settings(node, LoopSettings).period_ns
-        self._controller = Controller(robot, payload, gains, self._period_ns)
+        loop = declare_settings(node, LoopSettings)
+        self._controller = Controller(robot, payload, gains, loop.period_ns)
         start = declare_settings(node, StartSettings)
         self._silent = start.wait_for_motion
-        self._settle_ns = round(start.settle_time * 1e9 / self._period_ns) * self._period_ns
+        self._settle_ns = round(start.settle_time * 1e9 / loop.period_ns) * loop.period_ns
         self._first_command_ns: int | None = None
         self._pending: tuple[int, Reference] | None = None
 
@@ -63,6 +64,7 @@ class ControllerNode:
         node.create_subscription(
             JointTrajectory, wire.JOINT_TOPIC, self._on_window, qos.QUEUE, raw=True
         )
+        take_priority(loop.priority)
 
     def _on_state(self, message: JointState) -> None:
         q, v = self._reader.read(message, "position"), self._reader.read(message, "velocity")

@@ -10,6 +10,7 @@ from experiment_io.errors import RefusedError, ScaraControlError
 from plant_ros import qos, status
 from plant_ros.joint_states import JointReader
 from plant_ros.parameters import declare_settings
+from plant_ros.scheduling import give_way
 from scara_control.model.kinematics import Vector, forward_kinematics
 from scara_control.nodes import wire
 from scara_control.nodes.controller import MOVING
@@ -26,6 +27,7 @@ PROGRAM_TOPIC = "program"
 
 class PlannerNode:
     def __init__(self, node: Node) -> None:
+        give_way()
         self._clock = node.get_clock()
         self._robot = robot = declare_robot(node)
         self._period_ns = declare_settings(node, LoopSettings).period_ns

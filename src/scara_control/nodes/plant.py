@@ -24,5 +24,6 @@ def scara_plant_node(node: Node) -> PlantNode:
     payload = declare_payload(node, robot)
     stops = declare_settings(node, StopSettings)
     position = declare_settings(node, PoseSettings).initial_position or robot.home
-    period_ns = declare_settings(node, LoopSettings).period_ns
-    return PlantNode(node, make_plant(robot, payload, stops, position, period_ns), payload=payload)
+    loop = declare_settings(node, LoopSettings)
+    plant = make_plant(robot, payload, stops, position, loop.period_ns)
+    return PlantNode(node, plant, loop.priority, payload=payload)

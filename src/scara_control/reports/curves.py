@@ -8,16 +8,14 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from experiment_io.report import plot_curve
+from experiment_io.report import BLUE, GREEN, ORANGE, PURPLE, RED, plot_curve
 from scara_control.model.kinematics import Array
 from scara_control.planning.planner import Plan
 from scara_control.reports.outcome import Outcome
-from scara_control.simulation.log import LoopTiming
 from scara_control.trajectory import Trajectory
 
-BLUE, ORANGE, GREEN, PURPLE, RED = "#0072b2", "#e69f00", "#009e73", "#8e5ea2", "#d55e00"
-
 _MOST_BANDS, _MOST_NAMED_BANDS = 60, 8
+_BESIDE: dict[str, Any] = {"loc": "upper left", "bbox_to_anchor": (1, 1), "handlelength": 1}
 _SCALES = (("", 1.0), ("m", 1e3), ("µ", 1e6), ("n", 1e9))
 
 
@@ -34,7 +32,7 @@ def task_figure(plan: Plan, task: Trajectory) -> Figure:
         linear.set_ylabel(f"{name} (m{per})")
         turning.set_ylabel(f"yaw (rad{per})")
     _name_bands(grid[0, 0], plan, task.time)
-    figure.legend(*grid[0, 0].get_legend_handles_labels(), ncol=3, loc="lower left")
+    grid[0, 0].legend(**_BESIDE)
     return figure
 
 
@@ -44,8 +42,11 @@ def error_figure(plan: Plan, time: Array, error: Array) -> Figure:
     _plot_pose(linear, turning, time, error * (scale, scale, scale, yaw_scale))
     linear.set_ylabel(f"error ({prefix}m)")
     turning.set_ylabel(f"yaw error ({yaw_prefix}rad)")
+    for axes in (linear, turning):
+        # Rounding noise must not be magnified until it looks like an error.
+        axes.update_datalim([(0, -1), (0, 1)])
     _name_bands(linear, plan, time)
-    figure.legend(*linear.get_legend_handles_labels(), ncol=3, loc="lower left")
+    linear.legend(**_BESIDE)
     return figure
 
 
@@ -72,19 +73,6 @@ def effort_figure(outcome: Outcome) -> Figure:
         plot_curve(axes, time, outcome.effort[:, role], joint.name, BLUE)
         axes.set_ylabel(f"{joint.name} ({joint.effort_unit})")
         _draw_limits(axes, (-joint.effort_limit, joint.effort_limit))
-    return figure
-
-
-def timing_figure(time: Array, timing: LoopTiming) -> Figure:
-    figure = Figure(figsize=(9.5, 2.6), layout="constrained")
-    axes = figure.subplots()
-    late = np.isnan(timing.round_trips)
-    plot_curve(axes, time[~late], timing.round_trips[~late] * 1e6, "answered", BLUE)
-    if late.any():
-        marks = time[late][:: math.ceil(late.sum() / 2000)]
-        axes.plot(marks, np.zeros(len(marks)), "|", color=RED, label="late", clip_on=False)
-        axes.legend(ncol=2, loc="lower right", bbox_to_anchor=(1, 1))
-    axes.set(xlabel="time (s)", ylabel="state to command (µs)", ylim=(0, None))
     return figure
 
 

@@ -47,5 +47,5 @@ class Outcome:
         elif self.log.timing is None:
             how = "simulated offline"
         else:
-            how = "run over ROS 2 in " + ("lockstep" if self.log.timing.lockstep else "real time")
+            how = f"run over ROS 2 in {self.log.timing.mode}"
         return f"{self.plan.program.name} on {self.experiment.robot.name}, {how}"

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from experiment_io.report import Section, render_report, report_style
+from experiment_io.report import Section, render_report, report_style, timing_section
 from scara_control.reports import curves
 from scara_control.reports.outcome import Outcome
 from scara_control.reports.scene import path_figure
@@ -54,14 +54,7 @@ def _sections(outcome: Outcome) -> list[Section]:
     text = f"The efforts {source}. Dashed lines are the limits."
     sections.append(Section("Efforts", text, curves.effort_figure(outcome)))
     if log is not None and log.timing is not None:
-        sections.append(
-            Section(
-                "Loop",
-                "The time from the plant's state to the command that answers it. In real time a "
-                "tick is late when the plant has to step without that answer.",
-                curves.timing_figure(outcome.task.time, log.timing),
-            )
-        )
+        sections.append(timing_section(log.timing))
     return sections
 
 

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from matplotlib.figure import Figure
 
+from experiment_io.report import BLUE, ORANGE
 from scara_control.model.kinematics import SLIDE, Array, Vector, forward_kinematics, link_vectors
 from scara_control.model.robot import Robot
-from scara_control.reports.curves import BLUE, ORANGE
 from scara_control.reports.outcome import Outcome
 
 _MOST_POINTS = 20_000
@@ -41,7 +41,8 @@ def path_figure(outcome: Outcome) -> Figure:
 
     stacked: dict[Vector, list[str]] = {}
     for waypoint in waypoints if len(waypoints) <= _MOST_LABELS else ():
-        space.text(*waypoint.pose[:3], f"   {waypoint.name}", va="top")
+        x, y, z, _ = waypoint.pose
+        space.text(x + 0.04 * reach, y, z - 0.03 * reach, waypoint.name, va="top", zorder=10)
         stacked.setdefault(waypoint.pose[:2], []).append(waypoint.name)
     for (x, y), names in stacked.items():
         above.annotate(", ".join(names), (x, y), xytext=(6, -10), textcoords="offset points")
@@ -50,7 +51,8 @@ def path_figure(outcome: Outcome) -> Figure:
     low, high = everything.min(axis=0) - 0.05 * reach, everything.max(axis=0) + 0.05 * reach
     space.set(xlim=(low[0], high[0]), ylim=(low[1], high[1]), zlim=(low[2], high[2]))
     space.set(xlabel="x (m)", ylabel="y (m)", zlabel="z (m)")
-    space.set_box_aspect(high - low, zoom=0.9)
+    space.set_box_aspect(high - low, zoom=1.0)
+    space.locator_params(nbins=4)
     space.view_init(elev=22, azim=-62)
     above.set(xlabel="x (m)", ylabel="y (m)", title="from above")
     above.set_aspect("equal", adjustable="datalim")

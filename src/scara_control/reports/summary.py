@@ -5,7 +5,6 @@ from typing import Any
 import numpy as np
 
 from scara_control.reports.outcome import Outcome
-from scara_control.simulation.log import LoopTiming
 
 SUMMARY_FORMAT = 1
 
@@ -34,35 +33,25 @@ def summarise(outcome: Outcome) -> dict[str, Any]:
         summary["saturated_ticks"] = int((np.abs(log.effort) >= limits).any(axis=1).sum())
         summary["fault"] = log.fault
         if log.timing is not None:
-            summary |= _loop_health(log.timing)
+            summary |= log.timing.summary()
     return summary
-
-
-def _loop_health(timing: LoopTiming) -> dict[str, Any]:
-    answered = timing.round_trips[~np.isnan(timing.round_trips)]
-    median, p99 = np.percentile(answered, (50, 99)).tolist() if len(answered) else (None, None)
-    return {
-        "lockstep": timing.lockstep,
-        "ticks": len(timing.round_trips),
-        "late_ticks": len(timing.round_trips) - len(answered),
-        "round_trip_p50_s": median,
-        "round_trip_p99_s": p99,
-    }
 
 
 def describe(outcome: Outcome, summary: dict[str, Any]) -> dict[str, str]:
     """Return the summary as labelled lines."""
     facts = {"Stopped early": summary["fault"]} if summary.get("fault") else {}
     payload, assumed = summary["payload_kg"], summary["assumed_payload_kg"]
-    facts["Payload"] = f"{payload:g} kg" + f", taken for {assumed:g} kg" * (assumed != payload)
+    facts["Payload"] = f"{payload:g} kg"
+    if assumed != payload:
+        facts["Payload"] += f", taken for {assumed:g} kg"
     motion, duration = summary["motion_s"], summary["duration_s"]
-    facts["Motion"] = f"ends at {motion:.6g} s" + f", holds until {duration:.6g} s" * (
-        duration > motion + 1e-3
-    )
+    facts["Motion"] = f"ends at {motion:.6g} s"
+    if duration > motion + 1e-3:
+        facts["Motion"] += f", holds until {duration:.6g} s"
     misses = [point for point in summary["via_points"] if point["miss_m"] > 1e-6]
     if misses:
         listed = [f"{point['name']} by {format_length(point['miss_m'])}" for point in misses[:5]]
-        facts["Corners cut"] = ", ".join(listed + [f"{len(misses) - 5} more"] * (len(misses) > 5))
+        facts["Corners cut"] = ", ".join(listed) + (" and more" if len(misses) > 5 else "")
     facts["CLIK error"] = f"peak {format_length(summary['clik_error_m'])}"
     if outcome.log is not None:
         peak, rms = format_length(summary["peak_error_m"]), format_length(summary["rms_error_m"])
@@ -72,13 +61,8 @@ def describe(outcome: Outcome, summary: dict[str, Any]) -> dict[str, str]:
     facts["Peak effort"] = f"{', '.join(shares)} of the limit"
     if summary.get("saturated_ticks"):
         facts["Saturation"] = f"an effort was at its limit in {summary['saturated_ticks']} ticks"
-    if "ticks" in summary:
-        ticks, late = summary["ticks"], summary["late_ticks"]
-        rate = outcome.experiment.settings.loop.rate
-        facts["Loop"] = f"{ticks} ticks at {rate:g} Hz, {late} late ({late / ticks:.2%})"
-        if late < ticks:
-            median, p99 = summary["round_trip_p50_s"] * 1e6, summary["round_trip_p99_s"] * 1e6
-            facts["State to command"] = f"median {median:.0f} µs, 99th percentile {p99:.0f} µs"
+    if outcome.log is not None and outcome.log.timing is not None:
+        facts |= outcome.log.timing.facts()
     return facts
 
 

@@ -18,6 +18,8 @@ def describe_graph(experiment: Experiment, start: Vector | None, lockstep: bool)
         "tool": files.tool,
     }
     loop, assumed = asdict(settings.loop), {"payload": experiment.assumed_payload}
+    if lockstep:
+        loop["priority"] = 0
     # The brakes keep the arm exactly at the start until its motion is there, however long that
     # takes. In lockstep no command can be late, so the motion begins with the first one.
     timing = {"wait_for_motion": start is not None, "settle_time": 0.0 if lockstep else None}

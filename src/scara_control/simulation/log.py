@@ -2,16 +2,9 @@
 
 from dataclasses import dataclass
 
+from experiment_io.timing import LoopTiming
 from scara_control.model.kinematics import Array
 from scara_control.trajectory import Trajectory
-
-
-@dataclass(frozen=True)
-class LoopTiming:
-    """How the nodes kept time. A round trip, in seconds, is NaN where the tick was late."""
-
-    lockstep: bool
-    round_trips: Array
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,49 @@
+# `make demo` and `make test` need only Python 3.10 or later: they make .venv when it is missing.
+
+PYTHON ?= python3
+BIN := .venv/bin
+READY := .venv/.ready
+
+# A sourced ROS must not leak into .venv: its libraries and the wheels' cannot be mixed. The last
+# variable would stop the wheels from setting up their own library path.
+unexport PYTHONPATH PYTHONHOME LD_LIBRARY_PATH AMENT_PREFIX_PATH COLCON_PREFIX_PATH CMAKE_PREFIX_PATH
+unexport RMW_IMPLEMENTATION ROS_DISTRO ROS_VERSION ROS_PYTHON_VERSION ROS_DISCOVERY_SERVER
+unexport ROS_STATIC_PEERS ROS_LOCALHOST_ONLY _ROS_WHEELS_BOOTSTRAP_COMPLETE
+export ROS_AUTOMATIC_DISCOVERY_RANGE := LOCALHOST
+
+.PHONY: demo test venv lint colcon generate bench
+
+demo: $(READY)
+	@if [ -f .venv/.without-ros ]; then \
+		cat .venv/.without-ros; \
+		echo "So this is the same closed loop offline, without the four nodes."; \
+		$(BIN)/scara sim course --out out/demo; \
+	else \
+		$(BIN)/scara run course --out out/demo; \
+	fi
+
+test: $(READY)
+	$(BIN)/pytest
+
+venv: $(READY)
+
+$(READY): setup.py requirements.txt tools/make_venv.py
+	$(PYTHON) tools/make_venv.py .venv
+	@touch $@
+
+lint: $(READY)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+# Builds as a ROS workspace does, and tests the installed copy.
+colcon: $(READY)
+	$(BIN)/colcon build
+	$(BIN)/colcon test --return-code-on-test-failure --event-handlers console_direct+ \
+		--pytest-args test/test_installation.py
+
+generate: $(READY)
+	for derivation in src/*/model/derivation.py; do $(BIN)/python $$derivation || exit; done
+
+bench: $(READY)
+	$(BIN)/python benchmarks/real_time.py

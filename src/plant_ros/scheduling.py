@@ -1,0 +1,35 @@
+"""Let the 1 kHz loop go first, where the operating system allows it."""
+
+import os
+from contextlib import suppress
+from pathlib import Path
+
+_NICENESS = 5
+
+
+def take_priority(priority: int) -> int:
+    """Schedule all threads in real time. Return the priority obtained, which is 0 if none.
+
+    It needs root, CAP_SYS_NICE or an ``rtprio`` limit. DDS's threads carry the loop too.
+    """
+    threads = _threads() if priority else []
+    try:
+        for thread in threads:
+            with suppress(ProcessLookupError):
+                os.sched_setscheduler(thread, os.SCHED_FIFO, os.sched_param(priority))
+    except OSError:
+        return 0
+    return priority if threads else 0
+
+
+def give_way() -> None:
+    """Keep a process that is not in the loop from interrupting one that is."""
+    for thread in _threads():
+        with suppress(OSError):
+            os.sched_setscheduler(thread, os.SCHED_BATCH, os.sched_param(0))
+            os.setpriority(os.PRIO_PROCESS, thread, _NICENESS)
+
+
+def _threads() -> list[int]:
+    """Return this process's thread ids on Linux, and none elsewhere."""
+    return [int(task.name) for task in Path("/proc/self/task").glob("*")]
