@@ -3,7 +3,7 @@
 import difflib
 from collections.abc import Iterable
 
-INTERRUPTED_STATUS = 130
+INTERRUPTED, INTERRUPTED_STATUS = "interrupted", 130
 
 
 class ScaraControlError(Exception):
@@ -46,6 +46,17 @@ class RunFaultError(ScaraControlError):
     """Something failed while running."""
 
     exit_status = 4
+
+
+def describe_fault(error: RunFaultError | KeyboardInterrupt) -> str:
+    """Return why a run ended early, to keep with its log until the results are written."""
+    return str(error) or INTERRUPTED
+
+
+def raise_fault(fault: str | None) -> None:
+    """Raise again what `describe_fault` described, if anything."""
+    if fault:
+        raise KeyboardInterrupt if fault == INTERRUPTED else RunFaultError(fault)
 
 
 def suggest(word: str, choices: Iterable[str]) -> str:

@@ -9,10 +9,11 @@ import math
 import typing
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, TypeVar
 
 from experiment_io.errors import InputError
-from experiment_io.yaml_document import Entry
+from experiment_io.yaml_document import Entry, read_yaml
 
 Settings = TypeVar("Settings")
 
@@ -110,6 +111,21 @@ def read_settings(defaults: Settings, entry: Entry) -> Settings:
     declared = {d.name: d for d in declarations(type(defaults))}
     values = {name: declared[name].read(item) for name, item in entry.mapping(declared).items()}
     return dataclasses.replace(defaults, **values)  # type: ignore[type-var]
+
+
+def read_parameter_files(
+    defaults: Settings, sections: Mapping[str, str], *files: Path | str | None
+) -> Settings:
+    """Lay ROS parameter files over ``defaults``, a dataclass whose fields are settings.
+
+    ``sections`` gives the field that each node pattern, such as ``/**/plant``, fills.
+    """
+    groups = dict(vars(defaults))
+    for file in filter(None, files):
+        for node, section in read_yaml(Path(file).expanduser()).mapping(sections).items():
+            (values,) = section.mapping(["ros__parameters"], ["ros__parameters"]).values()
+            groups[sections[node]] = read_settings(groups[sections[node]], values)
+    return type(defaults)(**groups)
 
 
 def _kind(hint: Any) -> type:

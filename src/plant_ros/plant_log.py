@@ -14,9 +14,7 @@ from rclpy.node import Node
 from std_msgs.msg import Float64MultiArray, MultiArrayDimension
 
 from experiment_io.errors import InputError
-from experiment_io.timing import LoopTiming
 from plant_ros import qos
-from plant_ros.status import Status
 
 TOPIC = "plant_log"
 _BATCH = 50
@@ -30,13 +28,6 @@ class PlantRows:
     position: NDArray[np.float64]
     velocity: NDArray[np.float64]
     effort: NDArray[np.float64]
-
-    def timing(self, plant: Status) -> LoopTiming:
-        values = plant.values
-        lockstep = values["lockstep"] == "True"
-        return LoopTiming(
-            int(values["period_ns"]), lockstep, int(values["priority"]), self.round_trip
-        )
 
 
 class PlantLogWriter:

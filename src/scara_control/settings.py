@@ -1,11 +1,9 @@
 """The SCARA's settings. Each is a node parameter, and offline runs read the same file."""
 
 from dataclasses import dataclass
-from pathlib import Path
 
-from experiment_io.settings import read_settings, setting
+from experiment_io.settings import read_parameter_files, setting
 from experiment_io.shipped import shipped
-from experiment_io.yaml_document import read_yaml
 
 
 @dataclass(frozen=True)
@@ -96,10 +94,4 @@ _SECTIONS = {
 
 def load_settings(file: str | None = None) -> Settings:
     """Read config/scara.yaml, then lay ``file`` over it. Both are ROS parameter files."""
-    paths = [shipped("config/scara.yaml"), *([Path(file).expanduser()] if file else [])]
-    groups = dict(vars(Settings()))
-    for path in paths:
-        for node, section in read_yaml(path).mapping(_SECTIONS).items():
-            (values,) = section.mapping(["ros__parameters"], ["ros__parameters"]).values()
-            groups[_SECTIONS[node]] = read_settings(groups[_SECTIONS[node]], values)
-    return Settings(**groups)
+    return read_parameter_files(Settings(), _SECTIONS, shipped("config/scara.yaml"), file)

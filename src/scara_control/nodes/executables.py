@@ -1,45 +1,25 @@
-"""The nodes' entry points."""
+"""The nodes' entry points. ``python -m`` takes the node's name."""
 
-import importlib
 import sys
 
-from experiment_io.console import exit_on_error
-from plant_ros.graph import require_ros
-from plant_ros.signals import catch_signals
-
-_CLASSES = {
-    "planner": "PlannerNode",
-    "clik": "ClikNode",
-    "controller": "ControllerNode",
-    "plant": "scara_plant_node",
-}
-
-
-def run(name: str) -> int:
-    # The imports take a second, and Ctrl-C must be clean during that second too.
-    with catch_signals(), exit_on_error():
-        require_ros(f"scara_{name}")
-        from plant_ros.spinning import run_node
-
-        module = importlib.import_module(f"scara_control.nodes.{name}")
-        return run_node(name, getattr(module, _CLASSES[name]))
+from plant_ros.executable import run_executable
 
 
 def planner() -> int:
-    return run("planner")
+    return run_executable("planner", "scara_control.nodes.planner:PlannerNode")
 
 
 def clik() -> int:
-    return run("clik")
+    return run_executable("clik", "scara_control.nodes.clik:ClikNode")
 
 
 def controller() -> int:
-    return run("controller")
+    return run_executable("controller", "scara_control.nodes.controller:ControllerNode")
 
 
 def plant() -> int:
-    return run("plant")
+    return run_executable("plant", "scara_control.nodes.plant:scara_plant_node")
 
 
 if __name__ == "__main__":
-    sys.exit(run(sys.argv[1]))
+    sys.exit(globals()[sys.argv[1]]())

@@ -51,9 +51,7 @@ def check_ranges(
 
 
 def check_speeds(robot: Robot, time: Array, velocities: Array, locate: Locate) -> None:
-    for role, joint in enumerate(robot.joints):
-        unit = f"{joint.unit}/s"
-        _check_peak(joint, "a speed", unit, joint.speed_limit, time, velocities[:, role], locate)
+    _check_peaks(robot, "speed", time, velocities, locate)
 
 
 def check_motion(
@@ -78,23 +76,25 @@ def check_motion(
             states = zip(q, v, a[rows].tolist(), strict=True)
             efforts[rows] = [inverse_dynamics(*state, dynamics) for state in states]
     worst = np.maximum(np.abs(sampled), np.abs(averaged))
-    for role, joint in enumerate(robot.joints):
-        unit, limit = joint.effort_unit, joint.effort_limit
-        _check_peak(joint, "an effort", unit, limit, joints.time, worst[:, role], locate)
+    _check_peaks(robot, "effort", joints.time, worst, locate)
     return sampled
 
 
-def _check_peak(
-    joint: Joint, what: str, unit: str, limit: float, time: Array, values: Array, locate: Locate
-) -> None:
-    row = int(np.abs(values).argmax())
-    peak = abs(float(values[row]))
-    if not peak <= limit * (1 + _ROUNDING):
+def _check_peaks(robot: Robot, kind: str, time: Array, values: Array, locate: Locate) -> None:
+    """Refuse the speed or the effort that is the furthest over its joint's limit."""
+    limits = [getattr(joint, f"{kind}_limit") for joint in robot.joints]
+    shares = np.abs(values) / limits
+    row, role = divmod(int(shares.argmax()), 4)
+    if not shares[row, role] <= 1 + _ROUNDING:
+        joint, peak = robot.joints[role], abs(float(values[row, role]))
+        what, unit = (
+            ("a speed", f"{joint.unit}/s") if kind == "speed" else ("an effort", joint.effort_unit)
+        )
         raise LimitError(
             f"{locate(time[row])} joint {joint.name} would need {what} of {peak:.5g} {unit}, "
-            f"over its limit of {limit:g} {unit}",
+            f"over its limit of {limits[role]:g} {unit}",
             joint=joint.name,
             time=float(time[row]),
             value=peak,
-            limit=limit,
+            limit=limits[role],
         )

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from experiment_io.progress import Progress, no_progress
+from experiment_io.settings import build_settings
 from scara_control.control.clik import check_arrival, solve_clik
 from scara_control.model.kinematics import Array, Vector
 from scara_control.model.loading import load_robot
@@ -13,7 +14,7 @@ from scara_control.planning.limits import check_motion
 from scara_control.planning.planner import Plan, plan_program
 from scara_control.planning.program import Program
 from scara_control.planning.reach import choose_start
-from scara_control.settings import RobotSettings, Settings, load_settings
+from scara_control.settings import LoadSettings, RobotSettings, Settings, load_settings
 from scara_control.trajectory import Trajectory
 
 
@@ -35,6 +36,8 @@ class Experiment:
         assumed_payload: float | None = None,
         settings: str | None = None,
     ) -> Experiment:
+        for option, mass in (("--payload", payload), ("--assumed-payload", assumed_payload)):
+            build_settings(LoadSettings, {"payload": mass}, option)
         model = load_robot(robot, tool)
         true = model.payload if payload is None else payload
         assumed = true if assumed_payload is None else assumed_payload

@@ -1,0 +1,47 @@
+"""The options that all commands share. This imports little, so that --help is quick."""
+
+import pkgutil
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import click
+
+Command = Callable[..., None]
+Decorator = Callable[[Command], Command]
+
+CONTEXT = {"help_option_names": ["-h", "--help"], "max_content_width": 100}
+
+
+def options(*decorators: Decorator) -> Decorator:
+    """Combine Click's decorators into one, in the order that --help shows."""
+
+    def apply(command: Command) -> Command:
+        for decorator in reversed(decorators):
+            command = decorator(command)
+        return command
+
+    return apply
+
+
+out_option = click.option(
+    "--out",
+    type=click.Path(path_type=Path),
+    default=lambda: Path("out", click.get_current_context().command.name or ""),
+    metavar="DIR",
+    help="Where the results go. [default: out/COMMAND]",
+)
+
+node_options = options(
+    click.option("--lockstep", is_flag=True, help="Step on each command, not on the clock."),
+    click.option("--namespace", metavar="NAME", help="The nodes' namespace. [default: a new one]"),
+    click.option("--attach", is_flag=True, help="Use the nodes that already run in --namespace."),
+)
+
+
+def execute(function: str, **arguments: Any) -> None:
+    """Import and call ``module:function``, and turn its errors into an exit status."""
+    from experiment_io.console import exit_on_error
+
+    with exit_on_error():
+        pkgutil.resolve_name(function)(**arguments)

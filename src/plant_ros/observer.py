@@ -1,0 +1,87 @@
+"""What a ``run`` command sees of its nodes: their statuses, and the plant's log."""
+
+import time
+from collections.abc import Callable, Sequence
+
+from diagnostic_msgs.msg import DiagnosticStatus
+from rclpy.node import Node
+
+from experiment_io.errors import InputError, RunFaultError
+from experiment_io.progress import Progress
+from experiment_io.timing import LoopTiming
+from plant_ros import qos, status
+from plant_ros.plant_log import PlantLogReader, PlantRows
+from plant_ros.scheduling import give_way
+from plant_ros.spinning import spin_once
+
+# How many seconds a stage may go without progress.
+_PATIENCE = 30.0
+
+
+class Observer:
+    """``watch`` is called between messages, and raises if the nodes are known to be gone."""
+
+    def __init__(
+        self,
+        node: Node,
+        joints: Sequence[str],
+        period_ns: int,
+        progress: Progress,
+        watch: Callable[[], None],
+    ) -> None:
+        give_way()
+        self.node = node
+        self.log = PlantLogReader(node, joints, period_ns)
+        self.statuses: dict[str, status.Status] = {}
+        self._period_ns, self._progress, self._watch = period_ns, progress, watch
+        self._names: Sequence[str] = ()
+
+    def connect(
+        self, names: Sequence[str], on_status: Callable[[status.Status], None] = lambda _: None
+    ) -> None:
+        """Wait until the nodes ``names`` are ready. Make all other subscriptions before this.
+
+        DDS announces subscriptions in order, so a node whose status arrives knows the others too.
+        """
+
+        def receive(message: DiagnosticStatus) -> None:
+            self.statuses[message.name] = status.Status.from_message(message)
+            on_status(self.statuses[message.name])
+
+        def share_ready() -> float:
+            return sum(self._state(n) not in ("absent", status.WAITING) for n in names) / len(names)
+
+        self._names = names
+        self.node.create_subscription(DiagnosticStatus, status.TOPIC, receive, qos.LATCHED_QUEUE)
+        self.wait("Waiting for the nodes", share_ready)
+        self.expect("plant", "period_ns", self._period_ns, "--settings")
+
+    def expect(self, name: str, key: str, expected: object, option: str) -> None:
+        """A report states the command's values, so nodes that it attaches to must have them."""
+        found = self.statuses[name].values.get(key)
+        if found != str(expected):
+            raise InputError(option, f"the running {name} has {key} {found}, not {expected}")
+
+    def wait(self, stage: str, share: Callable[[], float], extra_seconds: float = 0.0) -> None:
+        """Spin until ``share`` of the stage is 1. It is a fault if that stops growing."""
+        best, deadline, patience = -1.0, 0.0, _PATIENCE + extra_seconds
+        while (done := share()) < 1:
+            if done > best:
+                best, deadline = done, time.monotonic() + patience
+                self._progress(stage, done)
+            elif time.monotonic() > deadline:
+                states = ", ".join(f"{name}: {self._state(name)}" for name in self._names)
+                raise RunFaultError(
+                    f"{stage.lower()} made no progress for {patience:.0f} s "
+                    f"(in {self.node.get_namespace()}, {states})"
+                )
+            spin_once(self.node)
+            self._watch()
+
+    def timing(self, rows: PlantRows) -> LoopTiming:
+        plant = self.statuses["plant"].values
+        lockstep, priority = plant["lockstep"] == "True", int(plant["priority"])
+        return LoopTiming(self._period_ns, lockstep, priority, rows.round_trip)
+
+    def _state(self, name: str) -> str:
+        return self.statuses[name].state if name in self.statuses else "absent"

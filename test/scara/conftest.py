@@ -1,0 +1,82 @@
+import functools
+
+import numpy as np
+import pytest
+from scipy.spatial.transform import Rotation
+
+from scara_control.planning.loading import load_program
+from scara_control.simulation.experiment import Experiment, prepare_motion
+
+
+@pytest.fixture(scope="session")
+def course():
+    return Experiment.load()
+
+
+@pytest.fixture(scope="session")
+def robot(course):
+    return course.robot
+
+
+@pytest.fixture(scope="session")
+def course_motion(course):
+    return prepare_motion(course, load_program("course"))
+
+
+@pytest.fixture(scope="session")
+def scara(python):
+    return functools.partial(python, "scara_control")
+
+
+@pytest.fixture(scope="session")
+def program_text():
+    """Return the YAML of a program from rows of t, x, y, z and yaw. Row i is on line i + 2."""
+
+    def write(*rows, **options):
+        points = "".join("  - {{t: {}, x: {}, y: {}, z: {}, yaw: {}}}\n".format(*r) for r in rows)
+        return f"waypoints:\n{points}" + "".join(f"{k}: {v}\n" for k, v in options.items())
+
+    return write
+
+
+@pytest.fixture
+def random_urdf(tmp_path):
+    """Write a SCARA with the joint ``order``, such as "RRPR", and everything else at random."""
+
+    def write(order, seed):
+        rng = np.random.default_rng(seed)
+
+        def numbers(values):
+            return " ".join(map(repr, np.asarray(values, float).tolist()))
+
+        def link(name):
+            x, y, z = rng.uniform(0.05, 0.1, 3)
+            return (
+                f'<link name="{name}"><inertial><mass value="{rng.uniform(1, 9)}"/>'
+                f'<origin xyz="{numbers(rng.uniform(-0.2, 0.2, 3))}" '
+                f'rpy="{numbers(rng.uniform(-1, 1, 3))}"/>'
+                f'<inertia ixx="{x}" iyy="{y}" izz="{z}" ixy="0" ixz="0" iyz="0"/>'
+                "</inertial></link>"
+            )
+
+        parts, parent, frame = [link("base")], "base", Rotation.identity()
+        for index, kind in enumerate(order + "F"):
+            child = f"link{index}" if kind != "F" else "tip"
+            turn = rng.uniform(-1.2, 1.2, 3) if kind != "F" else np.zeros(3)
+            frame = frame * Rotation.from_euler("xyz", turn)
+            axis = frame.inv().apply([0, 0, rng.choice([-1, 1])])
+            joint_type = {"R": "revolute", "P": "prismatic", "F": "fixed"}[kind]
+            parts += [
+                link(child),
+                f'<joint name="joint{index}" type="{joint_type}"><parent link="{parent}"/>'
+                f'<child link="{child}"/><axis xyz="{numbers(axis)}"/>'
+                f'<origin xyz="{numbers(rng.uniform(0.1, 0.4, 3))}" rpy="{numbers(turn)}"/>'
+                '<limit lower="-7" upper="7" effort="5000" velocity="20"/>'
+                f'<dynamics damping="{rng.uniform(0, 2)}"/></joint>',
+            ]
+            parent = child
+        path = tmp_path / f"{order}.urdf"
+        path.write_text('<robot name="random">\n' + "\n".join(parts) + "\n</robot>\n")
+        return path
+
+    return write

@@ -1,0 +1,78 @@
+"""Impossible motions are refused, with the waypoint and the numbers."""
+
+import math
+
+import pytest
+
+from experiment_io import InputError, LimitError, RefusedError
+from scara_control.planning.program import parse_program
+from scara_control.simulation.experiment import prepare_motion
+
+START = (0, 0, -0.8, 0.2, 0)
+
+
+@pytest.fixture
+def prepare(course, program_text):
+    def run(*rows, **options):
+        return prepare_motion(course, parse_program(program_text(*rows, **options), "job.yaml"))
+
+    return run
+
+
+@pytest.mark.parametrize(
+    ("rows", "options", "message"),
+    [
+        ([(2, 1.2, 0, 0.2, 0)], {}, r"line 3: waypoint p1 .* reach.* 1\.2 m .* at most 0\.99995 m"),
+        ([(2, 800, 0, 0.2, 0)], {}, "positions are in metres"),
+        ([(2, 0, 0, 0.2, 0)], {}, r"line 3: waypoint p1 .* at least 0\.0099998\d m"),
+        ([(4, 0, 0.8, 0.2, 0)], {}, r"on the way from p0 to p1 \(t = 2\.000 s\) the path is out"),
+        ([(2, 0, -0.8, 0.9, 0)], {}, r"at waypoint p1 .* d3 would be at 0\.1 m.* 0\.25 to 1 m"),
+        (
+            [(0, 0.5, -0.6, 0.2, 0)],
+            {},
+            "line 3: waypoint p1 is at t = 0 s, and p0 .* must increase",
+        ),
+        (
+            [(0.6, 0, -0.8, 0.7, 0)],
+            {"acceleration": 5},
+            r"line 3: .* 5 m/s² is too small .* 0\.5 m from p0 to p1 in 0\.6 s.* 5\.556 m/s²",
+        ),
+        ([(1, 0, -0.8, 0.2, 2)], {"yaw_acceleration": 7}, "7 rad/s² is too small.* 8 rad/s²"),
+        (
+            [(1, 0, -0.8, 0.3, 0), (3, 0, -0.8, 0.4, 0)],
+            {"anticipation": 1.5},
+            r"from p0 to p1 takes 1 s, less than the 1\.5 s",
+        ),
+        ([(0.4, 0, -0.8, 0.7, 0)], {}, r"d3 would need a speed of 1\.875 m/s, over .* 1\.5 m/s"),
+        # 40 kg at 20 m/s², gravity, and friction at the peak speed.
+        ([(1, 0, -0.8, 0.7, 0)], {"acceleration": 20}, r"p1 .* d3 .* effort of 959\.\d+ N, .* 600"),
+    ],
+)
+def test_refusal(prepare, rows, options, message):
+    with pytest.raises(RefusedError, match=f"^job.yaml.*{message}"):
+        prepare(START, *rows, **options)
+
+
+def test_a_limit_between_two_good_waypoints(prepare):
+    """The chord from p0 to p1 passes nearer to the base than the elbow can fold."""
+    with pytest.raises(LimitError, match="on the way from p0 to p1") as caught:
+        prepare(START, (4, 0.8, 0, 0.2, 0))
+    error, nearest = caught.value, 0.8 / math.sqrt(2)
+    assert (error.joint, error.time, error.limit) == ("theta2", 2.0, -math.pi / 2)
+    assert error.value == pytest.approx(-2 * math.acos(nearest))
+
+
+def test_a_ramp_between_two_samples_is_not_missed(prepare):
+    rows = START, (0.0105, 0, -0.8, 0.2, 0), (1.0105, 0, -0.8, 0.7, 0)
+    with pytest.raises(LimitError, match="d3 would need an effort"):
+        prepare(*rows, acceleration=5000)
+
+
+def test_an_overlong_program_is_refused_before_it_is_sampled(prepare):
+    with pytest.raises(InputError, match=r"lasts 1e\+09 s; the limit is 1800 s"):
+        prepare(START, (1e9, 0, -0.8, 0.3, 0))
+
+
+def test_the_wrist_starts_on_the_turn_that_leaves_room(prepare):
+    joints = prepare(START, (4, 0, -0.8, 0.2, 8.0)).joints
+    assert joints.position[[0, -1], 3] == pytest.approx([2.214297 - math.tau, 10.214297 - math.tau])
