@@ -1,4 +1,4 @@
-# What the course robot's URDF cannot hold. The format is described in docs/files.md.
+# What the course robot's URDF cannot hold. The format is described in docs/robots.md.
 format: 1
 urdf: ../urdf/course_scara.urdf
 tool: tool

@@ -1,5 +1,5 @@
 # The task of the project in NYU's Foundations of Robotics: lift, carry round two corners, lower.
-# Times are in s, positions in m and angles in rad. The format is described in docs/files.md.
+# Times are in s, positions in m and angles in rad. The format is described in docs/programs.md.
 format: 1
 name: course
 acceleration: 7.5398223686155035  # 2.4 pi

@@ -1,4 +1,4 @@
-"""Load a robot from a URDF, or from a robot YAML that points to one (docs/files.md)."""
+"""Load a robot from a URDF, or from a robot YAML that points to one (docs/robots.md)."""
 
 import dataclasses
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""Programs: waypoints with their times, and the YAML that holds them (docs/files.md)."""
+"""Programs: waypoints with their times, and the YAML that holds them (docs/programs.md)."""
 
 from __future__ import annotations
 

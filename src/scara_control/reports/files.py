@@ -1,4 +1,4 @@
-"""Write a command's table, summary and report (docs/files.md)."""
+"""Write a command's table, summary and report (docs/programs.md)."""
 
 from pathlib import Path
 
