@@ -33,6 +33,7 @@
   <exec_depend>python3-rich</exec_depend>
   <exec_depend>python3-sympy</exec_depend>
   <exec_depend>python3-yaml</exec_depend>
+  <exec_depend>xacro</exec_depend>
 
   <test_depend>launch_testing</test_depend>
   <test_depend>launch_testing_ros</test_depend>

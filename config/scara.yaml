@@ -13,11 +13,11 @@
     max_start_distance: 0.05
     max_start_angle: 0.2
 
-/**/controller:
-  ros__parameters:
-    # Shoulder, elbow, slide, wrist.
-    kp: [1000.0, 1000.0, 500.0, 500.0]
-    kd: [100.0, 100.0, 70.0, 80.0]
+# Without these the gains are the robot YAML's, or else follow from the rate.
+# /**/controller:
+#   ros__parameters:
+#     kp: [1000.0, 1000.0, 500.0, 500.0]  # shoulder, elbow, slide, wrist
+#     kd: [100.0, 100.0, 70.0, 80.0]
 
 /**/plant:
   ros__parameters:

@@ -14,8 +14,9 @@ from scara_control.simulation.graph import describe_graph
 
 # These have the meaning of the `scara run` options of the same names. Empty means the default.
 OPTIONS = {
-    "robot": "URDF or robot YAML; the course robot if empty",
+    "robot": "URDF, xacro or robot YAML; the course robot if empty",
     "tool": "The link that follows the path; the robot file's if empty",
+    "xacro_args": "Arguments of a xacro file, as name:=value pairs",
     "payload": "The true load in kg; the robot file's if empty",
     "assumed_payload": "The load in kg that the controller is told; the true one if empty",
     "settings": "A parameter file to lay over config/scara.yaml",

@@ -1,7 +1,7 @@
 """What the commands share on the terminal: progress bars, result tables and error exits."""
 
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 
 import rich.progress
@@ -36,6 +36,11 @@ def progress_display() -> Iterator[Progress]:
     ) as bar:
         task = bar.add_task("Starting", total=1.0)
         yield lambda stage, share: bar.update(task, description=stage, completed=share)
+
+
+def print_notes(notes: Iterable[str]) -> None:
+    for note in notes:
+        print(f"note: {note}", file=sys.stderr, flush=True)
 
 
 def print_facts(title: str, facts: Mapping[str, str]) -> None:

@@ -3,7 +3,8 @@
 import csv
 import json
 import tempfile
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -30,16 +31,25 @@ def check_writable(folder: Path) -> None:
 def write_results(
     folder: Path, table_name: str, columns: Columns, summary: Mapping[str, Any], report: str
 ) -> None:
-    """Write the three files. Earlier ones are replaced only once all three are complete."""
+    """Write the table, the summary and the report."""
+    with replacing_files(folder) as staging:
+        _write_table(staging / table_name, columns)
+        (staging / SUMMARY_NAME).write_text(summary_text(summary), encoding="utf-8")
+        (staging / REPORT_NAME).write_text(report, encoding="utf-8")
+
+
+def summary_text(summary: Mapping[str, Any]) -> str:
+    return json.dumps(summary, indent=2, allow_nan=False) + "\n"
+
+
+@contextmanager
+def replacing_files(folder: Path) -> Iterator[Path]:
+    """Yield a place to write files. They replace those in ``folder`` once all are complete."""
     try:
         folder.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=folder, prefix=".writing-") as name:
-            staging = Path(name)
-            _write_table(staging / table_name, columns)
-            summary_text = json.dumps(summary, indent=2, allow_nan=False) + "\n"
-            (staging / SUMMARY_NAME).write_text(summary_text, encoding="utf-8")
-            (staging / REPORT_NAME).write_text(report, encoding="utf-8")
-            files = sorted(staging.iterdir())
+            yield Path(name)
+            files = sorted(Path(name).iterdir())
             for file in files:
                 if (folder / file.name).is_dir():
                     raise InputError(str(folder / file.name), "is a folder, so nothing was written")

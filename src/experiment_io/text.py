@@ -7,9 +7,10 @@ from pathlib import Path
 
 from experiment_io.errors import InputError
 
-MAX_FILE_BYTES = 8_000_000
+MAX_FILE_BYTES = 20_000_000
 
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?", re.ASCII)
+_MINUS_SIGNS = str.maketrans(dict.fromkeys("\N{MINUS SIGN}\N{EN DASH}\N{HYPHEN}", "-"))
 
 
 def read_text(path: Path) -> str:
@@ -32,10 +33,15 @@ def read_text(path: Path) -> str:
     raise InputError(str(path), "is not a text file; save it as UTF-8")
 
 
+def printable(name: str) -> str:
+    """Return a name from a user's file without line breaks or control characters."""
+    return "".join(letter if letter.isprintable() else " " for letter in name[:200]).strip()
+
+
 def parse_number(text: str, place: str, name: str) -> float:
     """Return the finite number that ``text`` spells, or blame ``name`` at ``place``."""
-    plain = text.strip().replace("\N{MINUS SIGN}", "-")
+    plain = text.strip().translate(_MINUS_SIGNS)
     if not _NUMBER.fullmatch(plain) or not math.isfinite(float(plain)):
-        found = f"'{text[:40]}'" if plain else "empty"
+        found = f"'{printable(text[:40])}'" if plain else "empty"
         raise InputError(place, f"{name} must be a finite number such as 0.25, but is {found}")
     return float(plain)

@@ -13,7 +13,11 @@ from pathlib import Path
 import yaml
 
 from experiment_io.errors import InputError, suggest
-from experiment_io.text import parse_number, read_text
+from experiment_io.text import parse_number, printable, read_text
+
+MAX_DEPTH, MAX_VALUES = 32, 2_000_000
+
+_Loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 
 
 @dataclass(frozen=True)
@@ -31,18 +35,27 @@ class Entry:
     def error(self, cause: str) -> InputError:
         return InputError(self.place, cause)
 
-    def mapping(self, allowed: Collection[str], required: Collection[str] = ()) -> dict[str, Entry]:
-        """Return the entries by key; unknown, repeated and missing keys are errors."""
-        if not isinstance(self.node, yaml.MappingNode):
-            raise self.error(f"{self.name} must be a mapping with keys from: {', '.join(allowed)}")
+    def mapping(
+        self, allowed: Collection[str] | None, required: Collection[str] = ()
+    ) -> dict[str, Entry]:
+        """Return the entries by key; unknown, repeated and missing keys are errors.
+
+        A key may differ from an ``allowed`` one in letter case, and have spaces for underscores.
+        """
+        is_blank = isinstance(self.node, yaml.ScalarNode) and not self.node.value
+        if not (is_blank or isinstance(self.node, yaml.MappingNode)):
+            keys = f" with keys from: {', '.join(allowed)}" if allowed else ""
+            raise self.error(f"{self.name} must be a mapping{keys}")
         entries: dict[str, Entry] = {}
         for key_node, value_node in self.node.value:
             key_entry = Entry(self.source, "a key", key_node)
             key = key_entry.text()
-            if key not in allowed:
-                comma = "write decimals with a point, not a comma"
-                hint = comma if key.isdigit() else suggest(key, allowed)
-                raise key_entry.error(f"unknown key '{key}' in {self.name}; {hint}")
+            if allowed is not None and key not in allowed:
+                key = next((name for name in allowed if _plain(name) == _plain(key)), key)
+                if key not in allowed:
+                    comma = "write decimals with a point, not a comma"
+                    hint = comma if key.isdigit() else suggest(key, allowed)
+                    raise key_entry.error(f"unknown key '{printable(key)}' in {self.name}; {hint}")
             if key in entries:
                 raise key_entry.error(f"'{key}' is given twice in {self.name}")
             entries[key] = Entry(self.source, key, value_node)
@@ -67,6 +80,11 @@ class Entry:
     def number(self) -> float:
         return parse_number(self.text(), self.place, self.name)
 
+    def numbers(self, count: int) -> list[float]:
+        if len(self.items()) != count:
+            raise self.error(f"{self.name} must be a list of {count} numbers")
+        return [item.number() for item in self.items()]
+
     def non_negative(self) -> float:
         value = self.number()
         if value < 0:
@@ -87,7 +105,9 @@ class Entry:
         pairs = self.node.value if isinstance(self.node, yaml.MappingNode) else []
         for key, value in pairs:
             entry = Entry(self.source, "format", value)
-            if key.value == "format" and entry.number() not in range(1, version + 1):
+            if key.value in ("format", "Format", "FORMAT") and entry.number() not in range(
+                1, version + 1
+            ):
                 raise entry.error(f"format {entry.text()} is unknown; the newest is {version}")
         return self.mapping(("format", *allowed), required)
 
@@ -95,17 +115,15 @@ class Entry:
 def parse_yaml(text: str, source: str) -> Entry:
     """Parse one document. ``source`` names it in errors."""
     try:
-        # The pure Python loader fails cleanly on deep nesting, where the C one overflows its stack.
-        node = yaml.compose(text, Loader=yaml.SafeLoader)
+        _check_size(text, source)
+        node = yaml.compose(text, Loader=_Loader)
     except yaml.MarkedYAMLError as error:
-        line = error.problem_mark.line + 1 if error.problem_mark else 1
+        line = min(error.problem_mark.line + 1 if error.problem_mark else 1, text.count("\n") + 1)
         cause = ", ".join(part for part in (error.context, error.problem) if part)
         raise InputError(f"{source}, line {line}", f"not valid YAML: {cause}") from None
     except yaml.reader.ReaderError as error:
         line = text.count("\n", 0, error.position) + 1
         raise InputError(f"{source}, line {line}", f"not valid YAML: {error.reason}") from None
-    except RecursionError:
-        raise InputError(source, "is nested too deeply") from None
     if node is None:
         raise InputError(source, "is empty")
     return Entry(source, "the document", node)
@@ -113,3 +131,19 @@ def parse_yaml(text: str, source: str) -> Entry:
 
 def read_yaml(path: Path) -> Entry:
     return parse_yaml(read_text(path), str(path))
+
+
+def _check_size(text: str, source: str) -> None:
+    """Look before building the tree, since deep nesting overflows the C loader's stack."""
+    depth = 0
+    for count, event in enumerate(yaml.parse(text, Loader=_Loader)):
+        depth += isinstance(event, yaml.CollectionStartEvent)
+        depth -= isinstance(event, yaml.CollectionEndEvent)
+        if depth > MAX_DEPTH:
+            raise InputError(source, f"is nested too deeply; the limit is {MAX_DEPTH} levels")
+        if count > MAX_VALUES:
+            raise InputError(source, f"has more than the limit of {MAX_VALUES:,} values")
+
+
+def _plain(key: str) -> str:
+    return "_".join(key.lower().replace("-", " ").split())

@@ -1,5 +1,6 @@
 """The ``scara`` command's options. `commands` does the work, imported late for a quick --help."""
 
+from pathlib import Path
 from typing import Any
 
 import click
@@ -8,15 +9,21 @@ from experiment_io.command_line import CONTEXT, execute, node_options, options, 
 from scara_control import __version__
 
 _PROGRAM_HELP = (
-    "PROGRAM is a YAML program, a waypoint table (.csv with the columns t,x,y,z,yaw) or the name "
+    "PROGRAM is a YAML program, a waypoint table (t,x,y,z,yaw; t and yaw optional) or the name "
     "of a shipped program, such as 'course'."
 )
 
+_robot_options = options(
+    click.option("--tool", metavar="LINK", help="The link that follows the path."),
+    click.option("--xacro-args", metavar="'NAME:=VALUE ...'", help="Arguments of a xacro file."),
+)
 _task_options = options(
     click.argument("program"),
     out_option,
-    click.option("--robot", metavar="FILE", help="URDF or robot YAML. [default: the course robot]"),
-    click.option("--tool", metavar="LINK", help="The link that follows the path."),
+    click.option(
+        "--robot", metavar="FILE", help="URDF, xacro or robot YAML. [default: the course's]"
+    ),
+    _robot_options,
     click.option(
         "--payload", type=float, metavar="KG", help="The true load. [default: the robot file's]"
     ),
@@ -91,3 +98,31 @@ def run(**arguments: Any) -> None:
       scara run course --out out/run
     """
     execute("scara_control.commands:run", **arguments)
+
+
+@main.command()
+@click.argument("file", required=False)
+@_robot_options
+@click.option("--json", "as_json", is_flag=True, help="Print JSON, and draw only with --out.")
+@click.option(
+    "--out",
+    type=click.Path(path_type=Path),
+    metavar="DIR",
+    help="Where workspace.png and report.html go. [default: out/robot]",
+)
+@click.option(
+    "--starter",
+    type=click.Path(path_type=Path),
+    metavar="YAML",
+    help="Write a robot YAML to fill in.",
+)
+def robot(**arguments: Any) -> None:
+    """Say what was understood of a robot, and what is missing.
+
+    FILE is a URDF, a xacro file or a robot YAML; without one, the course robot is shown.
+
+    \b
+    Example:
+      scara robot my_arm.urdf --starter my_arm.yaml
+    """
+    execute("scara_control.robot_command:show_robot", **arguments)

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from experiment_io.console import print_facts, progress_display
+from experiment_io.console import print_facts, print_notes, progress_display
 from experiment_io.errors import raise_fault
 from experiment_io.progress import Progress
 from experiment_io.results import REPORT_NAME, check_writable
@@ -17,7 +17,7 @@ from scara_control.simulation.online import run_on_nodes
 
 def plan(program: str, out: Path, **setup: Any) -> None:
     with progress_display() as progress:
-        outcome = Outcome.of_plan(*_prepare(program, out, setup, progress))
+        outcome = Outcome.of(*_prepare(program, out, setup, progress))
     _finish(out, outcome)
 
 
@@ -25,7 +25,7 @@ def sim(program: str, out: Path, **setup: Any) -> None:
     with progress_display() as progress:
         experiment, motion = _prepare(program, out, setup, progress)
         log = simulate(experiment, motion, progress)
-    _finish(out, Outcome.of_run(experiment, motion.plan, log))
+    _finish(out, Outcome.of(experiment, motion, log))
 
 
 def run(
@@ -36,7 +36,7 @@ def run(
         # The nodes check the motion too, but this way nothing is started for one that fails.
         experiment, motion = _prepare(program, out, setup, progress)
         log = run_on_nodes(experiment, motion, deployment, progress)
-    _finish(out, Outcome.of_run(experiment, motion.plan, log))
+    _finish(out, Outcome.of(experiment, motion, log))
     raise_fault(log.fault)
 
 
@@ -45,7 +45,10 @@ def _prepare(
 ) -> tuple[Experiment, Motion]:
     check_writable(out)
     experiment = Experiment.load(**setup)
-    return experiment, prepare_motion(experiment, load_program(program), progress)
+    print_notes(experiment.robot.remarks)
+    motion = prepare_motion(experiment, load_program(program), progress)
+    print_notes(motion.notes)
+    return experiment, motion
 
 
 def _finish(out: Path, outcome: Outcome) -> None:

@@ -8,8 +8,10 @@ from experiment_io.shipped import shipped
 
 @dataclass(frozen=True)
 class RobotSettings:
-    robot: str | None = setting(None, "URDF or robot YAML; the course robot if unset")
+    robot: str | None = setting(None, "URDF, xacro or robot YAML; the course robot if unset")
     tool: str | None = setting(None, "The tool link, in place of the robot file's")
+    xacro_args: str | None = setting(None, "Arguments of a xacro file, as name:=value pairs")
+    robot_description: str | None = setting(None, "The URDF itself, in place of the robot file's")
 
 
 @dataclass(frozen=True)
@@ -49,15 +51,15 @@ class ClikSettings:
 
 @dataclass(frozen=True)
 class ControllerSettings:
-    kp: tuple[float, ...] = setting(
-        (1000.0, 1000.0, 500.0, 500.0),
-        "Position gains of shoulder, elbow, slide and wrist, in 1/s²",
+    kp: tuple[float, ...] | None = setting(
+        None,
+        "Position gains of shoulder, elbow, slide and wrist, in 1/s²; the robot's if unset",
         minimum=0,
         length=4,
     )
-    kd: tuple[float, ...] = setting(
-        (100.0, 100.0, 70.0, 80.0),
-        "Velocity gains of shoulder, elbow, slide and wrist, in 1/s",
+    kd: tuple[float, ...] | None = setting(
+        None,
+        "Velocity gains of shoulder, elbow, slide and wrist, in 1/s; the robot's if unset",
         minimum=0,
         length=4,
     )

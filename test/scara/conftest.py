@@ -4,7 +4,9 @@ import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
 
+from scara_control.description.loading import load_robot
 from scara_control.planning.loading import load_program
+from scara_control.settings import RobotSettings
 from scara_control.simulation.experiment import Experiment, prepare_motion
 
 
@@ -40,10 +42,29 @@ def program_text():
 
 
 @pytest.fixture
-def random_urdf(tmp_path):
-    """Write a SCARA with the joint ``order``, such as "RRPR", and everything else at random."""
+def load(tmp_path):
+    """Load the text of a URDF, through a robot YAML with the lines ``extra`` if there are any."""
 
-    def write(order, seed):
+    def read(urdf, extra="", tool=None):
+        (tmp_path / "arm.urdf").write_text(urdf)
+        (tmp_path / "arm.yaml").write_text(f"urdf: arm.urdf\n{extra}\n")
+        return load_robot(
+            RobotSettings(str(tmp_path / ("arm.yaml" if extra else "arm.urdf")), tool)
+        )
+
+    return read
+
+
+@pytest.fixture(scope="session")
+def course_urdf(root):
+    return (root / "urdf/course_scara.urdf").read_text()
+
+
+@pytest.fixture(scope="session")
+def random_urdf():
+    """Return a SCARA with the joint ``order``, such as "RRPR", and everything else at random."""
+
+    def write(order, seed, up=(0, 0, 1)):
         rng = np.random.default_rng(seed)
 
         def numbers(values):
@@ -64,7 +85,7 @@ def random_urdf(tmp_path):
             child = f"link{index}" if kind != "F" else "tip"
             turn = rng.uniform(-1.2, 1.2, 3) if kind != "F" else np.zeros(3)
             frame = frame * Rotation.from_euler("xyz", turn)
-            axis = frame.inv().apply([0, 0, rng.choice([-1, 1])])
+            axis = frame.inv().apply(np.multiply(up, rng.choice([-1, 1]) * rng.uniform(0.5, 2)))
             joint_type = {"R": "revolute", "P": "prismatic", "F": "fixed"}[kind]
             parts += [
                 link(child),
@@ -75,8 +96,6 @@ def random_urdf(tmp_path):
                 f'<dynamics damping="{rng.uniform(0, 2)}"/></joint>',
             ]
             parent = child
-        path = tmp_path / f"{order}.urdf"
-        path.write_text('<robot name="random">\n' + "\n".join(parts) + "\n</robot>\n")
-        return path
+        return '<robot name="random">\n' + "\n".join(parts) + "\n</robot>\n"
 
     return write

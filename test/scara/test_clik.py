@@ -8,9 +8,10 @@ from numpy.testing import assert_allclose
 from scipy.linalg import expm
 
 from experiment_io import RefusedError
-from scara_control.control.clik import check_arrival, check_start, solve_clik
-from scara_control.model.kinematics import inverse_kinematics, tool_poses
-from scara_control.model.loading import load_robot
+from scara_control.control.checked_clik import check_arrival, check_start
+from scara_control.control.clik import solve_clik
+from scara_control.model.kinematics import tool_poses
+from scara_control.model.path_kinematics import inverse_kinematics
 from scara_control.planning.planner import plan_program
 from scara_control.planning.program import parse_program
 from scara_control.settings import ClikSettings
@@ -63,8 +64,8 @@ def test_it_converges_gently_from_far_off_and_keeps_its_side(robot, task_of, sid
 
 
 @pytest.mark.parametrize("order", ["PRRR", "RPRR", "RRRP"])
-def test_it_follows_a_turning_tool_on_other_robots(random_urdf, task_of, order):
-    robot = load_robot(str(random_urdf(order, 3)))
+def test_it_follows_a_turning_tool_on_other_robots(load, random_urdf, task_of, order):
+    robot = load(random_urdf(order, 3))
     start = robot.home
     first, last = tool_poses(robot.geometry, np.array([start, np.add(start, (0.3, 0.2, 0.1, 0.4))]))
     task = task_of((0, *first), (1, *last))

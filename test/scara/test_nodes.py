@@ -128,7 +128,7 @@ def test_refusals_leave_the_arm_still_and_the_nodes_usable(probe, start, program
             ((programs, String(data="waypoints: [")), "program, line 1: not valid YAML"),
             (
                 program((0, *P0), (2, 1.2, 0, 0.2, 0)),
-                "waypoint p1 (x = 1.2, y = 0) is out of reach",
+                "waypoint p1 (x = 1.2, y = 0, z = 0.2) is out of reach",
             ),
             (program((0, *P0), (4, 0.8, 0, 0.2, 0)), "from p0 to p1 (t = 2.000 s) joint theta2"),
             (program((0, 0.8, 0, 0, 0), (1, 0.8, 0, 0.1, 0)), "start the program at x: "),
@@ -209,8 +209,23 @@ def test_parameters_are_described(probe, start):
         ("clik", "payload:=heavy", "payload must be a number of at least 0, but is 'heavy'"),
         ("planner", "rate:=0", "rate must be a number from 200 to 5000"),
         ("plant", "initial_position:=[0,0,2,0]", "d3 is at 2, not between its end stops"),
+        ("clik", "robot_description:='<robot>'", "robot_description, line 1: not valid XML"),
         ("plant", "robot:=missing.urdf", "missing.urdf: cannot be read"),
     ],
 )
 def test_a_bad_parameter_ends_the_node(ros, python, name, parameter, message):
     assert message in python(MODULE, name, *ros_arguments("/bad"), "-p", parameter, status=2).stderr
+
+
+def test_a_node_takes_its_urdf_from_a_topic(probe, spawn, random_urdf):
+    from sensor_msgs.msg import JointState
+    from std_msgs.msg import String
+
+    from plant_ros.qos import LATCHED
+
+    descriptions = probe.node.create_publisher(String, "robot_description", LATCHED)
+    descriptions.publish(String(data=random_urdf("PRR", 1)))
+    options = ["-p", "description_topic:=robot_description", "-p", "lockstep:=true"]
+    spawn(MODULE, "plant", *ros_arguments(probe.namespace), *options)
+    states = probe.listen(JointState, "joint_states")
+    assert sorted(probe.until(lambda: states)[0].name) == ["joint0", "joint1", "joint2"]

@@ -1,5 +1,7 @@
 """Reading programs and waypoint tables."""
 
+import math
+
 import pytest
 
 from experiment_io import InputError
@@ -9,6 +11,7 @@ from scara_control.planning.program import parse_program
 POINTS = [(0.0, (0.0, -0.8, 0.001, 0.0)), (1.5, (0.5, -0.6, 0.25, 0.0))]
 TABLE = "t,x,y,z,yaw\n0,0,-0.8,1e-3,0\n1.5,0.5,-0.6,0.25,0\n"
 YAML = "waypoints:\n- {t: 0, x: 0, y: -0.8, z: 1e-3}\n- {t: 1.5, x: .5, y: -0.6, z: '0.25'}\n"
+BOMB = "waypoints: [&l0 [0], " + ", ".join(f"&l{n + 1} [*l{n}, *l{n}]" for n in range(99)) + "]"
 
 
 def points(program):
@@ -19,6 +22,18 @@ def points(program):
     ("name", "data"),
     [
         ("a.yaml", YAML.encode()),
+        (
+            "a.yaml",
+            b"Units: {Length: mm}\nWaypoints: [{T: 0, X: 0, y: -800, z: 1},"
+            b" {t: 1.5, x: 500, y: -600, z: 250}]",
+        ),
+        (
+            "a.csv",
+            "sep=;\nTime (ms);X [mm];y_mm;Z / cm;Yaw°\n0;0;-800;0,1;0\n1500;500;-600;25;0".encode(),
+        ),
+        ("a.csv", b'x,y,z,t,x_speed\nmm,mm,mm,s,\n0,-800,1,0,9\n500,-600,250,"1,5",9'),
+        ("a.txt", b"# t  x [m]  y  z\n 0 0 -0.8 0.001\n# then\n1.5  0.5 -0.6 0.25\n"),
+        ("a.csv", b"x, y and more\nNo,t,x,y,z\n#1,0,0,-.8,.001\n# skip,9,9,9,9\n#2,1.5,.5,-.6,.25"),
         ("a.yml", YAML.replace("\n", "\r\n").encode("utf-16")),
         ("a.csv", TABLE.encode("utf-8-sig")),
         ("a.CSV", TABLE.replace(",", ";").replace(".", ",").encode()),
@@ -36,7 +51,7 @@ def test_spellings_of_one_program(tmp_path, name, data):
     [
         ("a.yaml", "", "is empty"),
         ("a.yaml", "waypoints: [", "line 1: not valid YAML"),
-        pytest.param("a.yaml", "[" * 5000, "nested too deeply", id="nested"),
+        pytest.param("a.yaml", "[" * 40, "nested too deeply", id="nested"),
         ("a.yaml", YAML + "aceleration: 1", "line 4: unknown key .* did you mean 'acceleration'"),
         ("a.yaml", YAML + "acceleration: 0", "line 4: acceleration must be greater than 0"),
         ("a.yaml", YAML + "anticipation: -1", "line 4: anticipation must not be negative"),
@@ -49,7 +64,20 @@ def test_spellings_of_one_program(tmp_path, name, data):
         ("a.csv", "0,0,-0.8,0\n", "has no header"),
         ("a.csv", TABLE.replace("0.25", "high"), "line 3: z must be a finite number .* 'high'"),
         ("a.csv", TABLE.replace("0.25", "0,25"), "line 3: has 6 cells, but the header has 5"),
-        ("a.csv", TABLE.replace("yaw", "yaw [deg]"), "line 1: is 'yaw .deg.' the yaw"),
+        ("a.csv", TABLE.replace("yaw", "angle"), "line 1: did you mean 'yaw' by 'angle'"),
+        ("a.csv", TABLE.replace("t,", "tme,"), "line 1: did you mean 't' by 'tme'"),
+        ("a.csv", TABLE.replace("yaw", "yaw [grad]"), "line 1: unknown unit 'grad'"),
+        ("a.csv", TABLE.replace("x", "x [mm]"), "line 1: give the unit of y and z too"),
+        ("a.csv", TABLE.replace("yaw", "X [m]"), "line 1: 'x' and 'X .m.' both name the column x"),
+        ("a.csv", TABLE.replace("0.25,0", "0.25,90"), "line 3: is a yaw of 90 in degrees"),
+        ("a.csv", TABLE.replace("1.5", ""), "line 3: this waypoint has no t"),
+        ("a.csv", "x;y;z\n1.200;0,5;0,1\n1;1;1", "line 2: '1.200' and '0,5' mix"),
+        ("a.tsv", "x\ty\tz\n1,200\t5\t0\n1\t1\t1", "line 2: is the comma in '1,200' decimal"),
+        ("a.csv", TABLE.removesuffix(",0\n"), "line 3: has 4 cells, but the header has 5"),
+        ("a.xlsx", "PK", "is a workbook"),
+        pytest.param("a.csv", "x,y,z\n" + "1,1,1\n" * 100_002, "100,000 waypoints", id="many"),
+        pytest.param("a.csv", " " * 20_000_001, "larger than the limit", id="large"),
+        pytest.param("a.yaml", BOMB, "line 1: item 1 of waypoints must be a mapping", id="bomb"),
         ("a.csv", TABLE.replace("z", "h"), "line 1: the header needs a column 'z'"),
     ],
 )
@@ -65,3 +93,12 @@ def test_a_program_travels_as_text_without_rounding():
     assert points(copy) == points(course)
     assert copy.acceleration == course.acceleration
     assert [(w.name, w.anticipation) for w in copy.waypoints] == [(f"p{i}", 0.2) for i in range(5)]
+
+
+def test_degrees_and_gaps_in_the_yaw(tmp_path):
+    (tmp_path / "a.csv").write_text("Point,x,y,z,Yaw (deg)\nA,1,0,0,\n,1,0,0,90\nC\x1b,1,0,0,\n")
+    program = load_program(str(tmp_path / "a.csv"))
+    assert [(w.name, w.pose[3]) for w in program.waypoints] == [
+        (name, pytest.approx(math.pi / 2)) for name in ("A", "p1", "C")
+    ]
+    assert (program.has_times, program.has_yaw) == (False, True)

@@ -1,7 +1,10 @@
 """Impossible motions are refused, with the waypoint and the numbers."""
 
+import dataclasses
 import math
+import re
 
+import numpy as np
 import pytest
 
 from experiment_io import InputError, LimitError, RefusedError
@@ -23,9 +26,13 @@ def prepare(course, program_text):
     ("rows", "options", "message"),
     [
         ([(2, 1.2, 0, 0.2, 0)], {}, r"line 3: waypoint p1 .* reach.* 1\.2 m .* at most 0\.99995 m"),
-        ([(2, 800, 0, 0.2, 0)], {}, "positions are in metres"),
+        ([(2, 800, 0, 0.2, 0)], {}, r"Positions are in metres.* 'x \[mm\]'"),
         ([(2, 0, 0, 0.2, 0)], {}, r"line 3: waypoint p1 .* at least 0\.0099998\d m"),
-        ([(4, 0, 0.8, 0.2, 0)], {}, r"on the way from p0 to p1 \(t = 2\.000 s\) the path is out"),
+        (
+            [(4, 0, 0.8, 0.2, 0)],
+            {},
+            r"on the way from p0 to p1 \(t = 2\.000 s\) the path is at a singularity",
+        ),
         ([(2, 0, -0.8, 0.9, 0)], {}, r"at waypoint p1 .* d3 would be at 0\.1 m.* 0\.25 to 1 m"),
         (
             [(0, 0.5, -0.6, 0.2, 0)],
@@ -76,3 +83,44 @@ def test_an_overlong_program_is_refused_before_it_is_sampled(prepare):
 def test_the_wrist_starts_on_the_turn_that_leaves_room(prepare):
     joints = prepare(START, (4, 0, -0.8, 0.2, 8.0)).joints
     assert joints.position[[0, -1], 3] == pytest.approx([2.214297 - math.tau, 10.214297 - math.tau])
+
+
+@pytest.mark.parametrize(
+    ("rows", "options", "advice"),
+    [
+        # 1.5 times the mean speed must stay under 1.5 m/s.
+        ([(0.4, 0, -0.8, 0.7, 0)], {}, r"from p0 to p1 would fit in 0\.5 s, not 0\.4 s"),
+        # 40 a + 147.15 + 25 v must stay under 600 N.
+        ([(1, 0, -0.8, 0.7, 0)], {"acceleration": 20}, r"with an acceleration of 10\.9 m/s²"),
+        (
+            [(0.3, 0, -0.8, 0.05, 0), (0.6, 0, -0.8, 0.2, 0)],
+            {"acceleration": 9, "anticipation": 0.07},
+            "from p1 to p2 would fit without anticipation",
+        ),
+    ],
+)
+def test_a_refusal_says_what_would_fit(prepare, rows, options, advice):
+    with pytest.raises(LimitError, match=advice):
+        prepare(START, *rows, **options)
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_the_advised_duration_is_the_shortest_that_fits(prepare, seed):
+    rng = np.random.default_rng(seed)
+    target = rng.uniform((0.1, -0.9, 0, -3), (0.4, -0.75, 0.7, 3)).tolist()
+    with pytest.raises(LimitError) as caught:
+        prepare(START, (0.1, *target))
+    duration = float(re.search(r"would fit in (\S+) s", str(caught.value))[1])
+    prepare(START, (duration, *target))
+    with pytest.raises(LimitError):
+        prepare(START, (0.98 * duration, *target))
+
+
+def test_a_load_that_the_slide_cannot_hold(course, program_text):
+    heavy = dataclasses.replace(course, assumed_payload=60.0)
+    for text in (
+        program_text(START, (9, 0, -0.8, 0.3, 0)),
+        "waypoints: [{x: 0, y: -.8, z: 0}, {x: 0, y: -.8, z: .1}]",
+    ):
+        with pytest.raises(LimitError, match=r"holding the load alone takes 686\.7 N"):
+            prepare_motion(heavy, parse_program(text, "job.yaml"))

@@ -3,19 +3,32 @@
 import json
 import signal
 
+import numpy as np
 import psutil
 import pytest
 from numpy.testing import assert_allclose
+
+from scara_control.model.kinematics import tool_poses
+from scara_control.simulation.experiment import Experiment
 
 pytestmark = pytest.mark.usefixtures("ros")
 
 
 @pytest.mark.parametrize(
     "arguments",
-    [["course"], ["course", "--assumed-payload", 0], ["turns.yaml", "--payload", 2]],
-    ids=["course", "unaware", "turns"],
+    [
+        ["course"],
+        ["course", "--assumed-payload", 0],
+        ["turns.yaml", "--payload", 2],
+        ["free.csv", "--robot", "three.urdf", "--payload", 1],
+    ],
+    ids=["course", "unaware", "turns", "three axes"],
 )
-def test_lockstep_equals_offline(scara, read_table, program_text, tmp_path, arguments):
+def test_lockstep_equals_offline(scara, read_table, program_text, random_urdf, tmp_path, arguments):
+    (tmp_path / "three.urdf").write_text(random_urdf("PRR", 2))
+    arm = Experiment.load(str(tmp_path / "three.urdf")).robot
+    poses = tool_poses(arm.geometry, np.add(arm.home, [(0, 0, 0, 0), (0.5, 0.3, 0.2, 0)]))
+    np.savetxt(tmp_path / "free.csv", poses[:, :3], header="x y z")
     turns = program_text((0, 0, -0.8, 0.1, 7), (2, 0.5, -0.6, 0.3, 14), (2.5, 0.5, -0.6, 0.2, 14))
     (tmp_path / "turns.yaml").write_text(turns + "anticipation: 0.3")
     scara("sim", *arguments, cwd=tmp_path)

@@ -18,7 +18,7 @@ def test_a_refused_program_starts_no_node(tmp_path):
     (tmp_path / "far.csv").write_text("t,x,y,z\n0,0.8,0,0\n1,1.5,0,0\n")
     result = subprocess.run([*COMMAND, "program:=far.csv"], cwd=tmp_path, timeout=120, **OUTPUT)
     assert result.returncode == 1
-    assert "far.csv, line 3: waypoint p1 (x = 1.5, y = 0) is out of reach" in result.stdout
+    assert "far.csv, line 3: waypoint p1 (x = 1.5, y = 0, z = 0) is out of reach" in result.stdout
     assert "process started" not in result.stdout
     assert "Traceback" not in result.stdout
 

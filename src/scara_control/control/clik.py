@@ -12,7 +12,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from experiment_io.errors import RefusedError
 from experiment_io.progress import Progress, no_progress
 from scara_control.model.generated_dynamics import advance, weigh
 from scara_control.model.kinematics import (
@@ -20,12 +19,14 @@ from scara_control.model.kinematics import (
     REST,
     SHOULDER,
     SINGULAR_MARGIN,
+    WRIST,
     Geometry,
     Vector,
     elbow_angle,
     elbow_side,
     forward_kinematics,
     link_vectors,
+    plane_order,
     tool_motion,
     whole_turns,
 )
@@ -44,8 +45,8 @@ _CLOSING_TURN_SPEED, _CLOSING_TURN_ACCELERATION = 0.5, 4.0
 _GUARD_RATE = 100.0
 _GUARD_ANGLE = SINGULAR_MARGIN / 2
 _GUARD_SPEED_FACTOR = 5.0
+_FASTEST = 100.0
 _AT_REST = 1e-6
-_ARRIVED = 1e-5
 _LONGEST_SETTLING = 60.0
 
 
@@ -70,7 +71,10 @@ def solve_clik(
     Where an error is left at the end of the task, they go on until the arm is at rest.
     """
     g = robot.geometry
-    bounds = (_GUARD_SPEED_FACTOR * robot.joints[role].speed_limit for role in (SHOULDER, ELBOW))
+    bounds = (
+        _GUARD_SPEED_FACTOR * min(robot.joints[role].speed_limit, _FASTEST)
+        for role in (SHOULDER, ELBOW)
+    )
     law = _Law(g, settings.kp, settings.kd, elbow_side(g, start), *bounds)
     turns = whole_turns(forward_kinematics(g, start)[3] - task.position[0, 3])
     setpoints = np.stack((task.position + (0, 0, 0, turns), task.velocity, task.acceleration), 1)
@@ -96,30 +100,10 @@ def solve_clik(
         settling.append((round(end + len(settling) * span, 9), *q, *v, *a))
         q, v = _step(law, q, v, goal, REST, goal, REST, span)
     settling.append((round(end + len(settling) * span, 9), *q, *REST, *REST))
-    return Trajectory.from_rows(np.concatenate((rows[:-1], settling)))
-
-
-def check_start(g: Geometry, task: Trajectory, start: Vector, settings: ClikSettings) -> None:
-    """Refuse a start so far off the path that closing the gap would be a move of its own."""
-    pose = forward_kinematics(g, start)
-    distance, angle = _gap(pose, tuple(task.position[0]))
-    if distance > settings.max_start_distance or angle > settings.max_start_angle:
-        raise RefusedError(
-            f"the tool is {distance:.4f} m and {angle:.3f} rad from the motion's start, and may be "
-            f"at most {settings.max_start_distance:g} m and {settings.max_start_angle:g} rad; "
-            "start the program at x: {:.4f}, y: {:.4f}, z: {:.4f}, yaw: {:.4f}".format(*pose)
-        )
-
-
-def check_arrival(g: Geometry, task: Trajectory, joints: Trajectory) -> None:
-    """Refuse joint setpoints that end somewhere else than the task does."""
-    distance, angle = _gap(forward_kinematics(g, joints.position[-1]), tuple(task.position[-1]))
-    if not max(distance, angle) < _ARRIVED:
-        raise RefusedError(f"the arm would stop {distance:.3g} m and {angle:.3g} rad from the goal")
-
-
-def _gap(pose: Vector, other: Vector) -> tuple[float, float]:
-    return math.dist(pose[:3], other[:3]), abs(math.remainder(pose[3] - other[3], math.tau))
+    joints = Trajectory.from_rows(np.concatenate((rows[:-1], settling)))
+    for values in () if robot.has_wrist else joints.arrays[1:]:
+        values[:, WRIST] = 0.0
+    return joints
 
 
 def _step(
@@ -144,7 +128,7 @@ def _acceleration(law: _Law, q: Vector, v: Vector, xd: Vector, vd: Vector, ad: V
     demand = (
         ad[0] - drift[0] + _feedback(law, xd[0] - x[0], vd[0] - rate[0], speed, hardest),
         ad[1] - drift[1] + _feedback(law, xd[1] - x[1], vd[1] - rate[1], speed, hardest),
-        ad[2] + _feedback(law, xd[2] - x[2], vd[2] - rate[2], speed, hardest),
+        ad[2] - drift[2] + _feedback(law, xd[2] - x[2], vd[2] - rate[2], speed, hardest),
         ad[3] + _feedback(law, xd[3] - x[3], vd[3] - rate[3], turn_speed, turn_hardest),
     )
     return _guarded_inverse(law, q, v, demand)
@@ -164,7 +148,8 @@ def _guarded_inverse(law: _Law, q: Vector, v: Vector, demand: Vector) -> Vector:
     g = law.geometry
     ux, uy, fx, fy, hx, hy, _ = link_vectors(g, q)
     px, py = ux + fx, uy + fy
-    ax, ay = demand[0] + hy * demand[3], demand[1] - hx * demand[3]
+    first, second, vertical = plane_order(g)
+    ax, ay = demand[first] + hy * demand[3], demand[second] - hx * demand[3]
     lengths = g.upper_arm_length * g.forearm_length
 
     # The bend runs from 0 (straight) to π (folded) on either side.
@@ -183,7 +168,7 @@ def _guarded_inverse(law: _Law, q: Vector, v: Vector, demand: Vector) -> Vector:
     return (
         g.shoulder_sign * shoulder,
         g.elbow_sign * elbow,
-        g.slide_sign * demand[2],
+        g.slide_sign * demand[vertical],
         g.wrist_sign * (demand[3] - shoulder - elbow),
     )
 

@@ -50,12 +50,16 @@ def derive_scara() -> tuple[Equations, list[sp.Symbol]]:
     kinetic += lifted_mass * v[2] ** 2 / 2
     potential = lifted_mass * parameter("gravity") * parameter("slide_sign") * q[2]
 
-    # A rotor's spin is its carrier's plus its own, so it is linear in the joint rates.
-    for rotor in range(4):
-        spin = sum(parameter(f"rotor{rotor}_spin{joint}") * v[joint] for joint in range(4))
-        kinetic += parameter(f"rotor{rotor}_inertia") * spin**2 / 2
+    # A motor turns at a fixed combination of the joint rates. Its rotor's spin adds its carrier's.
+    dissipation = sum(parameter(f"damping{joint}") * v[joint] ** 2 / 2 for joint in range(4))
+    for motor in range(4):
+        speed, spin = (
+            sum(parameter(f"motor{motor}_{kind}{joint}") * v[joint] for joint in range(4))
+            for kind in ("ratio", "spin")
+        )
+        kinetic += parameter(f"motor{motor}_inertia") * spin**2 / 2
+        dissipation += parameter(f"motor{motor}_friction") * speed**2 / 2
 
-    dissipation = sum(parameter(f"friction{joint}") * v[joint] ** 2 / 2 for joint in range(4))
     return derive(kinetic, potential, q, v, dissipation=dissipation), parameters
 
 

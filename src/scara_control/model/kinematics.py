@@ -1,4 +1,4 @@
-"""Closed-form kinematics of a SCARA.
+"""Closed-form kinematics of a SCARA, one state at a time.
 
 Joint vectors are in role order (shoulder, elbow, slide, wrist), each in its joint's own sign and
 zero. Task vectors are (x, y, z, yaw) of the tool in the URDF's root frame.
@@ -40,6 +40,25 @@ class Geometry(NamedTuple):
     elbow_sign: float
     slide_sign: float
     wrist_sign: float
+    # The root frame's axis, 0 to 2, that is vertical. The x and y above are the two after it.
+    vertical: int
+
+
+def padded(values: Vector) -> Vector:
+    """Return the values of three or four joints as a vector of four; a missing wrist has 0."""
+    return (*values, 0.0) if len(values) == 3 else values
+
+
+def plane_order(g: Geometry) -> tuple[int, int, int]:
+    """Return the root frame's axes in the order: first and second of the plane, then vertical."""
+    return (g.vertical + 1) % 3, (g.vertical + 2) % 3, g.vertical
+
+
+def to_root(g: Geometry, x: Vector) -> Vector:
+    """Return a task vector in the root frame's axes, from the order of `plane_order`."""
+    if g.vertical == 2:
+        return x
+    return (x[1], x[2], x[0], x[3]) if g.vertical == 1 else (x[2], x[0], x[1], x[3])
 
 
 def elbow_angle(g: Geometry, q: Vector) -> float:
@@ -97,7 +116,7 @@ def tool_motion(g: Geometry, q: Vector, v: Vector) -> tuple[Vector, Vector, Vect
         0.0,
         0.0,
     )
-    return pose, velocity, drift
+    return to_root(g, pose), to_root(g, velocity), to_root(g, drift)
 
 
 def forward_kinematics(g: Geometry, q: Vector) -> Vector:
@@ -111,47 +130,7 @@ def jacobian(g: Geometry, q: Vector) -> Array:
 
 def tool_poses(g: Geometry, positions: Array) -> Array:
     """Return the pose for each row of joint ``positions``."""
-    return np.array([forward_kinematics(g, q) for q in positions.tolist()]).reshape(-1, 4)
-
-
-def wrist_positions(g: Geometry, poses: Array) -> Array:
-    """Return x and y of the wrist axis, from the shoulder axis, for each row of ``poses``."""
-    x, y, _, yaw = poses.T
-    cos, sin = np.cos(yaw), np.sin(yaw)
-    return np.column_stack(
-        (
-            x - g.base_x - cos * g.tool_x + sin * g.tool_y,
-            y - g.base_y - sin * g.tool_x - cos * g.tool_y,
-        )
-    )
-
-
-def wrist_distance(g: Geometry, elbow: float) -> float:
-    """Return the distance between the shoulder and wrist axes at an `elbow_angle`."""
-    along = g.upper_arm_length + g.forearm_length * math.cos(elbow)
-    return math.hypot(along, g.forearm_length * math.sin(elbow))
-
-
-def inverse_kinematics(g: Geometry, poses: Array, side: float) -> Array:
-    """Return joint positions for the rows of ``poses``, on one `elbow_side`.
-
-    The result is continuous along a path, and any whole turn may be added to a revolute joint.
-    A pose out of reach gives the nearest one within it.
-    """
-    x, y = wrist_positions(g, poses).T
-    upper, fore = g.upper_arm_length, g.forearm_length
-    cosine = (x**2 + y**2 - upper**2 - fore**2) / (2 * upper * fore)
-    elbow = side * np.arccos(np.clip(cosine, -1.0, 1.0))
-    inside = np.arctan2(fore * np.sin(elbow), upper + fore * np.cos(elbow))
-    shoulder = np.unwrap(np.arctan2(y, x)) - inside
-    return np.column_stack(
-        (
-            g.shoulder_sign * (shoulder - g.shoulder_offset),
-            g.elbow_sign * (elbow - g.elbow_offset),
-            g.slide_sign * (poses[:, 2] - g.tool_z),
-            g.wrist_sign * (poses[:, 3] - shoulder - elbow - g.wrist_offset),
-        )
-    )
+    return np.array([forward_kinematics(g, padded(q)) for q in positions.tolist()]).reshape(-1, 4)
 
 
 def whole_turns(angle: float) -> float:

@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from experiment_io.errors import RefusedError
 from scara_control.model import generated_dynamics
-from scara_control.model.kinematics import ELBOW, SLIDE, Geometry, Vector
+from scara_control.model.kinematics import ELBOW, WRIST, Geometry, Vector
 
 GRAVITY = 9.81
+DEFAULT_SLIDE_SPEED, DEFAULT_TURN_SPEED = 0.25, 1.0
 
 
 class Body(NamedTuple):
@@ -22,16 +25,31 @@ class Body(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Drive:
-    """A motor whose massless rotor rides on the link before its joint and turns about its axis."""
+class Masses:
+    # Upper arm, forearm and hand, and what the slide lifts, all without the payload.
+    bodies: tuple[Body, ...]
+    lifted: float
+    # The load that the description carries, and what one kilogram of it adds to each body.
+    payload: float
+    per_kilogram: tuple[Body, ...]
 
-    gear_ratio: float = 1.0
+
+@dataclass(frozen=True)
+class Drive:
+    """A motor with a massless rotor, which turns about the axis of its joint."""
+
+    # The motor's angle per unit of each joint. A belt or a ball-screw spline involves several.
+    ratios: Mapping[str, float] = field(default_factory=dict)
+    # The joints between the base and the link that the motor rides on.
+    carriers: frozenset[str] = frozenset()
     rotor_inertia: float = 0.0
     motor_friction: float = 0.0
 
 
 @dataclass(frozen=True)
 class Joint:
+    """A limit that is not known is infinite."""
+
     name: str
     prismatic: bool
     # The joint's place in the chain, counted from 0 at the base.
@@ -42,6 +60,9 @@ class Joint:
     effort_limit: float
     damping: float
     drive: Drive
+    acceleration_limit: float = math.inf
+    kp: float | None = None
+    kd: float | None = None
 
     @property
     def unit(self) -> str:
@@ -50,6 +71,20 @@ class Joint:
     @property
     def effort_unit(self) -> str:
         return "N" if self.prismatic else "N m"
+
+    @property
+    def middle(self) -> float:
+        return (self.lower + self.upper) / 2 if math.isfinite(self.lower) else 0.0
+
+    @property
+    def working_speed(self) -> float:
+        """The speed limit, or a modest speed where none is known."""
+        default = DEFAULT_SLIDE_SPEED if self.prismatic else DEFAULT_TURN_SPEED
+        return self.speed_limit if math.isfinite(self.speed_limit) else default
+
+
+NO_WRIST = Joint("", False, 3, -math.inf, math.inf, math.inf, math.inf, 0.0, Drive())
+"""Stands in for the wrist of a three-axis arm. It stays at 0, and is in no file or message."""
 
 
 @dataclass(frozen=True)
@@ -61,26 +96,37 @@ class Robot:
     root_frame: str
     joints: tuple[Joint, ...]
     geometry: Geometry
-    # Upper arm, forearm and hand, and what the slide lifts, all without the payload.
-    bodies: tuple[Body, ...]
-    lifted_mass: float
-    # The load that the description carries, and what one kilogram of it adds to the hand.
-    payload: float
-    payload_per_kilogram: Body
+    masses: Masses
+    # Negative where the geometry's vertical axis points down.
+    gravity: float
+    # Each default that was taken, and each doubt about the description.
+    notes: tuple[str, ...] = ()
+    # What rules out computing efforts. With any of these the robot has kinematics alone.
+    problems: tuple[str, ...] = ()
+
+    @property
+    def has_wrist(self) -> bool:
+        return bool(self.joints[WRIST].name)
 
     @property
     def joint_names(self) -> list[str]:
-        return [joint.name for joint in self.joints]
+        """The three or four real joints, in role order."""
+        return [joint.name for joint in self.joints if joint.name]
 
     @property
     def chain_order(self) -> list[int]:
-        """The roles from base to tool, which is the order of the joints in files."""
-        return sorted(range(4), key=lambda role: self.joints[role].depth)
+        """The real joints' roles from base to tool, which is their order in files."""
+        return sorted(range(len(self.joint_names)), key=lambda role: self.joints[role].depth)
+
+    @property
+    def remarks(self) -> list[str]:
+        """All that a user must be told about the description."""
+        return [*self.notes, *(f"no efforts are computed: {problem}" for problem in self.problems)]
 
     @property
     def home(self) -> Vector:
         """A pose in the middle of the ranges, but with the elbow as near square as it can be."""
-        q = [(j.lower + j.upper) / 2 if math.isfinite(j.lower) else 0.0 for j in self.joints]
+        q = [joint.middle for joint in self.joints]
         elbow, g = self.joints[ELBOW], self.geometry
         squares = (g.elbow_sign * (odd * math.pi / 2 - g.elbow_offset) for odd in (-1, 1, -3, 3))
         q[ELBOW] = max(
@@ -90,29 +136,40 @@ class Robot:
         return tuple(q)
 
     def dynamics(self, payload: float | None = None) -> Vector:
-        """Return the constants ``k`` of `generated_dynamics` for a load of ``payload`` kg."""
-        load = self.payload if payload is None else payload
-        upper_arm, forearm, hand = self.bodies
-        extra = self.payload_per_kilogram
-        hand = Body(*(own + load * unit for own, unit in zip(hand, extra, strict=True)))
-        values = self.geometry._asdict()
-        values.update(lifted_mass=self.lifted_mass + load, gravity=GRAVITY)
-        for name, body in (("upper_arm", upper_arm), ("forearm", forearm), ("hand", hand)):
-            values.update({f"{name}_{term}": value for term, value in body._asdict().items()})
+        """Return the `constants`, by default for the described load. Refuse if they are unsound."""
+        if self.problems:
+            raise RefusedError(
+                f"{self.name} has no usable dynamics, so it can be planned for but not simulated: "
+                f"{'. '.join(self.problems)}. `scara robot FILE --starter robot.yaml` "
+                "writes a robot YAML to fill in"
+            )
+        return self.constants(self.masses.payload if payload is None else payload)
+
+    def known_dynamics(self, payload: float) -> Vector | None:
+        """Return the `dynamics`, or None for a robot that has kinematics alone."""
+        return None if self.problems else self.constants(payload)
+
+    def constants(self, payload: float) -> Vector:
+        """Return ``k`` of `generated_dynamics` for a load of ``payload`` kg."""
+        g, masses = self.geometry, self.masses
+        values = g._asdict() | {"lifted_mass": masses.lifted + payload, "gravity": self.gravity}
+        for name, bare, extra in zip(
+            ("upper_arm", "forearm", "hand"), masses.bodies, masses.per_kilogram, strict=True
+        ):
+            for term, own, unit in zip(Body._fields, bare, extra, strict=True):
+                values[f"{name}_{term}"] = own + payload * unit
+        signs = (g.shoulder_sign, g.elbow_sign, g.slide_sign, g.wrist_sign)
         for role, joint in enumerate(self.joints):
-            drive = joint.drive
-            values[f"friction{role}"] = joint.damping + drive.motor_friction * drive.gear_ratio**2
-            values[f"rotor{role}_inertia"] = drive.rotor_inertia
-            values.update({f"rotor{role}_spin{j}": self._spin(role, j) for j in range(4)})
+            # For a missing wrist, a flywheel that nothing else feels keeps the mass matrix regular.
+            drive = joint.drive if joint.name else Drive({"": 1.0}, rotor_inertia=1.0)
+            values[f"damping{role}"] = joint.damping
+            values[f"motor{role}_inertia"] = drive.rotor_inertia
+            values[f"motor{role}_friction"] = drive.motor_friction
+            for column, other in enumerate(self.joints):
+                ratio = drive.ratios.get(other.name, 0.0)
+                carried = other.name in drive.carriers and not other.prismatic
+                values[f"motor{role}_ratio{column}"] = ratio
+                values[f"motor{role}_spin{column}"] = signs[role] * ratio + signs[column] * carried
         return generated_dynamics.constants(
             tuple(float(values[name]) for name in generated_dynamics.PARAMETERS)
         )
-
-    def _spin(self, rotor: int, role: int) -> float:
-        """Return how fast a rotor turns about the vertical, per unit rate of one joint."""
-        g = self.geometry
-        sign = (g.shoulder_sign, g.elbow_sign, g.slide_sign, g.wrist_sign)[role]
-        if role == rotor:
-            return sign * self.joints[rotor].drive.gear_ratio
-        carries = role != SLIDE and self.joints[role].depth < self.joints[rotor].depth
-        return sign if carries else 0.0

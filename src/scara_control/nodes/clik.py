@@ -11,12 +11,12 @@ from plant_ros.parameters import declare_settings
 from plant_ros.scheduling import give_way
 from plant_ros.signals import raise_if_stopping
 from plant_ros.status import READY, WAITING, StatusPublisher
-from scara_control.control.clik import check_arrival, check_start, solve_clik
-from scara_control.model.kinematics import Vector
+from scara_control.control.checked_clik import solve_checked
+from scara_control.model.kinematics import Vector, padded
 from scara_control.nodes import wire
 from scara_control.nodes.robot_parameters import declare_payload, declare_robot
 from scara_control.nodes.windows import WindowCollector, WindowSender, join_task
-from scara_control.planning.limits import at_time, check_motion
+from scara_control.planning.limits import at_time
 from scara_control.settings import ClikSettings
 from scara_control.trajectory import Trajectory
 
@@ -29,7 +29,7 @@ class ClikNode:
         give_way()
         self._clock = node.get_clock()
         self._robot = robot = declare_robot(node)
-        self._dynamics = robot.dynamics(declare_payload(node, robot))
+        self._dynamics = robot.known_dynamics(declare_payload(node, robot))
         self._settings = declare_settings(node, ClikSettings)
         self._pending: tuple[int, Trajectory] | None = None
 
@@ -79,11 +79,9 @@ class ClikNode:
 
     def _solve(self, task: Trajectory, q: Vector, v: Vector) -> Trajectory:
         robot = self._robot
-        for joint, speed in zip(robot.joints, v, strict=True):
-            if abs(speed) > _MOVING_SHARE * joint.speed_limit:
+        for joint, speed in zip(robot.joints, v, strict=False):
+            if abs(speed) > _MOVING_SHARE * joint.working_speed:
                 raise RefusedError(f"joint {joint.name} is moving, at {speed:.3g} {joint.unit}/s")
-        check_start(robot.geometry, task, q, self._settings)
-        joints = solve_clik(robot, task, q, self._settings, raise_if_stopping)
-        check_motion(robot, self._dynamics, joints, at_time, raise_if_stopping)
-        check_arrival(robot.geometry, task, joints)
-        return joints
+        return solve_checked(
+            robot, self._dynamics, task, padded(q), self._settings, at_time, raise_if_stopping
+        )

@@ -22,7 +22,7 @@ from scara_control.model.kinematics import Vector
 from scara_control.nodes import wire
 from scara_control.nodes.robot_parameters import declare_payload, declare_robot
 from scara_control.nodes.windows import WindowCollector
-from scara_control.planning.limits import at_time, check_ranges, check_speeds
+from scara_control.planning.limits import at_time, check_peaks, check_ranges
 from scara_control.settings import ControllerSettings, LoopSettings
 from scara_control.trajectory import Trajectory
 
@@ -94,7 +94,7 @@ class ControllerNode:
         """Hand the motion that has arrived to the controller, and return the status values."""
         assert self._pending is not None
         (motion, reference), self._pending = self._pending, None
-        for joint, first, measured in zip(self._robot.joints, reference.first, q, strict=True):
+        for joint, first, measured in zip(self._robot.joints, reference.first, q, strict=False):
             if abs(first - measured) > _LARGEST_JUMP:
                 cause = f"joint {joint.name} is at {measured:.4f}, and the motion starts at"
                 self._status.refuse(RefusedError(f"{cause} {first:.4f} {joint.unit}"))
@@ -120,5 +120,5 @@ class ControllerNode:
         check_ranges(self._robot, points.time, points.position, at_time, first.position[0])
         # A step in position is a speed too, whatever the velocities claim.
         steps = np.diff(points.position, axis=0) / np.diff(points.time)[:, None]
-        check_speeds(self._robot, points.time, points.velocity, at_time)
-        check_speeds(self._robot, points.time, steps, at_time)
+        check_peaks(self._robot, "speed", points.time, points.velocity, at_time)
+        check_peaks(self._robot, "speed", points.time, steps, at_time)

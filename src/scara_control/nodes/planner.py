@@ -11,15 +11,14 @@ from plant_ros import qos, status
 from plant_ros.joint_states import JointReader
 from plant_ros.parameters import declare_settings
 from plant_ros.scheduling import give_way
-from scara_control.model.kinematics import Vector, forward_kinematics
+from scara_control.model.kinematics import Vector, forward_kinematics, padded
 from scara_control.nodes import wire
 from scara_control.nodes.controller import MOVING
 from scara_control.nodes.path_views import PathViews
-from scara_control.nodes.robot_parameters import declare_robot
+from scara_control.nodes.robot_parameters import declare_payload, declare_robot
 from scara_control.nodes.windows import WindowSender
-from scara_control.planning.planner import Plan, plan_program
-from scara_control.planning.program import parse_program
-from scara_control.planning.reach import check_from
+from scara_control.planning.check import plan_checked
+from scara_control.planning.program import Program, parse_program
 from scara_control.settings import LoopSettings
 
 PROGRAM_TOPIC = "program"
@@ -28,10 +27,11 @@ PROGRAM_TOPIC = "program"
 class PlannerNode:
     def __init__(self, node: Node) -> None:
         give_way()
-        self._clock = node.get_clock()
+        self._clock, self._logger = node.get_clock(), node.get_logger()
         self._robot = robot = declare_robot(node)
+        self._dynamics = robot.known_dynamics(declare_payload(node, robot))
         self._period_ns = declare_settings(node, LoopSettings).period_ns
-        self._pending: Plan | None = None
+        self._pending: Program | None = None
         self._arm_is_moving = False
 
         self._sender = WindowSender(
@@ -56,7 +56,7 @@ class PlannerNode:
         try:
             if self._arm_is_moving or self._pending:
                 raise RefusedError("the arm is still on its last motion")
-            self._pending = plan_program(parse_program(message.data, "program"), self._period_ns)
+            self._pending = parse_program(message.data, "program")
         except ScaraControlError as error:
             self._status.refuse(error)
 
@@ -64,21 +64,23 @@ class PlannerNode:
         q = self._reader.read(message, "position")
         if q is None:
             return
-        self._views.add_tool_pose(forward_kinematics(self._robot.geometry, q))
+        self._views.add_tool_pose(forward_kinematics(self._robot.geometry, padded(q)))
         if self._status.state == status.WAITING:
             if self._sender.connected:
                 self._status.enter(status.READY)
         elif self._pending:
-            plan, self._pending = self._pending, None
-            self._send(plan, q)
+            program, self._pending = self._pending, None
+            self._send(program, padded(q))
 
-    def _send(self, plan: Plan, measured: Vector) -> None:
+    def _send(self, program: Program, measured: Vector) -> None:
         try:
-            check_from(self._robot, plan, measured)
+            checked = plan_checked(self._robot, self._dynamics, program, self._period_ns, measured)
         except ScaraControlError as error:
             self._status.refuse(error)
             return
-        motion = self._clock.now().nanoseconds
+        for note in checked.notes:
+            self._logger.info(note)
+        plan, motion = checked.plan, self._clock.now().nanoseconds
         self._views.show_plan(plan)
         self._sender.send(motion, plan.task)
         self._status.enter(status.READY, motion=motion)

@@ -23,6 +23,7 @@ TASK_TOPIC = "task_setpoints"
 JOINT_TOPIC = "joint_setpoints"
 
 _LITTLE_ENDIAN_CDR = b"\0\1\0\0"
+_FIELDS = ("position", "velocity", "acceleration")
 _TASK_AXES = [0, 1, 2, 5]
 _TASK_JOINT = "tool"
 _LARGEST_TILT = 1e-6
@@ -58,12 +59,15 @@ def _record(positions: int, rates: int, *efforts: tuple[str, str]) -> np.dtype[A
     return np.dtype(fields, align=True)
 
 
-_JOINT = _Layout(
-    JOINT_TOPIC,
-    _record(4, 4, ("efforts", "<u4")),
-    {"velocities": 4, "accelerations": 4, "efforts": 0, "next": 4},
-    "4 positions, 4 velocities, 4 accelerations and no effort",
-)
+_JOINT_LAYOUTS = {
+    n: _Layout(
+        JOINT_TOPIC,
+        _record(n, n, ("efforts", "<u4")),
+        {"velocities": n, "accelerations": n, "efforts": 0, "next": n},
+        f"{n} positions, {n} velocities, {n} accelerations and no effort",
+    )
+    for n in (3, 4)
+}
 _TASK = _Layout(
     TASK_TOPIC,
     _record(7, 6),
@@ -74,18 +78,21 @@ _TASK = _Layout(
 
 def encode_joints(window: Window, names: Sequence[str]) -> bytes:
     """Return a serialised trajectory_msgs/JointTrajectory."""
-    records = _blank_records(_JOINT, window.points)
-    records["position"], records["velocity"], records["acceleration"] = window.points.arrays[1:]
-    return _pack(_JOINT, window.stamp_ns, "", names, records)
+    layout = _JOINT_LAYOUTS[len(names)]
+    records = _blank_records(layout, window.points)
+    for field, values in zip(_FIELDS, window.points.arrays[1:], strict=True):
+        records[field] = values[:, : len(names)]
+    return _pack(layout, window.stamp_ns, "", names, records)
 
 
 def decode_joints(data: bytes, names: Sequence[str]) -> Window:
     """Read a serialised trajectory_msgs/JointTrajectory, with its joints in the order ``names``."""
-    stamp_ns, _, found, records = _unpack(_JOINT, data)
+    stamp_ns, _, found, records = _unpack(_JOINT_LAYOUTS[len(names)], data)
     if sorted(found) != sorted(names):
         raise InputError(JOINT_TOPIC, f"the joints must be {list(names)}, but are {found[:10]}")
     order = [found.index(name) for name in names]
-    arrays = (records[field][:, order] for field in ("position", "velocity", "acceleration"))
+    arrays = np.zeros((3, len(records), 4))
+    arrays[:, :, : len(names)] = [records[field][:, order] for field in _FIELDS]
     return Window(stamp_ns, Trajectory(_times(records), *arrays))
 
 

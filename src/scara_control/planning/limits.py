@@ -1,12 +1,11 @@
-"""Check joint setpoints against the joints' ranges, speeds and efforts."""
+"""Check joint setpoints against the joints' ranges, speeds, accelerations and efforts."""
 
 from collections.abc import Callable
 
 import numpy as np
 
 from experiment_io.errors import LimitError
-from experiment_io.progress import Progress, no_progress
-from scara_control.model.generated_dynamics import inverse_dynamics
+from scara_control.model.dynamics import efforts
 from scara_control.model.kinematics import Array, Vector
 from scara_control.model.robot import Joint, Robot
 from scara_control.trajectory import Trajectory
@@ -16,7 +15,6 @@ Locate = Callable[[float], str]
 
 # A motion may run exactly to a limit, so rounding must not count as passing it.
 _ROUNDING = 1e-6
-_BLOCK = 2000
 
 
 def at_time(time: float) -> str:
@@ -50,46 +48,31 @@ def check_ranges(
             )
 
 
-def check_speeds(robot: Robot, time: Array, velocities: Array, locate: Locate) -> None:
-    _check_peaks(robot, "speed", time, velocities, locate)
-
-
-def check_motion(
-    robot: Robot,
-    dynamics: Vector,
-    joints: Trajectory,
-    locate: Locate,
-    progress: Progress = no_progress,
-) -> Array:
-    """Refuse a motion that passes any limit. Return the efforts that it needs at each sample."""
-    check_ranges(robot, joints.time, joints.position, locate, start=joints.position[0])
-    check_speeds(robot, joints.time, joints.velocity, locate)
+def check_rates(robot: Robot, dynamics: Vector | None, joints: Trajectory, locate: Locate) -> None:
+    """Refuse a motion that is too fast. Without ``dynamics`` its efforts are not checked."""
+    time, q, v, a = joints.arrays
+    check_peaks(robot, "speed", time, v, locate)
     # The samples can miss a ramp that is shorter than a tick; the mean over each tick cannot.
-    mean = joints.acceleration.copy()
-    mean[:-1] = np.diff(joints.velocity, axis=0) / np.diff(joints.time)[:, None]
-    sampled, averaged = np.empty((2, len(joints), 4))
-    for first in range(0, len(joints), _BLOCK):
-        progress("Checking the efforts", first / len(joints))
-        rows = slice(first, first + _BLOCK)
-        q, v = joints.position[rows].tolist(), joints.velocity[rows].tolist()
-        for efforts, a in ((sampled, joints.acceleration), (averaged, mean)):
-            states = zip(q, v, a[rows].tolist(), strict=True)
-            efforts[rows] = [inverse_dynamics(*state, dynamics) for state in states]
-    worst = np.maximum(np.abs(sampled), np.abs(averaged))
-    _check_peaks(robot, "effort", joints.time, worst, locate)
-    return sampled
+    mean = a.copy()
+    mean[:-1] = np.diff(v, axis=0) / np.diff(time)[:, None]
+    check_peaks(robot, "acceleration", time, np.maximum(np.abs(a), np.abs(mean)), locate)
+    if dynamics is not None:
+        sampled, averaged = (np.abs(efforts(dynamics, q, v, rates)) for rates in (a, mean))
+        check_peaks(robot, "effort", time, np.maximum(sampled, averaged), locate)
 
 
-def _check_peaks(robot: Robot, kind: str, time: Array, values: Array, locate: Locate) -> None:
-    """Refuse the speed or the effort that is the furthest over its joint's limit."""
+def check_peaks(robot: Robot, kind: str, time: Array, values: Array, locate: Locate) -> None:
+    """Refuse the speed, acceleration or effort that is the furthest over its joint's limit."""
     limits = [getattr(joint, f"{kind}_limit") for joint in robot.joints]
     shares = np.abs(values) / limits
     row, role = divmod(int(shares.argmax()), 4)
     if not shares[row, role] <= 1 + _ROUNDING:
         joint, peak = robot.joints[role], abs(float(values[row, role]))
-        what, unit = (
-            ("a speed", f"{joint.unit}/s") if kind == "speed" else ("an effort", joint.effort_unit)
-        )
+        what, unit = {
+            "speed": ("a speed", f"{joint.unit}/s"),
+            "acceleration": ("an acceleration", f"{joint.unit}/s²"),
+            "effort": ("an effort", joint.effort_unit),
+        }[kind]
         raise LimitError(
             f"{locate(time[row])} joint {joint.name} would need {what} of {peak:.5g} {unit}, "
             f"over its limit of {limits[role]:g} {unit}",

@@ -18,5 +18,10 @@ def load_program(name: str) -> Program:
         path = programs[name]
     elif re.fullmatch(r"[\w-]{1,100}", name) and not path.exists():
         raise InputError(name, f"is neither a file nor a shipped program ({', '.join(programs)})")
-    parse = parse_table if path.suffix.lower() in (".csv", ".tsv", ".txt") else parse_program
-    return parse(read_text(path), str(path))
+    if path.suffix.lower() in (".xlsx", ".xls", ".ods", ".numbers"):
+        raise InputError(name, "is a workbook; save its sheet as CSV")
+    text = read_text(path)
+    is_yaml = path.suffix.lower() in (".yaml", ".yml", ".json") or re.search(
+        r"(?mi)^waypoints:", text
+    )
+    return (parse_program if is_yaml else parse_table)(text, str(path))

@@ -16,9 +16,9 @@ from scara_control.planning.trapezoid import least_acceleration, ramp_time, trap
 from scara_control.trajectory import Trajectory, tick_times
 
 MAX_TICKS = 1_800_000
+DEFAULT_RAMP_SHARE = 1 / 3
+FEWEST_TICKS = 2
 
-_DEFAULT_RAMP_SHARE = 1 / 3
-_FEWEST_TICKS = 2
 _ROUNDING = 1e-9
 
 
@@ -76,7 +76,7 @@ class Plan:
 def plan_program(program: Program, period_ns: int) -> Plan:
     """Time and sample a program. This needs no robot, and checks against none."""
     period = period_ns / 1e9
-    _check_times(program, period)
+    check_times(program, period_ns)
     segments = _schedule(program)
     duration = program.waypoints[-1].time - program.waypoints[0].time
     time = tick_times(math.ceil(duration / period - 1e-6) + 1, period_ns)
@@ -99,12 +99,13 @@ def _rows(task: Trajectory, start: float, end: float) -> slice:
     return slice(int(first), int(last))
 
 
-def _check_times(program: Program, period: float) -> None:
+def check_times(program: Program, period_ns: int) -> None:
+    period = period_ns / 1e9
     for origin, target in itertools.pairwise(program.waypoints):
-        if target.time - origin.time < _FEWEST_TICKS * period - _ROUNDING:
+        if target.time - origin.time < FEWEST_TICKS * period - _ROUNDING:
             rule = "times must increase"
             if target.time > origin.time:
-                rule += f" by at least {_FEWEST_TICKS} ticks, {_FEWEST_TICKS * period:g} s"
+                rule += f" by at least {FEWEST_TICKS} ticks, {FEWEST_TICKS * period:g} s"
             raise RefusedError(
                 f"{target.place}: waypoint {target.name} is at t = {target.time:g} s, and "
                 f"{origin.name} before it at t = {origin.time:g} s; {rule}"
@@ -147,7 +148,7 @@ def _ramp(program: Program, origin: Waypoint, target: Waypoint) -> float:
         if distance < _ROUNDING:
             continue
         if acceleration is None:
-            ramps.append(_DEFAULT_RAMP_SHARE * duration)
+            ramps.append(DEFAULT_RAMP_SHARE * duration)
             continue
         needed = least_acceleration(distance, duration)
         if acceleration < needed * (1 - _ROUNDING):
@@ -158,4 +159,4 @@ def _ramp(program: Program, origin: Waypoint, target: Waypoint) -> float:
                 f"that needs {needed:.4g} {unit}/s², or {longer:.4g} s"
             )
         ramps.append(ramp_time(distance, duration, acceleration))
-    return max(ramps, default=_DEFAULT_RAMP_SHARE * duration)
+    return max(ramps, default=DEFAULT_RAMP_SHARE * duration)

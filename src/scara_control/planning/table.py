@@ -1,77 +1,100 @@
-"""Waypoint tables: a header that names t, x, y, z and optionally yaw and name, then the rows."""
+"""Waypoint tables, as spreadsheets save them (docs/programs.md)."""
 
 import csv
 import io
+import itertools
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from experiment_io.errors import InputError
 from experiment_io.text import parse_number
-from scara_control.planning.program import (
-    REQUIRED_VALUES,
-    WAYPOINT_VALUES,
-    Program,
-    Waypoint,
-    next_waypoint,
-)
+from scara_control.planning.program import Program, Row, build_program, check_count
+from scara_control.planning.table_header import column_of, count_axes, is_unit_row, read_header
 
-_COLUMNS = (*WAYPOINT_VALUES, "name")
+_DELIMITERS = ",;\t| "
+_MOST_TITLE_ROWS = 100
+
+Cells = tuple[str, list[str]]
+"""A row's file and line, and its cells."""
 
 
 def parse_table(text: str, source: str) -> Program:
     """Read a table as a program that stops at each waypoint. ``source`` names it in errors."""
-    delimiter = _delimiter(text, source)
-    rows = _rows(text, source, delimiter)
-    place, header = next(row for row in rows if _is_header(row[1]))
-    columns = _columns(header, place)
-    waypoints: list[Waypoint] = []
-    for place, cells in rows:
-        if any(cells[len(header) :]):
-            cause = f"has {len(cells)} cells, but the header has {len(header)}; decimal commas?"
-            raise InputError(place, cause)
-        row = {key: cells[index] if index < len(cells) else "" for key, index in columns.items()}
-        name = row.pop("name", "")
-        if delimiter != ",":
-            row = {key: cell.replace(",", ".") for key, cell in row.items()}
-        values = {key: parse_number(cell, place, key) for key, cell in row.items()}
-        waypoints.append(next_waypoint(waypoints, name, place, values))
-    return Program(Path(source).stem, source, tuple(waypoints))
+    delimiter, (place, titles), lines = _find_header(text, source)
+    # "#1" is a row's label, unless the first column holds one of our numbers.
+    numbered = column_of(titles[0])[0] in (None, "name")
+    body: list[Cells] = []
+    for line in lines:
+        is_comment = line[1][0].startswith("#") and not (numbered and line[1][0][1:].isdigit())
+        if not is_comment and line[1] != titles:
+            body.append(line)
+            check_count(len(body) - 1, source)
+    units = body.pop(0)[1] if body and is_unit_row(body[0][1]) else []
+    header = read_header(titles, units, place)
+
+    # Between spaces an empty cell leaves no trace, and would shift the ones after it.
+    last = max(index for key, index in header.columns.items() if key != "name")
+    needed = len(list(filter(None, titles))) if delimiter == " " else last + 1
+    texts = []
+    for place, cells in body:
+        if any(cells[len(titles) :]) or len(cells) < needed:
+            commas = delimiter == "," and len(cells) > len(titles)
+            hint = "; with decimal commas, use semicolons" if commas else ""
+            raise InputError(
+                place, f"has {len(cells)} cells, but the header has {len(titles)}{hint}"
+            )
+        row = {key: "".join(cells[index : index + 1]) for key, index in header.columns.items()}
+        texts.append((row.pop("name", ""), place, row))
+    _check_decimal_marks([(p, cell) for _, p, row in texts for cell in row.values()], delimiter)
+    rows = [Row(name, place, _numbers(row, place)) for name, place, row in texts]
+    return build_program(Path(source).stem, source, rows, header.scales)
 
 
-def _delimiter(text: str, source: str) -> str:
-    for delimiter in ",;\t":
-        if any(_is_header(cells) for _, cells in _rows(text, source, delimiter)):
-            return delimiter
-    cause = "has no header such as 't,x,y,z,yaw' (values are in s, m and rad, without units)"
-    raise InputError(source, cause)
+def _find_header(text: str, source: str) -> tuple[str, Cells, Iterator[Cells]]:
+    """Return the delimiter, the header row, and the rows after it."""
+    # Spaces come last, because they also split a title that names x, y and z. A row with only two
+    # of those is taken if there is no better one, so that the error can name the third.
+    for axes, delimiter in itertools.product((3, 2), _DELIMITERS):
+        lines = _rows(text, source, delimiter)
+        for row in itertools.islice(lines, _MOST_TITLE_ROWS):
+            if count_axes(row[1]) >= axes:
+                return delimiter, row, lines
+    raise InputError(source, "has no header row, such as 't,x,y,z,yaw' or 'X [mm];Y [mm];Z [mm]'")
 
 
-def _rows(text: str, source: str, delimiter: str) -> Iterator[tuple[str, list[str]]]:
-    """Yield the place and the cells of each row that is neither blank nor a comment."""
+def _rows(text: str, source: str, delimiter: str) -> Iterator[Cells]:
+    """Yield each row that is not blank."""
+    if delimiter == " ":
+        # A unit in brackets belongs to the name before it, and a leading # to the name after it.
+        text = re.sub(r"(?m)^ +|(?<=^#) +| +(?=[\[(])", "", re.sub(r"[ \t]+", " ", text))
     reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
     try:
         for row in reader:
             cells = [cell.strip() for cell in row]
-            if any(cells) and not cells[0].startswith("#"):
+            if any(cells):
                 yield f"{source}, line {reader.line_num}", cells
     except csv.Error as error:
         raise InputError(f"{source}, line {reader.line_num}", f"not a table: {error}") from None
 
 
-def _is_header(cells: list[str]) -> bool:
-    return {"x", "y"} <= {cell.lower() for cell in cells}
+def _check_decimal_marks(cells: Sequence[tuple[str, str]], delimiter: str) -> None:
+    """Refuse a table in which a comma or a point could be a separator of thousands."""
+    commas = [cell for cell in cells if "," in cell[1]]
+    points = [cell for cell in cells if "." in cell[1]]
+    if commas and points:
+        (place, odd), (_, usual) = (found[0] for found in sorted((commas, points), key=len))
+        cause = f"'{odd}' and '{usual}' mix decimal commas and points"
+        raise InputError(place, f"{cause}; use one, and no separator of thousands")
+    grouped = (re.fullmatch(r"\D?[1-9]\d{0,2},\d{3}", cell) for _, cell in commas)
+    if commas and delimiter != ";" and all(grouped):
+        place, cell = commas[0]
+        raise InputError(place, f"is the comma in '{cell}' decimal? Use a point, or leave it out")
 
 
-def _columns(header: list[str], place: str) -> dict[str, int]:
-    names = [cell.lower() for cell in header]
-    for name in names:
-        # Passing over "yaw [deg]" as an extra column would plan a different motion in silence.
-        if name not in _COLUMNS and re.search("yaw|angle|theta|^rz", name):
-            raise InputError(place, f"is '{name}' the yaw? Call it 'yaw', and give it in rad")
-        if name in _COLUMNS and names.count(name) > 1:
-            raise InputError(place, f"the column '{name}' is given twice")
-    for name in REQUIRED_VALUES:
-        if name not in names:
-            raise InputError(place, f"the header needs a column '{name}'")
-    return {name: index for index, name in enumerate(names) if name in _COLUMNS}
+def _numbers(row: dict[str, str], place: str) -> dict[str, float]:
+    return {
+        key: parse_number(cell.replace(",", "."), place, key)
+        for key, cell in row.items()
+        if cell or key in ("x", "y", "z")
+    }

@@ -52,7 +52,7 @@ def error_figure(plan: Plan, time: Array, error: Array) -> Figure:
 
 def joint_figure(outcome: Outcome) -> Figure:
     robot, joints = outcome.experiment.robot, outcome.joints
-    figure, grid = _grid(outcome.plan, joints.time, 4, 3, height=6.6)
+    figure, grid = _grid(outcome.plan, joints.time, len(robot.chain_order), 3, height=6.6)
     for row, role in zip(grid, robot.chain_order, strict=True):
         joint = robot.joints[role]
         for axes, values, per in zip(row, joints.arrays[1:], ("", "/s", "/s²"), strict=True):
@@ -60,19 +60,21 @@ def joint_figure(outcome: Outcome) -> Figure:
             axes.set_ylabel(f"{joint.name} ({joint.unit}{per})")
         _draw_limits(row[0], (joint.lower, joint.upper))
         _draw_limits(row[1], (-joint.speed_limit, joint.speed_limit))
+        _draw_limits(row[2], (-joint.acceleration_limit, joint.acceleration_limit))
     for axes, title in zip(grid[0], ("position", "velocity", "acceleration"), strict=True):
         axes.set_title(title)
     return figure
 
 
-def effort_figure(outcome: Outcome) -> Figure:
+def effort_figure(outcome: Outcome, effort: Array) -> Figure:
     robot, time = outcome.experiment.robot, outcome.joints.time
     figure, grid = _grid(outcome.plan, time, 2, 2, height=4.4)
-    for axes, role in zip(grid.flat, robot.chain_order, strict=True):
+    for axes, role in zip(grid.flat, robot.chain_order, strict=False):
         joint = robot.joints[role]
-        plot_curve(axes, time, outcome.effort[:, role], joint.name, BLUE)
+        plot_curve(axes, time, effort[:, role], joint.name, BLUE)
         axes.set_ylabel(f"{joint.name} ({joint.effort_unit})")
         _draw_limits(axes, (-joint.effort_limit, joint.effort_limit))
+    grid[1, 1].set_visible(robot.has_wrist)
     return figure
 
 

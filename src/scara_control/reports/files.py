@@ -30,7 +30,9 @@ def _columns(outcome: Outcome) -> Columns:
     columns = {"t": joints.time}
     for pattern, values in poses.items():
         columns |= dict(zip(map(pattern.format, ("x", "y", "z", "yaw")), values.T, strict=True))
-    for prefix, values in (states | {"tau": outcome.effort}).items():
+    if outcome.effort is not None:
+        states["tau"] = outcome.effort
+    for prefix, values in states.items():
         columns |= _joint_columns(robot, prefix, values)
     return columns
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
+from scara_control.model.dynamics import efforts
 from scara_control.model.kinematics import Array
 from scara_control.planning.planner import Plan
 from scara_control.reports.tracking import Tracking
@@ -20,25 +21,28 @@ class Outcome:
     plan: Plan
     task: Trajectory
     joints: Trajectory
-    effort: Array
+    # None for a robot that has kinematics alone.
+    effort: Array | None
     clik: Tracking
     tracking: Tracking
     log: RunLog | None
+    notes: tuple[str, ...]
 
     @staticmethod
-    def of_plan(experiment: Experiment, motion: Motion) -> Outcome:
-        task = motion.plan.task.held_over(motion.joints.time)
-        clik = Tracking.of(experiment.robot.geometry, task, motion.joints.position)
-        return Outcome(
-            experiment, motion.plan, task, motion.joints, motion.effort, clik, clik, None
-        )
-
-    @staticmethod
-    def of_run(experiment: Experiment, plan: Plan, log: RunLog) -> Outcome:
-        geometry = experiment.robot.geometry
-        clik = Tracking.of(geometry, log.task, log.joints.position)
-        tracking = Tracking.of(geometry, log.task, log.position)
-        return Outcome(experiment, plan, log.task, log.joints, log.effort, clik, tracking, log)
+    def of(experiment: Experiment, motion: Motion, log: RunLog | None = None) -> Outcome:
+        robot = experiment.robot
+        joints = log.joints if log else motion.joints
+        task = log.task if log else motion.plan.task.held_over(joints.time)
+        clik = Tracking.of(robot.geometry, task, joints.position)
+        if log:
+            effort: Array | None = log.effort
+            tracking = Tracking.of(robot.geometry, task, log.position)
+        else:
+            dynamics = robot.known_dynamics(experiment.assumed_payload)
+            effort = None if dynamics is None else efforts(dynamics, *joints.arrays[1:])
+            tracking = clik
+        notes = (*robot.remarks, *motion.notes)
+        return Outcome(experiment, motion.plan, task, joints, effort, clik, tracking, log, notes)
 
     @property
     def title(self) -> str:

@@ -1,6 +1,6 @@
 """The sections of the HTML report."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from experiment_io.report import Section, render_report, report_style, timing_section
 from scara_control.reports import curves
@@ -13,7 +13,13 @@ _MOST_TABLE_ROWS = 100
 
 def render_page(outcome: Outcome, facts: Mapping[str, str]) -> str:
     with report_style():
-        return render_report(outcome.title, facts, _sections(outcome))
+        return render_report(
+            outcome.title, {**facts, **note_facts(outcome.notes)}, _sections(outcome)
+        )
+
+
+def note_facts(notes: Sequence[str]) -> dict[str, str]:
+    return {f"Note {number}": note for number, note in enumerate(notes, start=1)}
 
 
 def _sections(outcome: Outcome) -> list[Section]:
@@ -52,7 +58,8 @@ def _sections(outcome: Outcome) -> list[Section]:
         )
     source = "that the model needs for the setpoints" if log is None else "applied in each tick"
     text = f"The efforts {source}. Dashed lines are the limits."
-    sections.append(Section("Efforts", text, curves.effort_figure(outcome)))
+    if outcome.effort is not None:
+        sections.append(Section("Efforts", text, curves.effort_figure(outcome, outcome.effort)))
     if log is not None and log.timing is not None:
         sections.append(timing_section(log.timing))
     return sections

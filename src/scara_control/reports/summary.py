@@ -1,9 +1,11 @@
 """The headline figures: for summary.json, and in words for the terminal and the report."""
 
+import math
 from typing import Any
 
 import numpy as np
 
+from scara_control.model.robot import Joint
 from scara_control.reports.outcome import Outcome
 
 SUMMARY_FORMAT = 1
@@ -12,7 +14,6 @@ SUMMARY_FORMAT = 1
 def summarise(outcome: Outcome) -> dict[str, Any]:
     experiment, plan, log = outcome.experiment, outcome.plan, outcome.log
     robot = experiment.robot
-    peaks = np.abs(outcome.effort).max(axis=0).tolist()
     summary: dict[str, Any] = {
         "format": SUMMARY_FORMAT,
         "program": plan.program.name,
@@ -26,10 +27,15 @@ def summarise(outcome: Outcome) -> dict[str, Any]:
         "peak_error_m": outcome.tracking.peak,
         "rms_error_m": outcome.tracking.rms,
         "peak_yaw_error_rad": outcome.tracking.peak_yaw,
-        "peak_effort": {robot.joints[role].name: peaks[role] for role in robot.chain_order},
+        "notes": list(outcome.notes),
     }
+    if outcome.effort is not None:
+        peaks = np.abs(outcome.effort).max(axis=0).tolist()
+        summary["peak_effort"] = {
+            robot.joints[role].name: peaks[role] for role in robot.chain_order
+        }
     if log is not None:
-        limits = [joint.effort_limit for joint in robot.joints]
+        limits = [joint.effort_limit for joint in robot.joints if joint.name]
         summary["saturated_ticks"] = int((np.abs(log.effort) >= limits).any(axis=1).sum())
         summary["fault"] = log.fault
         if log.timing is not None:
@@ -56,14 +62,19 @@ def describe(outcome: Outcome, summary: dict[str, Any]) -> dict[str, str]:
     if outcome.log is not None:
         peak, rms = format_length(summary["peak_error_m"]), format_length(summary["rms_error_m"])
         facts["Tracking error"] = f"peak {peak}, RMS {rms}"
-    limits = {joint.name: joint.effort_limit for joint in outcome.experiment.robot.joints}
-    shares = (f"{name} {peak / limits[name]:.0%}" for name, peak in summary["peak_effort"].items())
-    facts["Peak effort"] = f"{', '.join(shares)} of the limit"
+    joints = {joint.name: joint for joint in outcome.experiment.robot.joints}
+    peaks = [_describe_peak(joints[n], peak) for n, peak in summary.get("peak_effort", {}).items()]
+    facts["Peak effort"] = ", ".join(peaks) or "not computed; the plan rests on kinematics alone"
     if summary.get("saturated_ticks"):
         facts["Saturation"] = f"an effort was at its limit in {summary['saturated_ticks']} ticks"
     if outcome.log is not None and outcome.log.timing is not None:
         facts |= outcome.log.timing.facts()
     return facts
+
+
+def _describe_peak(joint: Joint, peak: float) -> str:
+    share = f" ({peak / joint.effort_limit:.0%})" if math.isfinite(joint.effort_limit) else ""
+    return f"{joint.name} {peak:.3g} {joint.effort_unit}{share}"
 
 
 def format_length(metres: float) -> str:

@@ -6,14 +6,13 @@ from dataclasses import dataclass
 
 from experiment_io.progress import Progress, no_progress
 from experiment_io.settings import build_settings
-from scara_control.control.clik import check_arrival, solve_clik
-from scara_control.model.kinematics import Array, Vector
-from scara_control.model.loading import load_robot
+from scara_control.control.checked_clik import solve_checked
+from scara_control.description.loading import load_robot
+from scara_control.model.kinematics import Vector
 from scara_control.model.robot import Robot
-from scara_control.planning.limits import check_motion
-from scara_control.planning.planner import Plan, plan_program
+from scara_control.planning.check import plan_checked
+from scara_control.planning.planner import Plan
 from scara_control.planning.program import Program
-from scara_control.planning.reach import choose_start
 from scara_control.settings import LoadSettings, RobotSettings, Settings, load_settings
 from scara_control.trajectory import Trajectory
 
@@ -32,25 +31,27 @@ class Experiment:
     def load(
         robot: str | None = None,
         tool: str | None = None,
+        xacro_args: str | None = None,
         payload: float | None = None,
         assumed_payload: float | None = None,
         settings: str | None = None,
     ) -> Experiment:
         for option, mass in (("--payload", payload), ("--assumed-payload", assumed_payload)):
             build_settings(LoadSettings, {"payload": mass}, option)
-        model = load_robot(robot, tool)
-        true = model.payload if payload is None else payload
+        files = RobotSettings(robot, tool, xacro_args)
+        model = load_robot(files)
+        true = model.masses.payload if payload is None else payload
         assumed = true if assumed_payload is None else assumed_payload
-        return Experiment(RobotSettings(robot, tool), model, true, assumed, load_settings(settings))
+        return Experiment(files, model, true, assumed, load_settings(settings))
 
 
 @dataclass(frozen=True)
 class Motion:
-    """A plan that has passed every check, with its joint setpoints and the efforts they need."""
+    """A plan that has passed every check, with its joint setpoints and the defaults taken."""
 
     plan: Plan
     joints: Trajectory
-    effort: Array
+    notes: tuple[str, ...]
 
     @property
     def start(self) -> Vector:
@@ -62,9 +63,9 @@ def prepare_motion(
 ) -> Motion:
     """Do what the planner and CLIK nodes do, for an arm that rests at the first waypoint."""
     robot, settings = experiment.robot, experiment.settings
-    plan = plan_program(program, settings.loop.period_ns)
-    joints = solve_clik(robot, plan.task, choose_start(robot, plan), settings.clik, progress)
-    dynamics = robot.dynamics(experiment.assumed_payload)
-    effort = check_motion(robot, dynamics, joints, plan.locate, progress)
-    check_arrival(robot.geometry, plan.task, joints)
-    return Motion(plan, joints, effort)
+    dynamics = robot.known_dynamics(experiment.assumed_payload)
+    progress("Planning", 0.0)
+    checked = plan_checked(robot, dynamics, program, settings.loop.period_ns)
+    plan, start = checked.plan, checked.start
+    joints = solve_checked(robot, dynamics, plan.task, start, settings.clik, plan.locate, progress)
+    return Motion(plan, joints, checked.notes)

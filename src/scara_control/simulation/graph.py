@@ -12,10 +12,12 @@ NODE_NAMES = ("planner", "clik", "controller", "plant")
 
 def describe_graph(experiment: Experiment, start: Vector | None, lockstep: bool) -> list[NodeSpec]:
     """``start`` is where the program that will be sent begins, or None if there is none."""
+    experiment.robot.dynamics()  # Refuses here what plant and controller would refuse.
     settings, files = experiment.settings, experiment.files
     robot = {
         "robot": files.robot and str(Path(files.robot).expanduser().absolute()),
         "tool": files.tool,
+        "xacro_args": files.xacro_args,
     }
     loop, assumed = asdict(settings.loop), {"payload": experiment.assumed_payload}
     if lockstep:
@@ -25,7 +27,7 @@ def describe_graph(experiment: Experiment, start: Vector | None, lockstep: bool)
     timing = {"wait_for_motion": start is not None, "settle_time": 0.0 if lockstep else None}
     world = {"payload": experiment.payload, "initial_position": start, "lockstep": lockstep}
     parameters = {
-        "planner": robot | loop,
+        "planner": robot | loop | assumed,
         "clik": robot | assumed | asdict(settings.clik),
         "controller": robot | loop | assumed | timing | asdict(settings.controller),
         "plant": robot | loop | world | asdict(settings.plant),

@@ -9,7 +9,10 @@ from scara_control.trajectory import Trajectory
 
 @dataclass(frozen=True)
 class RunLog:
-    """All arrays have a row per tick. ``effort`` is applied from its row to the next."""
+    """All arrays have a row per tick, and the plant's have a column for each real joint.
+
+    ``effort`` is applied from its row to the next.
+    """
 
     task: Trajectory
     joints: Trajectory

@@ -17,11 +17,12 @@ def simulate(experiment: Experiment, motion: Motion, progress: Progress = no_pro
     controller = Controller(robot, experiment.assumed_payload, settings.controller, period_ns)
     controller.follow(Reference([joints]), start_ns=0)
 
-    rows = np.empty((len(joints), 12))
+    rows = np.empty((len(joints), 3 * len(plant.names)))
     for tick in range(len(joints)):
         if tick % 500 == 0:
             progress("Simulating", tick / len(joints))
         q, v = plant.position, plant.velocity
         rows[tick] = q + v + plant.step(controller.step(tick * period_ns, q, v))
     task = motion.plan.task.held_over(joints.time)
-    return RunLog(task, joints, rows[:, :4], rows[:, 4:8], rows[:, 8:])
+    position, velocity, effort = np.split(rows, 3, axis=1)
+    return RunLog(task, joints, position, velocity, effort)

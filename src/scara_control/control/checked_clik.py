@@ -1,0 +1,58 @@
+"""The CLIK between its checks: of where it starts, and of the setpoints that it gives."""
+
+import math
+
+from experiment_io.errors import RefusedError
+from experiment_io.progress import Progress
+from scara_control.control.clik import solve_clik
+from scara_control.model.kinematics import Geometry, Vector, forward_kinematics
+from scara_control.model.robot import Robot
+from scara_control.planning.limits import Locate, check_ranges, check_rates
+from scara_control.settings import ClikSettings
+from scara_control.trajectory import Trajectory
+
+_ARRIVED, _ROUNDING = 1e-5, 1e-9
+
+
+def solve_checked(
+    robot: Robot,
+    dynamics: Vector | None,
+    task: Trajectory,
+    start: Vector,
+    settings: ClikSettings,
+    locate: Locate,
+    progress: Progress,
+) -> Trajectory:
+    """Return joint setpoints from ``start`` that keep every limit, or refuse the motion."""
+    check_start(robot.geometry, task, start, settings)
+    joints = solve_clik(robot, task, start, settings, progress)
+    check_ranges(robot, joints.time, joints.position, locate, start=joints.position[0])
+    check_rates(robot, dynamics, joints, locate)
+    check_arrival(robot.geometry, task, joints)
+    return joints
+
+
+def check_start(g: Geometry, task: Trajectory, start: Vector, settings: ClikSettings) -> None:
+    """Refuse a start so far off the path that closing the gap would be a move of its own."""
+    pose = forward_kinematics(g, start)
+    distance, angle = _gap(pose, tuple(task.position[0]))
+    if (
+        distance > settings.max_start_distance + _ROUNDING
+        or angle > settings.max_start_angle + _ROUNDING
+    ):
+        raise RefusedError(
+            f"the tool is {distance:.4f} m and {angle:.3f} rad from the motion's start, and may be "
+            f"at most {settings.max_start_distance:g} m and {settings.max_start_angle:g} rad; "
+            "start the program at x: {:.4f}, y: {:.4f}, z: {:.4f}, yaw: {:.4f}".format(*pose)
+        )
+
+
+def check_arrival(g: Geometry, task: Trajectory, joints: Trajectory) -> None:
+    """Refuse joint setpoints that end somewhere else than the task does."""
+    distance, angle = _gap(forward_kinematics(g, joints.position[-1]), tuple(task.position[-1]))
+    if not max(distance, angle) < _ARRIVED:
+        raise RefusedError(f"the arm would stop {distance:.3g} m and {angle:.3g} rad from the goal")
+
+
+def _gap(pose: Vector, other: Vector) -> tuple[float, float]:
+    return math.dist(pose[:3], other[:3]), abs(math.remainder(pose[3] - other[3], math.tau))

@@ -1,0 +1,32 @@
+"""What follows from the generated dynamics: efforts along a motion, and how stiff friction is."""
+
+import types
+
+import numpy as np
+
+from scara_control.model import generated_dynamics
+from scara_control.model.kinematics import REST, Array, Vector
+
+# The same scalar code, with NumPy's sine and cosine, takes a column of samples for each number.
+_inverse_dynamics = types.FunctionType(generated_dynamics.inverse_dynamics.__code__, {"math": np})
+_BLOCK = 20_000
+
+
+def efforts(k: Vector, q: Array, v: Array, a: Array) -> Array:
+    """Return the efforts for each row of the joints' positions, velocities and accelerations."""
+    result = np.empty(q.shape)
+    for first in range(0, len(q), _BLOCK):
+        rows = slice(first, first + _BLOCK)
+        result[rows].T[:] = _inverse_dynamics(q[rows].T, v[rows].T, a[rows].T, k, 0.0)
+    return result
+
+
+def friction_matrix(k: Vector) -> Array:
+    """Return F of the viscous efforts F v: the part of the efforts that changes sign with v."""
+    forward, backward = (efforts(k, 0 * v, v, 0 * v) for v in (np.eye(4), -np.eye(4)))
+    return (forward - backward) / 2
+
+
+def mobility(k: Vector, q: Vector = REST) -> Array:
+    """Return the inverse of the mass matrix."""
+    return np.linalg.inv(generated_dynamics.mass_matrix(q, k)).astype(float)
