@@ -47,3 +47,4 @@ generate: $(READY)
 
 bench: $(READY)
 	$(BIN)/python benchmarks/real_time.py
+	$(BIN)/python benchmarks/long_programs.py

@@ -114,12 +114,16 @@ class Entry:
 
 def parse_yaml(text: str, source: str) -> Entry:
     """Parse one document. ``source`` names it in errors."""
+    # Text that was pasted from a web page has spaces that YAML does not take for spaces.
+    text = text.replace("\N{NO-BREAK SPACE}", " ")
     try:
         _check_size(text, source)
         node = yaml.compose(text, Loader=_Loader)
     except yaml.MarkedYAMLError as error:
         line = min(error.problem_mark.line + 1 if error.problem_mark else 1, text.count("\n") + 1)
         cause = ", ".join(part for part in (error.context, error.problem) if part)
+        if "\t" in text.split("\n")[line - 1]:
+            cause += "; indent with spaces, not tabs"
         raise InputError(f"{source}, line {line}", f"not valid YAML: {cause}") from None
     except yaml.reader.ReaderError as error:
         line = text.count("\n", 0, error.position) + 1

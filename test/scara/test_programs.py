@@ -74,6 +74,8 @@ def test_spellings_of_one_program(tmp_path, name, data):
         ("a.csv", "x;y;z\n1.200;0,5;0,1\n1;1;1", "line 2: '1.200' and '0,5' mix"),
         ("a.tsv", "x\ty\tz\n1,200\t5\t0\n1\t1\t1", "line 2: is the comma in '1,200' decimal"),
         ("a.csv", TABLE.removesuffix(",0\n"), "line 3: has 4 cells, but the header has 5"),
+        ("a.csv", "n,x,y,z\na,1,0,0\nb,0,1,0\nTotal,1,1,0", "line 4: 'Total' looks like a sum"),
+        ("a.yaml", "waypoints:\n\t- {}", "line 2: .* spaces, not tabs"),
         ("a.xlsx", "PK", "is a workbook"),
         pytest.param("a.csv", "x,y,z\n" + "1,1,1\n" * 100_002, "100,000 waypoints", id="many"),
         pytest.param("a.csv", " " * 20_000_001, "larger than the limit", id="large"),

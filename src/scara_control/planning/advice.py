@@ -37,13 +37,17 @@ def advise(
     blended = last > 0 and plan.segments[last - 1].end > error.time
     for index in (last, last - 1)[: 1 + blended]:
         trial = _Trial(plan, index, posture, dynamics, period_ns)
-        if duration := trial.shortest():
+        # Stretched far enough, a move's ramp becomes too short to reach into the blend. That fits,
+        # but is no help.
+        if (duration := trial.shortest()) and not (
+            blended and duration > 5 * trial.segment.duration
+        ):
             return f"{trial.name} would fit in {duration:g} s, not {trial.segment.duration:g} s"
     trial = _Trial(plan, last, posture, dynamics, period_ns)
-    if program.acceleration and (acceleration := trial.hardest(program.acceleration)):
-        return f"{trial.name} would fit with an acceleration of {acceleration:g} m/s²"
     if blended and trial.fits(anticipate=False):
         return f"{trial.name} would fit without anticipation"
+    if program.acceleration and (acceleration := trial.hardest(program.acceleration)):
+        return f"{trial.name} would fit with an acceleration of {acceleration:g} m/s²"
     plain = {"acceleration": None, "yaw_acceleration": None}
     if duration := trial.shortest(anticipate=False, **plain):
         return f"{trial.name} would fit in {duration:g} s without accelerations or anticipation"

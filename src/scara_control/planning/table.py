@@ -44,6 +44,10 @@ def parse_table(text: str, source: str) -> Program:
             raise InputError(
                 place, f"has {len(cells)} cells, but the header has {len(titles)}{hint}"
             )
+        if re.fullmatch(r"(grand |sub)?(totals?|sum|average|mean):?", cells[0], re.IGNORECASE):
+            raise InputError(
+                place, f"'{cells[0]}' looks like a sum, not a waypoint; remove the row"
+            )
         row = {key: "".join(cells[index : index + 1]) for key, index in header.columns.items()}
         texts.append((row.pop("name", ""), place, row))
     _check_decimal_marks([(p, cell) for _, p, row in texts for cell in row.values()], delimiter)

@@ -2,6 +2,7 @@
 
 import difflib
 import re
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -82,7 +83,9 @@ def read_header(cells: Sequence[str], units: Sequence[str], place: str) -> Heade
 def column_of(cell: str) -> tuple[str | None, str]:
     """Return the column and unit of ``X [mm]``, ``x_mm``, ``yaw°`` and the like; None if extra."""
     match = re.fullmatch(
-        r"[#\s]*(?:pos(?:ition)?[\s._]*)?([a-z]+)(.*)", cell.lower()[:80], re.DOTALL
+        r"[#\s]*(?:pos(?:ition)?[\s._]*)?([a-z]+)(.*)",
+        unicodedata.normalize("NFKC", cell[:80].replace("º", "°")).lower(),
+        re.DOTALL,
     )
     if not match or match[1] not in _NAMES:
         return None, ""
