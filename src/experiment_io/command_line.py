@@ -1,6 +1,7 @@
 """The options that all commands share. This imports little, so that --help is quick."""
 
 import pkgutil
+import signal
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -43,5 +44,7 @@ def execute(function: str, **arguments: Any) -> None:
     """Import and call ``module:function``, and turn its errors into an exit status."""
     from experiment_io.console import exit_on_error
 
+    # Being terminated must not leave half-written files either.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     with exit_on_error():
         pkgutil.resolve_name(function)(**arguments)

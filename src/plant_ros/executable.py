@@ -4,7 +4,7 @@ import pkgutil
 
 from experiment_io.console import exit_on_error
 from plant_ros.graph import require_ros
-from plant_ros.signals import catch_signals
+from plant_ros.signals import catch_signals, raise_if_stopping
 
 
 def run_executable(name: str, builder: str) -> int:
@@ -12,6 +12,12 @@ def run_executable(name: str, builder: str) -> int:
     # The imports take a second, and Ctrl-C must be clean during that second too.
     with catch_signals(), exit_on_error():
         require_ros(f"the {name} node")
+        try:
+            raise_if_stopping()
+            build = pkgutil.resolve_name(builder)
+            raise_if_stopping()
+        except KeyboardInterrupt:
+            return 0
         from plant_ros.spinning import run_node
 
-        return run_node(name, pkgutil.resolve_name(builder))
+        return run_node(name, build)

@@ -45,6 +45,8 @@ class StartSettings:
 class ControllerNode:
     def __init__(self, node: Node) -> None:
         self._robot = robot = declare_robot(node)
+        for note in robot.notes:
+            node.get_logger().info(note)
         payload = declare_payload(node, robot)
         gains = declare_settings(node, ControllerSettings)
         loop = declare_settings(node, LoopSettings)

@@ -31,10 +31,7 @@ def declare_robot(node: Node) -> Robot:
         while not received:
             spin_once(node)
         files = dataclasses.replace(files, robot_description=received[0].data or " ")
-    robot = load_robot(files)
-    for remark in robot.remarks:
-        node.get_logger().info(remark)
-    return robot
+    return load_robot(files)
 
 
 def declare_payload(node: Node, robot: Robot) -> float:

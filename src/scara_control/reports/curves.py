@@ -16,6 +16,8 @@ from scara_control.trajectory import Trajectory
 
 _MOST_BANDS, _MOST_NAMED_BANDS = 60, 8
 _BESIDE: dict[str, Any] = {"loc": "upper left", "bbox_to_anchor": (1, 1), "handlelength": 1}
+# A limit this many times the peak would flatten the curve, so it is named and not drawn.
+_FAR = 10
 _SCALES = (("", 1.0), ("m", 1e3), ("µ", 1e6), ("n", 1e9))
 
 
@@ -73,8 +75,12 @@ def effort_figure(outcome: Outcome, effort: Array) -> Figure:
         joint = robot.joints[role]
         plot_curve(axes, time, effort[:, role], joint.name, BLUE)
         axes.set_ylabel(f"{joint.name} ({joint.effort_unit})")
-        _draw_limits(axes, (-joint.effort_limit, joint.effort_limit))
+        if joint.effort_limit < _FAR * np.abs(effort[:, role]).max():
+            _draw_limits(axes, (-joint.effort_limit, joint.effort_limit))
+        elif math.isfinite(joint.effort_limit):
+            axes.set_title(f"limit ±{joint.effort_limit:g}", loc="right", color=RED, fontsize=9)
     grid[1, 1].set_visible(robot.has_wrist)
+    grid[0, 1].tick_params(labelbottom=not robot.has_wrist)
     return figure
 
 

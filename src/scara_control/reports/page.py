@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
+from experiment_io.errors import INTERRUPTED
 from experiment_io.report import Section, render_report, report_style, timing_section
 from scara_control.reports import curves
 from scara_control.reports.outcome import Outcome
@@ -12,10 +13,11 @@ _MOST_TABLE_ROWS = 100
 
 
 def render_page(outcome: Outcome, facts: Mapping[str, str]) -> str:
+    # Ctrl-C must end the command promptly, and drawing takes seconds.
+    interrupted = outcome.log is not None and outcome.log.fault == INTERRUPTED
     with report_style():
-        return render_report(
-            outcome.title, {**facts, **note_facts(outcome.notes)}, _sections(outcome)
-        )
+        sections = [] if interrupted else _sections(outcome)
+        return render_report(outcome.title, {**facts, **note_facts(outcome.notes)}, sections)
 
 
 def note_facts(notes: Sequence[str]) -> dict[str, str]:
@@ -57,7 +59,7 @@ def _sections(outcome: Outcome) -> list[Section]:
             )
         )
     source = "that the model needs for the setpoints" if log is None else "applied in each tick"
-    text = f"The efforts {source}. Dashed lines are the limits."
+    text = f"The efforts {source}. Dashed lines are the limits, where those are near."
     if outcome.effort is not None:
         sections.append(Section("Efforts", text, curves.effort_figure(outcome, outcome.effort)))
     if log is not None and log.timing is not None:

@@ -52,7 +52,7 @@ def path_figure(outcome: Outcome) -> Figure:
     for waypoint in waypoints if len(waypoints) <= _MOST_LABELS else ():
         x, y, z = (waypoint.pose[axis] for axis in order)
         space.text(x + 0.04 * reach, y, z - 0.03 * reach, waypoint.name, va="top", zorder=10)
-        stacked.setdefault((x, y), []).append(waypoint.name)
+        stacked.setdefault((round(x, 3), round(y, 3)), []).append(waypoint.name)
     for (x, y), names in stacked.items():
         above.annotate(", ".join(names), (x, y), xytext=(6, -10), textcoords="offset points")
 
