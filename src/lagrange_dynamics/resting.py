@@ -1,0 +1,162 @@
+"""Lasting contact, with Coulomb friction, in which chatter ends.
+
+A step is RATTLE's: an impulse at its start makes the free motion end on the obstacle, and one at
+its end stops the contact from closing. In between the mechanism flies clear of the obstacle, so
+the search for events still guards every other contact.
+"""
+
+from collections.abc import Hashable, Sequence
+
+import numpy as np
+
+from lagrange_dynamics.events import Mechanism, fly_to_contact
+from lagrange_dynamics.impacts import STILL, Array, Contact, Surface, resolve_impact
+from lagrange_dynamics.stops import Vector
+
+__all__: list[str] = []
+
+TOUCHING = 2e-9
+"""Contacts whose gaps are all below this, in m, are simultaneous."""
+
+_LOWEST_BOUNCE = 1e-7
+# Over a shorter time, rounding hides what a gap does.
+_SHORTEST_STEP = 1e-7
+_LIFTING_SPEED = 1e-3
+_MOST_ATTEMPTS, _MOST_CORRECTIONS, _MOST_SWEEPS = 4, 8, 100
+
+
+def is_resting(
+    mechanism: Mechanism, q: Vector, v: Vector, contacts: Sequence[Contact], step: float
+) -> bool:
+    """Return whether a contact would be back within ``step``, from a bounce too low to matter."""
+    if step < _SHORTEST_STEP:
+        return False
+    end, _ = mechanism.fly(q, v, step)
+    for contact in contacts:
+        gap, rate = mechanism.follow(contact, end).gap, float(np.dot(contact.normal, v))
+        pressing = 2 * (contact.gap + rate * step - gap) / step**2
+        if gap < 0 and rate * abs(rate) <= 2 * pressing * _LOWEST_BOUNCE:
+            return True
+    return False
+
+
+def rest(
+    mechanism: Mechanism,
+    q: Vector,
+    v: Vector,
+    contacts: Sequence[Contact],
+    step: float,
+    surface: Surface,
+) -> tuple[float, Vector, Vector]:
+    """Return the time and state after ``step`` on ``contacts``, or where another one closes."""
+    mass = np.asarray(mechanism.mass_matrix(q), float)
+    for _ in range(_MOST_ATTEMPTS):
+        pushed, held = _push_off(mechanism, mass, q, v, contacts, step, surface.friction)
+        time, end, arrival = fly_to_contact(
+            mechanism, q, pushed, step, mechanism.gaps(q, pushed, step)
+        )
+        landing = [c for c in mechanism.contacts(end, TOUCHING) if c.key in held]
+        if time == step or (time > 0.9 * step and len(landing) == len(held)):
+            break
+        step = time
+    gained = _kinetic(mass, pushed) - _kinetic(mass, v)
+
+    mass = np.asarray(mechanism.mass_matrix(end), float)
+    landed = _land(mass, np.array(arrival), landing, surface.friction)
+    energy = _kinetic(mass, landed)
+    gained += energy - _kinetic(mass, arrival)
+    # The method's error must not pass for work: contacts add none, and ideal ones take none.
+    if energy > 0 and (gained > 0 or (surface == Surface() and -gained < 0.01 * energy)):
+        landed = landed * np.sqrt(max(1 - gained / energy, 0.0))
+    return time, end, tuple(landed.tolist())
+
+
+def _push_off(
+    mechanism: Mechanism,
+    mass: Array,
+    q: Vector,
+    v: Vector,
+    contacts: Sequence[Contact],
+    step: float,
+    friction: float,
+) -> tuple[Vector, set[Hashable]]:
+    """Return the velocity that lands after ``step``, and the keys of the contacts that push."""
+    if step < _SHORTEST_STEP:
+        return v, set()
+    jacobian = _jacobian(contacts)
+    response = np.linalg.solve(mass, jacobian.T)
+    coupling = jacobian @ response
+    impulses, pushed = np.zeros(len(jacobian)), v
+    for _ in range(_MOST_CORRECTIONS):
+        end, _ = mechanism.fly(q, pushed, step)
+        moved, misses = np.subtract(end, q), []
+        for contact in contacts:
+            later = mechanism.follow(contact, end)
+            target = min(TOUCHING / 2, contact.gap + _LIFTING_SPEED * step)
+            misses += [later.gap - target, np.add(contact.tangent, later.tangent) @ moved / 2]
+        previous = impulses
+        free = np.array(misses) / step - coupling @ impulses
+        impulses = _coulomb_impulses(coupling, free, friction, impulses)
+        pushed = tuple((v + response @ impulses).tolist())
+        if abs(coupling @ (impulses - previous)).max() * step < TOUCHING / 4:
+            break
+    return pushed, {c.key for c, push in zip(contacts, impulses[::2], strict=True) if push > 0}
+
+
+def _land(mass: Array, v: Array, contacts: Sequence[Contact], friction: float) -> Array:
+    if not contacts:
+        return v
+    jacobian = _jacobian(contacts)
+    response = np.linalg.solve(mass, jacobian.T)
+    start = np.zeros(len(jacobian))
+    v = v + response @ _coulomb_impulses(jacobian @ response, jacobian @ v, friction, start)
+    if (jacobian[::2] @ v < -STILL).any():
+        return resolve_impact(mass, v, contacts, Surface(0.0, 0.0)).velocity
+    return v
+
+
+def _coulomb_impulses(coupling: Array, free: Array, friction: float, guess: Array) -> Array:
+    """Return the impulses P for which the velocities ``free + coupling P`` obey Coulomb's law.
+
+    Rows alternate between normal and tangent. Gauss-Seidel solves each contact exactly in turn.
+    """
+    rows, rates, impulses = coupling.tolist(), (free + coupling @ guess).tolist(), guess.tolist()
+    for _ in range(_MOST_SWEEPS if len(rows) > 2 else 1):
+        largest = 0.0
+        for n in range(0, len(rows), 2):
+            t = n + 1
+            a, b, c = rows[n][n], rows[t][t], rows[n][t]
+            opening = rates[n] - a * impulses[n] - c * impulses[t]
+            slip = rates[t] - c * impulses[n] - b * impulses[t]
+            push, rub = _one_contact(a, b, c, opening, slip, friction)
+            more, sideways = push - impulses[n], rub - impulses[t]
+            impulses[n], impulses[t] = push, rub
+            rates = [r + w[n] * more + w[t] * sideways for r, w in zip(rates, rows, strict=True)]
+            largest = max(largest, abs(a * more), abs(b * sideways))
+        if largest < STILL / 10:
+            break
+    return np.array(impulses)
+
+
+def _one_contact(
+    a: float, b: float, c: float, opening: float, slip: float, friction: float
+) -> tuple[float, float]:
+    if opening >= 0:
+        return 0.0, 0.0
+    # These two, over the determinant a b - c², are the impulses that make the contact stick.
+    push, rub, determinant = c * slip - b * opening, c * opening - a * slip, a * b - c * c
+    if determinant > 1e-12 * a * b and abs(rub) <= friction * push:
+        return push / determinant, rub / determinant
+    ratio = friction if rub > 0 else -friction
+    if a + c * ratio <= 0 or not b:
+        ratio = 0.0
+    push = -opening / (a + c * ratio)
+    return push, ratio * push
+
+
+def _jacobian(contacts: Sequence[Contact]) -> Array:
+    return np.array([row for c in contacts for row in (c.normal, c.tangent)], float)
+
+
+def _kinetic(mass: Array, v: Vector | Array) -> float:
+    return float(np.dot(v, mass @ v)) / 2
