@@ -15,6 +15,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from numpy.typing import NDArray
 
+from experiment_io.animation import Animation
 from experiment_io.timing import LoopTiming
 
 BLUE, ORANGE, GREEN, PURPLE, RED = "#0072b2", "#e69f00", "#009e73", "#8e5ea2", "#d55e00"
@@ -37,12 +38,13 @@ _STYLE = {
 
 @dataclass(frozen=True)
 class Section:
-    """A heading and a paragraph, then a figure and a table (header row first) where given."""
+    """A heading and a paragraph, then any of: an animation, a figure, a table (header first)."""
 
     title: str
     text: str
     figure: Figure | None = None
     table: Sequence[Sequence[str]] = ()
+    animation: Animation | None = None
 
 
 @contextmanager
@@ -86,10 +88,12 @@ def timing_section(timing: LoopTiming) -> Section:
 
 
 def render_report(title: str, facts: Mapping[str, str], sections: Sequence[Section]) -> str:
-    environment = jinja2.Environment(autoescape=True, trim_blocks=True)
+    loader = jinja2.FileSystemLoader(Path(__file__).parent)
+    environment = jinja2.Environment(loader=loader, autoescape=True, trim_blocks=True)
+    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     environment.filters["data_url"] = _data_url
-    template = Path(__file__).with_name("report.html.jinja").read_text(encoding="utf-8")
-    return environment.from_string(template).render(title=title, facts=facts, sections=sections)
+    template = environment.get_template("report.html.jinja")
+    return template.render(title=title, facts=facts, sections=sections)
 
 
 def _data_url(figure: Figure) -> str:
