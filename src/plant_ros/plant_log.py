@@ -17,7 +17,7 @@ from experiment_io.errors import InputError
 from plant_ros import qos
 
 TOPIC = "plant_log"
-_BATCH = 50
+BATCH = 50
 
 
 @dataclass(frozen=True)
@@ -34,10 +34,10 @@ class PlantLogWriter:
     def __init__(self, node: Node, names: Sequence[str]) -> None:
         self._publisher = node.create_publisher(Float64MultiArray, TOPIC, qos.QUEUE)
         columns = _columns(names)
-        self._size = _BATCH * len(columns)
+        self._size = BATCH * len(columns)
         self._message = Float64MultiArray()
         self._message.layout.dim = [
-            MultiArrayDimension(label="tick", size=_BATCH, stride=self._size),
+            MultiArrayDimension(label="tick", size=BATCH, stride=self._size),
             MultiArrayDimension(label=",".join(columns), size=len(columns), stride=len(columns)),
         ]
         self._data = array.array("d")

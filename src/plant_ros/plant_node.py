@@ -10,13 +10,14 @@ import array
 import math
 import time
 from dataclasses import dataclass
+from typing import Protocol
 
 from rclpy.clock import Clock, ClockType
 from rclpy.node import Node
 from sensor_msgs.msg import JointState
 
 from experiment_io.settings import setting
-from lagrange_dynamics.plant import Plant
+from lagrange_dynamics.stops import Vector
 from plant_ros import qos
 from plant_ros.joint_states import JointReader
 from plant_ros.parameters import declare_settings
@@ -37,10 +38,23 @@ class TimingSettings:
     )
 
 
+class SimulatedPlant(Protocol):
+    """What the node needs of a plant. `lagrange_dynamics.plant.Plant` is one."""
+
+    names: list[str]
+    period_ns: int
+    tick: int
+    position: Vector
+    velocity: Vector
+
+    def step(self, effort: Vector | None) -> Vector:
+        """Advance ``tick`` by one under the newest command, if any. Return the effort applied."""
+
+
 class PlantNode:
     """Runs ``plant``, braked until the first valid command. ``details`` go into its status."""
 
-    def __init__(self, node: Node, plant: Plant, priority: int, **details: object) -> None:
+    def __init__(self, node: Node, plant: SimulatedPlant, priority: int, **details: object) -> None:
         self._plant = plant
         self._clock = node.get_clock()
         self._lockstep = declare_settings(node, TimingSettings).lockstep
@@ -55,8 +69,7 @@ class PlantNode:
         self._feedback = node.create_publisher(JointState, "joint_feedback", qos.STREAM)
         self._viewers = node.create_publisher(JointState, "joint_states", qos.STREAM)
         self._log = PlantLogWriter(node, plant.names)
-        self._reader = JointReader(node, "joint_commands", plant.names)
-        node.create_subscription(JointState, "joint_commands", self._on_command, qos.STREAM)
+        self._listen(node)
         # A lockstep loop never waits, so at real-time priority it would starve the machine.
         priority = 0 if self._lockstep else take_priority(priority)
         self._status = StatusPublisher(
@@ -75,6 +88,11 @@ class PlantNode:
     def _stamp_ns(self) -> int:
         return self._epoch_ns + self._plant.tick * self._plant.period_ns
 
+    def _listen(self, node: Node) -> None:
+        """Open whatever sets the plant in motion."""
+        self._reader = JointReader(node, "joint_commands", self._plant.names)
+        node.create_subscription(JointState, "joint_commands", self._on_command, qos.STREAM)
+
     def _on_command(self, message: JointState) -> None:
         answers = to_nanoseconds(message.header.stamp) == self._stamp_ns
         effort = self._reader.read(message, "effort")
@@ -90,20 +108,25 @@ class PlantNode:
         # Those who wake up for this then have the rest of the tick to themselves.
         self._serve_observers()
 
+    def _ticks_due(self) -> int:
+        return (time.monotonic_ns() - self._started_ns) // self._plant.period_ns - self._plant.tick
+
     def _on_tick(self) -> None:
-        due = (time.monotonic_ns() - self._started_ns) // self._plant.period_ns - self._plant.tick
-        if due > 0:
+        if (due := self._ticks_due()) > 0:
             self._advance(due)
 
     def _advance(self, ticks: int) -> None:
         """Step, more than once if we were held up: a real arm would not have waited either."""
-        plant = self._plant
         for _ in range(ticks):
-            stamp_ns, state = self._stamp_ns, plant.position + plant.velocity
-            self._applied = plant.step(self._command)
-            self._log.append(stamp_ns, self._round_trip, state + self._applied)
+            self._step(self._round_trip)
             self._round_trip = math.nan
         self._send_feedback()
+
+    def _step(self, round_trip: float) -> None:
+        plant = self._plant
+        stamp_ns, state = self._stamp_ns, plant.position + plant.velocity
+        self._applied = plant.step(self._command)
+        self._log.append(stamp_ns, round_trip, state + self._applied)
 
     def _on_idle_check(self) -> None:
         if time.monotonic_ns() - self._viewed_ns > 1.5 * _VIEWER_PERIOD_NS:

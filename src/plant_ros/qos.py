@@ -11,6 +11,9 @@ STREAM = QoSProfile(depth=1)
 QUEUE = QoSProfile(depth=1000)
 """For messages that all count. Volatile, so that a node that restarts never replays a motion."""
 
+LONG_QUEUE = QoSProfile(depth=5000)
+"""The same, for messages that come in bursts. Fast DDS keeps no more than this by default."""
+
 LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 """For what a late subscriber still needs."""
 
