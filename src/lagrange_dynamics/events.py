@@ -17,7 +17,7 @@ from lagrange_dynamics.stops import Vector
 
 __all__ = ["Gaps", "Mechanism"]
 
-DEEPEST = 5e-8
+DEEPEST = 9e-8
 """No gap ever falls below minus this, in m."""
 
 _CLOSED = 1e-15
@@ -52,29 +52,34 @@ class Mechanism(Protocol):
 
 
 def fly_to_contact(
-    mechanism: Mechanism, q: Vector, v: Vector, duration: float, gaps: Gaps | None
+    mechanism: Mechanism,
+    q: Vector,
+    v: Vector,
+    duration: float,
+    gaps: Gaps | None,
+    level: float = 0.0,
 ) -> tuple[float, Vector, Vector]:
-    """Return the time and state at which a gap closes, or at ``duration`` if none does.
+    """Return the time and state at which a gap falls to ``level``, or at ``duration``.
 
     ``gaps`` are those at the start. The work is bounded, so it may also stop short of both.
     """
     time = 0.0
     for _ in range(_MOST_STEPS):
-        time = duration if gaps is None else min(time + _safe_time(gaps), duration)
+        time = duration if gaps is None else min(time + _safe_time(gaps, level), duration)
         state = mechanism.fly(q, v, time)
         if time == duration:
             break
         gaps = mechanism.gaps(*state, duration - time)
-        if gaps is not None and ((gaps.value <= _CLOSED) & (gaps.rate < -STILL)).any():
+        if gaps is not None and ((gaps.value <= level + _CLOSED) & (gaps.rate < -STILL)).any():
             break
     return time, *state
 
 
-def _safe_time(gaps: Gaps) -> float:
+def _safe_time(gaps: Gaps, level: float) -> float:
     rate, bound = gaps.rate, gaps.bound + 1e-30
-    closed = gaps.value <= _CLOSED
+    closed = gaps.value <= level + _CLOSED
     # A gap that is closed already may sink a little, or time could not move on.
-    room = np.maximum(gaps.value + closed * DEEPEST, 0.0)
+    room = np.maximum(gaps.value - np.where(closed, -DEEPEST, level), 0.0)
     total = np.sqrt(rate * rate + 2 * bound * room) + abs(rate)
     times = np.where(rate < 0, 2 * room / (total + 1e-300), total / bound)
     if closed.any():

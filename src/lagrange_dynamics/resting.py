@@ -1,15 +1,16 @@
 """Lasting contact, with Coulomb friction, in which chatter ends.
 
 A step is RATTLE's: an impulse at its start makes the free motion end on the obstacle, and one at
-its end stops the contact from closing. In between the mechanism flies clear of the obstacle, so
-the search for events still guards every other contact.
+its end stops the contact from closing. In between the mechanism flies freely, so the search for
+events still guards every contact.
 """
 
+import math
 from collections.abc import Hashable, Sequence
 
 import numpy as np
 
-from lagrange_dynamics.events import Mechanism, fly_to_contact
+from lagrange_dynamics.events import DEEPEST, Mechanism, fly_to_contact
 from lagrange_dynamics.impacts import STILL, Array, Contact, Surface, resolve_impact
 from lagrange_dynamics.stops import Vector
 
@@ -52,9 +53,11 @@ def rest(
     mass = np.asarray(mechanism.mass_matrix(q), float)
     for _ in range(_MOST_ATTEMPTS):
         pushed, held = _push_off(mechanism, mass, q, v, contacts, step, surface.friction)
-        time, end, arrival = fly_to_contact(
-            mechanism, q, pushed, step, mechanism.gaps(q, pushed, step)
-        )
+        if (share := _share_of_step(contacts, held, pushed, step)) < 1:
+            step *= share
+            pushed, held = _push_off(mechanism, mass, q, v, contacts, step, surface.friction)
+        gaps = mechanism.gaps(q, pushed, step)
+        time, end, arrival = fly_to_contact(mechanism, q, pushed, step, gaps, -0.9 * DEEPEST)
         landing = [c for c in mechanism.contacts(end, TOUCHING) if c.key in held]
         if time == step or (time > 0.9 * step and len(landing) == len(held)):
             break
@@ -67,7 +70,7 @@ def rest(
     gained += energy - _kinetic(mass, arrival)
     # The method's error must not pass for work: contacts add none, and ideal ones take none.
     if energy > 0 and (gained > 0 or (surface == Surface() and -gained < 0.01 * energy)):
-        landed = landed * np.sqrt(max(1 - gained / energy, 0.0))
+        landed = landed * math.sqrt(max(1 - gained / energy, 0.0))
     return time, end, tuple(landed.tolist())
 
 
@@ -101,6 +104,16 @@ def _push_off(
         if abs(coupling @ (impulses - previous)).max() * step < TOUCHING / 4:
             break
     return pushed, {c.key for c, push in zip(contacts, impulses[::2], strict=True) if push > 0}
+
+
+def _share_of_step(contacts: Sequence[Contact], held: set[Hashable], v: Vector, h: float) -> float:
+    """A contact that only another one presses dips during a step, by a depth that goes as h²."""
+    shares = [1.0]
+    for contact in contacts:
+        dip = -float(np.dot(contact.normal, v)) * h / 4
+        if contact.key in held and dip > 0:
+            shares.append(math.sqrt(max(contact.gap + 0.75 * DEEPEST, TOUCHING) / dip))
+    return min(shares)
 
 
 def _land(mass: Array, v: Array, contacts: Sequence[Contact], friction: float) -> Array:

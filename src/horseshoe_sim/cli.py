@@ -1,0 +1,99 @@
+"""The ``horseshoe`` command's options. `commands` does the work, and is imported late."""
+
+from typing import Any
+
+import click
+
+from experiment_io.command_line import (
+    CONTEXT,
+    Decorator,
+    execute,
+    node_options,
+    options,
+    out_option,
+)
+from experiment_io.settings import declarations
+from horseshoe_sim.settings import GridSettings, ThrowSettings
+
+_METAVARS = {"angle": "DEG", "restitution": "E", "friction": "MU", "drag": "K", "duration": "S"}
+
+
+def _setting_options(settings_class: type, *left_out: str) -> Decorator:
+    return options(
+        *(
+            click.option(
+                f"--{declared.name.replace('_', '-')}",
+                type=declared.kind,
+                metavar=_METAVARS.get(declared.name, "N"),
+                help=f"{declared.description}. [default: {declared.default:g}]",
+            )
+            for declared in declarations(settings_class)
+            if declared.name not in left_out
+        )
+    )
+
+
+_scene_option = click.option(
+    "--scene", metavar="FILE", help="Shoe, stake and start, over config/horseshoe.yaml."
+)
+_throw_options = options(out_option, _setting_options(ThrowSettings), _scene_option)
+
+
+@click.group(context_settings=CONTEXT)
+@click.version_option(package_name="scara_control", prog_name="horseshoe")
+def main() -> None:
+    """Throw a horseshoe at its stake.
+
+    \b
+    Example:
+      horseshoe sim --out out/sim
+
+    Exit status: 0 done, 2 bad input, 4 fault while running.
+    """
+
+
+@main.command()
+@_throw_options
+def sim(**arguments: Any) -> None:
+    """Simulate a throw offline, without ROS.
+
+    Writes log.csv, summary.json and report.html.
+
+    \b
+    Example:
+      horseshoe sim --angle 90 --restitution 1 --friction 0 --drag 0
+    """
+    execute("horseshoe_sim.commands:sim", **arguments)
+
+
+@main.command()
+@_throw_options
+@node_options
+def run(**arguments: Any) -> None:
+    """Throw on the ROS 2 plant node, at 1 kHz.
+
+    Writes log.csv, summary.json and report.html. The plant needs no commands, so with --lockstep
+    it runs as fast as it can.
+
+    \b
+    Example:
+      horseshoe run --out out/run
+    """
+    execute("horseshoe_sim.commands:run", **arguments)
+
+
+@main.command()
+@out_option
+@_setting_options(GridSettings)
+@_setting_options(ThrowSettings, "angle", "spin")
+@_scene_option
+def sweep(**arguments: Any) -> None:
+    """Draw the map of ringers over start angle and spin.
+
+    Writes runs.csv, summary.json and report.html.
+
+    \b
+    Example:
+      horseshoe sweep --restitution 0.1 --out out/sweep
+    """
+    execute("horseshoe_sim.commands:sweep", **arguments)

@@ -1,0 +1,1 @@
+"""The shoe, the stake, their contacts and the equations of motion."""

@@ -1,0 +1,1 @@
+"""A throw, offline or through the plant node, and sweeps of throws."""
