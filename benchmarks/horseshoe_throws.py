@@ -41,7 +41,9 @@ def random_throw(scene: Scene, seed: int, elastic: bool) -> tuple[Scene, ThrowSe
     speed, spin = rng.uniform(1, 15), rng.uniform(-30, 30)
     flight = rng.uniform(0.15, 0.3)
     aimed = seed % 2 == 0
-    angle = rng.normal(0, 0.3) - spin * (LAUNCH / 2 + flight / speed) if aimed else rng.uniform(0, 7)
+    angle = (
+        rng.normal(0, 0.3) - spin * (LAUNCH / 2 + flight / speed) if aimed else rng.uniform(0, 7)
+    )
     offset = complex(-speed * LAUNCH / 2 - flight, rng.uniform(-1, 1) * (0.03 if aimed else 0.1))
     settings = ThrowSettings(math.degrees(angle), speed, spin, 1.0, 0.0, 0.0, LAUNCH + 1.5 / speed)
     if not elastic:
@@ -70,7 +72,8 @@ def poses_near_stake(log: ThrowLog) -> Array:
     knots += [(s.t, *s.position, *s.velocity_after) for s in log.strikes]
     table = np.array(sorted(knots, key=lambda knot: knot[0]))
     away = abs(table[:, 1] + 1j * table[:, 2] - scene.stake.mean())
-    near = away < scene.radius + abs(scene.stake - scene.stake.mean()).max() + 0.02
+    reach = scene.radius + abs(scene.stake - scene.stake.mean()).max()
+    near = away < reach + 2 * TICK * np.hypot(table[:, 4], table[:, 5]) + 1e-3
     poses = [table[near, 1:4], table[:1, 1:4]]
     for row in np.flatnonzero(near[:-1]):
         start, q, v = table[row, 0], table[row, 1:4], table[row, 4:]

@@ -99,7 +99,7 @@ def _factor(mass: Array, velocity: Array, contacts: Sequence[Contact]) -> Array:
     if velocity.ndim != 1 or mass.shape != (size, size) or any(len(r) != size for r in rows):
         cause = f"for {size} velocities, the mass matrix must be {size} by {size}"
         raise InputError("resolve_impact", f"{cause} and each contact's rows {size} long")
-    if not np.isfinite([*mass, velocity, *rows]).all():
+    if not np.isfinite(np.array([*mass, velocity, *rows])).all():
         raise InputError("resolve_impact", "the mass matrix, velocity and contacts must be finite")
     try:
         return np.asarray(np.linalg.cholesky(mass), float)

@@ -10,6 +10,7 @@ from collections.abc import Hashable, Sequence
 
 import numpy as np
 
+from lagrange_dynamics.coulomb import coulomb_impulses
 from lagrange_dynamics.events import DEEPEST, Mechanism, fly_to_contact
 from lagrange_dynamics.impacts import STILL, Array, Contact, Surface, resolve_impact
 from lagrange_dynamics.stops import Vector
@@ -23,7 +24,7 @@ _LOWEST_BOUNCE = 1e-7
 # Over a shorter time, rounding hides what a gap does.
 _SHORTEST_STEP = 1e-7
 _LIFTING_SPEED = 1e-3
-_MOST_ATTEMPTS, _MOST_CORRECTIONS, _MOST_SWEEPS = 4, 8, 100
+_MOST_ATTEMPTS, _MOST_CORRECTIONS = 4, 8
 
 
 def is_resting(
@@ -95,11 +96,11 @@ def _push_off(
         moved, misses = np.subtract(end, q), []
         for contact in contacts:
             later = mechanism.follow(contact, end)
-            target = min(TOUCHING / 2, contact.gap + _LIFTING_SPEED * step)
+            target = min(0.0, contact.gap + _LIFTING_SPEED * step)
             misses += [later.gap - target, np.add(contact.tangent, later.tangent) @ moved / 2]
         previous = impulses
         free = np.array(misses) / step - coupling @ impulses
-        impulses = _coulomb_impulses(coupling, free, friction, impulses)
+        impulses = coulomb_impulses(coupling, free, friction, impulses)
         pushed = tuple((v + response @ impulses).tolist())
         if abs(coupling @ (impulses - previous)).max() * step < TOUCHING / 4:
             break
@@ -122,49 +123,10 @@ def _land(mass: Array, v: Array, contacts: Sequence[Contact], friction: float) -
     jacobian = _jacobian(contacts)
     response = np.linalg.solve(mass, jacobian.T)
     start = np.zeros(len(jacobian))
-    v = v + response @ _coulomb_impulses(jacobian @ response, jacobian @ v, friction, start)
+    v = v + response @ coulomb_impulses(jacobian @ response, jacobian @ v, friction, start)
     if (jacobian[::2] @ v < -STILL).any():
         return resolve_impact(mass, v, contacts, Surface(0.0, 0.0)).velocity
     return v
-
-
-def _coulomb_impulses(coupling: Array, free: Array, friction: float, guess: Array) -> Array:
-    """Return the impulses P for which the velocities ``free + coupling P`` obey Coulomb's law.
-
-    Rows alternate between normal and tangent. Gauss-Seidel solves each contact exactly in turn.
-    """
-    rows, rates, impulses = coupling.tolist(), (free + coupling @ guess).tolist(), guess.tolist()
-    for _ in range(_MOST_SWEEPS if len(rows) > 2 else 1):
-        largest = 0.0
-        for n in range(0, len(rows), 2):
-            t = n + 1
-            a, b, c = rows[n][n], rows[t][t], rows[n][t]
-            opening = rates[n] - a * impulses[n] - c * impulses[t]
-            slip = rates[t] - c * impulses[n] - b * impulses[t]
-            push, rub = _one_contact(a, b, c, opening, slip, friction)
-            more, sideways = push - impulses[n], rub - impulses[t]
-            impulses[n], impulses[t] = push, rub
-            rates = [r + w[n] * more + w[t] * sideways for r, w in zip(rates, rows, strict=True)]
-            largest = max(largest, abs(a * more), abs(b * sideways))
-        if largest < STILL / 10:
-            break
-    return np.array(impulses)
-
-
-def _one_contact(
-    a: float, b: float, c: float, opening: float, slip: float, friction: float
-) -> tuple[float, float]:
-    if opening >= 0:
-        return 0.0, 0.0
-    # These two, over the determinant a b - c², are the impulses that make the contact stick.
-    push, rub, determinant = c * slip - b * opening, c * opening - a * slip, a * b - c * c
-    if determinant > 1e-12 * a * b and abs(rub) <= friction * push:
-        return push / determinant, rub / determinant
-    ratio = friction if rub > 0 else -friction
-    if a + c * ratio <= 0 or not b:
-        ratio = 0.0
-    push = -opening / (a + c * ratio)
-    return push, ratio * push
 
 
 def _jacobian(contacts: Sequence[Contact]) -> Array:

@@ -40,7 +40,8 @@ class Scene:
     def fingerprint(self) -> str:
         """A short text that tells scenes apart."""
         plate = [self.start, self.plate.thickness, self.plate.density]
-        return f"{zlib.crc32(np.concatenate([self.outline, self.stake, plate]).round(9).tobytes()):08x}"
+        numbers = np.concatenate([self.outline, self.stake, plate]).round(9) + 0
+        return f"{zlib.crc32(numbers.tobytes()):08x}"
 
     @cached_property
     def mass(self) -> float:
@@ -111,7 +112,7 @@ def _read_polygon(entry: Entry) -> Points:
     def edge(index: int) -> str:
         return f"the edge from corner {index + 1} to {(index + 1) % size + 1}"
 
-    for index in np.flatnonzero(abs(np.diff(points, append=points[0])) < _FINEST):
+    for index in np.flatnonzero(abs(np.diff(points, append=points[0])) < _FINEST).tolist():
         raise items[index].error(f"in {entry.name}, {edge(index)} has no length")
     for first, second in np.argwhere(polygon.crossings(points, points)):
         cause = f"{edge(first)} crosses {edge(second)}"

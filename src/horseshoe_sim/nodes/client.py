@@ -32,7 +32,9 @@ class Client:
         self._newest_ns = 0
         node = observer.node
         node.create_subscription(String, impacts.TOPIC, self._on_impact, qos.LONG_QUEUE)
-        self._setter = node.create_client(SetParametersAtomically, "plant/set_parameters_atomically")
+        self._setter = node.create_client(
+            SetParametersAtomically, "plant/set_parameters_atomically"
+        )
         self._thrower = node.create_client(Trigger, THROW_SERVICE)
 
     def run(self) -> None:

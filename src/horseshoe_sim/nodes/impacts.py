@@ -37,7 +37,9 @@ class ImpactPublisher:
         self._hits: list[Hit] = []
 
     def publish(self, strike: Strike) -> None:
-        self._impacts.publish(String(data=json.dumps({"start_ns": self._start_ns} | asdict(strike))))
+        self._impacts.publish(
+            String(data=json.dumps({"start_ns": self._start_ns} | asdict(strike)))
+        )
         self._hits += strike.contacts
 
     def _draw(self) -> None:
