@@ -24,6 +24,8 @@ from lagrange_dynamics.impacts import Surface
 LAUNCH, TICK = 0.2, 1e-3
 # Near the stake the shoe is looked at whenever one of its points has moved this far, in m.
 SPACING = 5e-4
+# The energy of a shoe that is wedged at rest is rounding noise, and no scale for a relative error.
+AT_REST = 1e-12
 TARGETS = {
     "Energy drift, relative": 1e-9,
     "Retrace error (m)": 1e-6,
@@ -151,7 +153,8 @@ def judge(log: ThrowLog) -> dict[str, float]:
     ]
     figures = {
         "Energy gain in an impact, relative": max(gains, default=-1.0),
-        "Energy gain in a tick, relative": np.diff(energy).max(initial=0) / (energy.max() or 1),
+        "Energy gain in a tick, relative": np.diff(energy).max(initial=0)
+        / energy.max(initial=AT_REST),
         "Overlap (m)": overlap(log),
         "Impulse error, relative": max(impulse_errors(log), default=0.0),
         "Jammed ticks": log.jammed_ticks,

@@ -15,7 +15,16 @@ from experiment_io.command_line import (
 from experiment_io.settings import declarations
 from horseshoe_sim.settings import GridSettings, ThrowSettings
 
-_METAVARS = {"angle": "DEG", "restitution": "E", "friction": "MU", "drag": "K", "duration": "S"}
+_METAVARS = {
+    "speed": "M/S",
+    "spin": "RAD/S",
+    "max_spin": "RAD/S",
+    "angle": "DEG",
+    "restitution": "E",
+    "friction": "MU",
+    "drag": "K",
+    "duration": "S",
+}
 
 
 def _setting_options(settings_class: type, *left_out: str) -> Decorator:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lagrange_dynamics.events import Mechanism, fly_to_contact
+from lagrange_dynamics.events import ContactModel, fly_to_contact
 from lagrange_dynamics.impacts import STILL, Contact, Impact, Surface, resolve_impact
 from lagrange_dynamics.resting import TOUCHING, is_resting, rest
 from lagrange_dynamics.stops import Vector
@@ -39,7 +39,12 @@ class Step:
 
 
 def advance(
-    mechanism: Mechanism, q: Vector, v: Vector, duration: float, surface: Surface, time: float = 0.0
+    mechanism: ContactModel,
+    q: Vector,
+    v: Vector,
+    duration: float,
+    surface: Surface,
+    time: float = 0.0,
 ) -> Step:
     """Return the state ``duration`` after ``time``, and the collisions on the way.
 

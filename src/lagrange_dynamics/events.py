@@ -15,7 +15,7 @@ from numpy.typing import ArrayLike
 from lagrange_dynamics.impacts import STILL, Array, Contact
 from lagrange_dynamics.stops import Vector
 
-__all__ = ["Gaps", "Mechanism"]
+__all__ = ["ContactModel", "Gaps"]
 
 DEEPEST = 9e-8
 """No gap ever falls below minus this, in m."""
@@ -33,7 +33,7 @@ class Gaps:
     bound: Array | float
 
 
-class Mechanism(Protocol):
+class ContactModel(Protocol):
     """A mechanism among fixed obstacles."""
 
     def mass_matrix(self, q: Vector) -> ArrayLike: ...
@@ -52,7 +52,7 @@ class Mechanism(Protocol):
 
 
 def fly_to_contact(
-    mechanism: Mechanism,
+    mechanism: ContactModel,
     q: Vector,
     v: Vector,
     duration: float,

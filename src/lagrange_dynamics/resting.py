@@ -11,7 +11,7 @@ from collections.abc import Hashable, Sequence
 import numpy as np
 
 from lagrange_dynamics.coulomb import coulomb_impulses
-from lagrange_dynamics.events import DEEPEST, Mechanism, fly_to_contact
+from lagrange_dynamics.events import DEEPEST, ContactModel, fly_to_contact
 from lagrange_dynamics.impacts import STILL, Array, Contact, Surface, resolve_impact
 from lagrange_dynamics.stops import Vector
 
@@ -28,7 +28,7 @@ _MOST_ATTEMPTS, _MOST_CORRECTIONS = 4, 8
 
 
 def is_resting(
-    mechanism: Mechanism, q: Vector, v: Vector, contacts: Sequence[Contact], step: float
+    mechanism: ContactModel, q: Vector, v: Vector, contacts: Sequence[Contact], step: float
 ) -> bool:
     """Return whether a contact would be back within ``step``, from a bounce too low to matter."""
     if step < _SHORTEST_STEP:
@@ -43,7 +43,7 @@ def is_resting(
 
 
 def rest(
-    mechanism: Mechanism,
+    mechanism: ContactModel,
     q: Vector,
     v: Vector,
     contacts: Sequence[Contact],
@@ -76,7 +76,7 @@ def rest(
 
 
 def _push_off(
-    mechanism: Mechanism,
+    mechanism: ContactModel,
     mass: Array,
     q: Vector,
     v: Vector,
