@@ -40,20 +40,27 @@ setup(
         "pin>=3",
         "pyyaml>=6",
         "rich>=13",
+        "scipy>=1.11",
         "sympy>=1.12",
         "xacro>=2.0",
     ],
     extras_require={
         # Community builds of Jazzy, for machines without ROS. Never mix them with an installed ROS.
-        "ros": ["ros-rclpy[fastrtps]>=7.1.6", *(f"ros-{name}-msgs>=5.3.6" for name in MESSAGES)],
+        "ros": [
+            "ros-rclpy[fastrtps]>=7.1.6",
+            "ros-std-srvs>=5.3.6",
+            *(f"ros-{name}-msgs>=5.3.6" for name in MESSAGES),
+        ],
         "dev": ["colcon-ros", "mypy", "ruff", "types-PyYAML"],
         # The launch_testing plugin crashes the excluded versions of pytest.
-        "test": ["psutil", "pytest>=7.4,!=8.1.0,<9.1", "scipy>=1.11"],
+        "test": ["psutil", "pytest>=7.4,!=8.1.0,<9.1", "shapely>=2"],
     },
     entry_points={
         "console_scripts": [
             "scara = scara_control.cli:main",
             *(f"scara_{node} = scara_control.nodes.executables:{node}" for node in NODES),
+            "horseshoe = horseshoe_sim.cli:main",
+            "horseshoe_plant = horseshoe_sim.nodes.executables:plant",
         ],
     },
     zip_safe=False,
