@@ -1,17 +1,27 @@
-"""From a Lagrangian to the manipulator equations, and from those to numeric code."""
+"""From a Lagrangian to the manipulator equations, and from those to numbers (docs/toolkit.md)."""
 
+import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from lagrange_dynamics.derivation import Equations, derive
+    from lagrange_dynamics.derivation import derive, time_derivative
+    from lagrange_dynamics.equations import Equations, Linearisation
+    from lagrange_dynamics.mechanism import Mechanism, Motion
 
-__all__ = ["Equations", "derive"]
+__all__ = ["Equations", "Linearisation", "Mechanism", "Motion", "derive", "time_derivative"]
+
+_MODULES = {
+    "Equations": "equations",
+    "Linearisation": "equations",
+    "Mechanism": "mechanism",
+    "Motion": "mechanism",
+    "derive": "derivation",
+    "time_derivative": "derivation",
+}
 
 
 def __getattr__(name: str) -> Any:
     # Nodes use this package's plant, and must not pay for importing SymPy.
-    if name in __all__:
-        from lagrange_dynamics import derivation
-
-        return getattr(derivation, name)
+    if name in _MODULES:
+        return getattr(importlib.import_module(f"{__name__}.{_MODULES[name]}"), name)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -9,10 +9,11 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 import sympy as sp
+from sympy.core.function import AppliedUndef
 from sympy.printing.pycode import PythonCodePrinter
 
 from experiment_io.errors import InputError
-from lagrange_dynamics.derivation import Equations
+from lagrange_dynamics.equations import Equations
 
 _TEMPLATE = '''\
 """{docstring}"""
@@ -80,14 +81,19 @@ def weigh(a: Vector, b: Vector, c: Vector, d: Vector) -> Vector:
 def generate_module(equations: Equations, parameters: Sequence[sp.Symbol], docstring: str) -> str:
     """Return the source of the numeric module for ``equations``.
 
-    Every symbol other than the state and the time must be in ``parameters``.
+    Every symbol other than the state, the time and the inputs must be in ``parameters``. The
+    module's ``u`` is the inputs, or an effort per coordinate where the equations name none.
     """
     size = len(equations.q)
     hoist = _ConstantHoister(equations, parameters)
     bias = equations.coriolis + equations.gravity + equations.time_varying + equations.friction
-    mass, bias = equations.mass_matrix.applyfunc(hoist), bias.applyfunc(hoist)
+    bias -= equations.forces
+    undriven = bias.xreplace(dict.fromkeys(equations.inputs, sp.S.Zero))
+    mass = equations.mass_matrix.applyfunc(hoist)
+    inverse = mass * sp.Matrix(_elements("a", size)) + undriven.applyfunc(hoist)
+    efforts = sp.zeros(size, 1) if equations.inputs else sp.Matrix(_elements("u", size))
+    net = efforts - bias.applyfunc(hoist)
     energy = hoist(equations.kinetic + equations.potential)
-    inverse = mass * sp.Matrix(_elements("a", size)) + bias
     values = dict(zip(parameters, _elements("p", len(parameters)), strict=True))
 
     mass_lines, entries = _evaluate(list(mass))
@@ -100,19 +106,19 @@ def generate_module(equations: Equations, parameters: Sequence[sp.Symbol], docst
         mass_matrix=_body(mass_lines, rows),
         energy=_indent([*energy_lines, f"return ({total})"]),
         inverse_dynamics=_body(*_evaluate(list(inverse))),
-        forward_dynamics=_body(*_solve(mass, sp.Matrix(_elements("u", size)) - bias)),
+        forward_dynamics=_body(*_solve(mass, net)),
         advance=_body([], [f"x[{i}] + h * rate[{i}]" for i in range(size)]),
         weigh=_body([], [f"a[{i}] + 2 * (b[{i}] + c[{i}]) + d[{i}]" for i in range(size)]),
     )
 
 
 class _ConstantHoister:
-    """Rewrites expressions in q[i], v[i], t and k[i], where k is all that the parameters fix."""
+    """Rewrites expressions in q[i], v[i], u[i], t and k[i], with k what the parameters fix."""
 
     def __init__(self, equations: Equations, parameters: Sequence[sp.Symbol]) -> None:
         size = len(equations.q)
-        state = _elements("q", size) + _elements("v", size)
-        self._state = dict(zip(equations.q + equations.v, state, strict=True))
+        state = _elements("q", size) + _elements("v", size) + _elements("u", len(equations.inputs))
+        self._state = dict(zip(equations.q + equations.v + equations.inputs, state, strict=True))
         if equations.t is not None:
             self._state[equations.t] = sp.Symbol("t")
         self._known = {*self._state, *parameters}
@@ -122,9 +128,16 @@ class _ConstantHoister:
         unknown = sorted(map(str, expression.free_symbols - self._known))
         if unknown:
             raise InputError("generate_module", f"not among the parameters: {', '.join(unknown)}")
+        functions = sorted(map(str, expression.atoms(AppliedUndef)))
+        if functions:
+            raise InputError("numeric", f"no value for {', '.join(functions)}; give its formula")
         return self._hoist(sp.expand(expression)).xreplace(self._state)
 
     def _hoist(self, expression: sp.Expr) -> sp.Expr:
+        if not isinstance(expression, sp.Expr):
+            # A branch or a condition of a Piecewise.
+            parts = [self._hoist(part) for part in expression.args]
+            return expression.func(*parts) if parts else expression
         if not expression.has(*self._state):
             return self._name(expression)
         if expression.is_Symbol:
@@ -149,27 +162,45 @@ class _ConstantHoister:
         return self.constants.setdefault(constant, sp.Symbol(f"k[{len(self.constants)}]"))
 
 
+class _Printer(PythonCodePrinter):  # type: ignore[misc]
+    def _print_not_supported(self, expression: sp.Expr) -> str:
+        raise InputError("numeric", f"Python's math module has no {type(expression).__name__}")
+
+    def _print_Float(self, number: sp.Float) -> str:  # noqa: N802
+        # SymPy's 15 digits do not give the same float back.
+        return repr(float(number))
+
+    emptyPrinter = _print_not_supported  # noqa: N815
+
+
 def _solve(mass: sp.Matrix, force: sp.Matrix) -> tuple[list[str], list[str]]:
     """Unroll Gaussian elimination of ``mass a = force``; positive definiteness spares pivoting."""
     size = mass.rows
-    upper = [(i, j) for i in range(size) for j in range(i, size)]
+    filled = {(i, j) for i in range(size) for j in range(i, size) if i == j or mass[i, j] != 0}
+    upper = sorted(filled)
     lines, values = _evaluate([*(mass[i, j] for i, j in upper), *force])
     names = [*(f"m{i}_{j}" for i, j in upper), *(f"f{i}" for i in range(size))]
     lines += [f"{name} = ({value})" for name, value in zip(names, values, strict=True)]
     for pivot in range(size):
-        for row in range(pivot + 1, size):
+        coupled = [j for j in range(pivot + 1, size) if (pivot, j) in filled]
+        for row in coupled:
             lines.append(f"ratio = m{pivot}_{row} / m{pivot}_{pivot}")
-            lines += [f"m{row}_{j} -= ratio * m{pivot}_{j}" for j in range(row, size)]
-            lines.append(f"f{row} -= ratio * f{pivot}")
+            # Not -=, which on arrays would also change the subexpression that an entry is.
+            for j in coupled[coupled.index(row) :]:
+                before = f"m{row}_{j} " if (row, j) in filled else ""
+                lines.append(f"m{row}_{j} = {before}- ratio * m{pivot}_{j}")
+                filled.add((row, j))
+            lines.append(f"f{row} = f{row} - ratio * f{pivot}")
     for row in reversed(range(size)):
-        known = "".join(f" - m{row}_{j} * a{j}" for j in range(row + 1, size))
+        later = [j for j in range(row + 1, size) if (row, j) in filled]
+        known = "".join(f" - m{row}_{j} * a{j}" for j in later)
         lines.append(f"a{row} = (f{row}{known}) / m{row}_{row}")
     return lines, [f"a{i}" for i in range(size)]
 
 
 def _evaluate(expressions: Sequence[sp.Expr]) -> tuple[list[str], list[str]]:
     """Return the assignments of the common subexpressions, and each expression's source."""
-    printer = PythonCodePrinter()
+    printer = _Printer()
     common, reduced = sp.cse(list(expressions), symbols=sp.numbered_symbols("x"))
     lines = [f"{name} = ({printer.doprint(value)})" for name, value in common]
     # An integer among floats would give Numba a tuple of mixed types.

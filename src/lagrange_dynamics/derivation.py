@@ -1,37 +1,17 @@
 """The Euler-Lagrange equations, sorted into the manipulator form."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from typing import Any
 
 import sympy as sp
+from sympy.core.function import AppliedUndef
 from sympy.simplify.fu import TR8
 
 from experiment_io.errors import InputError
+from lagrange_dynamics.equations import Equations
+from lagrange_dynamics.symbolic import check_regular, jacobian
 
-
-@dataclass(frozen=True)
-class Equations:
-    """The terms of ``M a + c + G + w + f = effort``, as SymPy matrices.
-
-    ================  =====  ===========================
-    ``mass_matrix``   n x n  M = d²L/dv²
-    ``coriolis``      n x 1  c = (d²L/dv dq) v - dT/dq
-    ``gravity``       n x 1  G = dU/dq
-    ``time_varying``  n x 1  w = d²L/dv dt
-    ``friction``      n x 1  f = dD/dv
-    ================  =====  ===========================
-    """
-
-    q: tuple[sp.Symbol, ...]
-    v: tuple[sp.Symbol, ...]
-    t: sp.Symbol | None
-    kinetic: sp.Expr
-    potential: sp.Expr
-    mass_matrix: sp.ImmutableMatrix
-    coriolis: sp.ImmutableMatrix
-    gravity: sp.ImmutableMatrix
-    time_varying: sp.ImmutableMatrix
-    friction: sp.ImmutableMatrix
+__all__ = ["Equations", "derive", "time_derivative"]
 
 
 def derive(
@@ -42,8 +22,10 @@ def derive(
     t: sp.Symbol | None = None,
     *,
     dissipation: sp.Expr | float = 0,
+    forces: Sequence[tuple[Any, Any]] = (),
+    inputs: Sequence[sp.Symbol] = (),
 ) -> Equations:
-    """Expand ``d/dt(dL/dv) - dL/dq + dD/dv = effort`` by the chain rule, with L = T - U.
+    """Expand ``d/dt(dL/dv) - dL/dq + dD/dv = Q`` by the chain rule, with L = T - U.
 
     Args:
         kinetic: T(q, v, t).
@@ -52,40 +34,106 @@ def derive(
         v: Their rates, as plain symbols in the same order.
         t: The time, where the energies depend on it explicitly.
         dissipation: Rayleigh's function D(q, v): half the power that viscous friction takes.
+        forces: Pairs of a point and the force on it, or of an angle and the torque about it.
+        inputs: The symbols in ``forces`` that a controller sets. Without any, the inputs are
+            one effort per coordinate.
     """
-    q, v = tuple(q), tuple(v)
-    _check_symbols(q, v, t)
-    kinetic, potential = _reduce_trigonometry(kinetic), sp.sympify(potential)
-    momentum = _gradient(kinetic - potential, v)
-    rate = sp.ImmutableMatrix(v)
+    q, v, inputs = _symbols(q), _symbols(v), _symbols(inputs)
+    if not q or len(q) != len(v):
+        cause = f"q and v must have the same length of at least 1, not {len(q)} and {len(v)}"
+        raise InputError("derive", cause)
+    kinetic, potential = _scalar(kinetic, "kinetic"), _scalar(potential, "potential")
+    dissipation, applied = _scalar(dissipation, "dissipation"), _generalise(forces, q)
+    roles = [*q, *v, *inputs] if t is None else [*q, *v, *inputs, *_symbols(t)]
+    _check_roles(roles, sp.Tuple(kinetic, potential, dissipation, *applied))
+    for symbol in inputs:
+        if not applied.has(symbol) or sp.Tuple(kinetic, potential, dissipation).has(symbol):
+            raise InputError("derive", f"the input {symbol} must appear in forces, and only there")
+
+    kinetic = _reduce_trigonometry(kinetic)
+    momentum = jacobian([kinetic - potential], v).T
+    mass_matrix = jacobian(momentum, v)
+    check_regular(mass_matrix, q, "derive")
     return Equations(
         q=q,
         v=v,
         t=t,
         kinetic=kinetic,
         potential=potential,
-        mass_matrix=momentum.jacobian(v),
-        coriolis=(momentum.jacobian(q) * rate - _gradient(kinetic, q)).expand(),
-        gravity=_gradient(potential, q),
-        time_varying=sp.ImmutableMatrix.zeros(len(q), 1) if t is None else momentum.diff(t),
-        friction=_gradient(sp.sympify(dissipation), v),
+        mass_matrix=mass_matrix,
+        coriolis=(jacobian(momentum, q) * sp.Matrix(v) - jacobian([kinetic], q).T).expand(),
+        gravity=jacobian([potential], q).T,
+        time_varying=sp.ImmutableMatrix.zeros(len(q), 1) if t is None else jacobian(momentum, [t]),
+        friction=jacobian([dissipation], v).T,
+        forces=applied,
+        inputs=inputs,
     )
 
 
-def _check_symbols(q: Sequence[sp.Symbol], v: Sequence[sp.Symbol], t: sp.Symbol | None) -> None:
-    if not q or len(q) != len(v):
-        cause = f"q and v must have the same length of at least 1, not {len(q)} and {len(v)}"
-        raise InputError("derive", cause)
-    symbols = [*q, *v] if t is None else [*q, *v, t]
+def time_derivative(
+    expression: Any, q: Sequence[sp.Symbol], v: Sequence[sp.Symbol], t: sp.Symbol | None = None
+) -> Any:
+    """Return the rate of a scalar or a vector that depends on q and t: a point's velocity, say."""
+    q, v = _symbols(q), _symbols(v)
+    if len(q) != len(v):
+        cause = f"q and v must have the same length, not {len(q)} and {len(v)}"
+        raise InputError("time_derivative", cause)
+    column = _column(expression)
+    rate = jacobian(column, q) * sp.Matrix(v)
+    if t is not None:
+        rate += jacobian(column, [t])
+    return rate if _is_vector(expression) else rate[0]
+
+
+def _generalise(forces: Sequence[tuple[Any, Any]], q: Sequence[sp.Symbol]) -> sp.ImmutableMatrix:
+    """Return Q, the sum of ``(d place / dq)' force``, which does the same virtual work."""
+    total = sp.ImmutableMatrix.zeros(len(q), 1)
+    for number, pair in enumerate(forces, start=1):
+        parts = [_column(part) for part in pair] if isinstance(pair, tuple | list) else []
+        if len(parts) != 2 or parts[0].shape != parts[1].shape:
+            cause = f"item {number} of forces must be a pair (place, force) of the same size"
+            raise InputError("derive", cause)
+        total += jacobian(parts[0], q).T * parts[1]
+    return total.applyfunc(_reduce_trigonometry)
+
+
+def _is_vector(value: Any) -> bool:
+    return isinstance(value, sp.MatrixBase | sp.Tuple | Sequence) and not isinstance(value, str)
+
+
+def _column(value: Any) -> sp.ImmutableMatrix:
+    return sp.ImmutableMatrix(list(value) if _is_vector(value) else [value])
+
+
+def _scalar(value: Any, name: str) -> sp.Expr:
+    # v.T * M * v is a 1 x 1 matrix.
+    entries = list(value) if _is_vector(value) else [value]
+    if len(entries) != 1 or not isinstance(entries[0], sp.Expr | int | float):
+        raise InputError("derive", f"{name} must be one SymPy expression or number, not {value!r}")
+    return sp.sympify(entries[0])
+
+
+def _symbols(value: Any) -> tuple[sp.Symbol, ...]:
+    symbols = tuple(value) if sp.utilities.iterables.iterable(value) else (value,)
     for symbol in symbols:
         if not isinstance(symbol, sp.Symbol):
             raise InputError("derive", f"{symbol} is not a plain symbol; make it with symbols()")
-        if symbols.count(symbol) > 1:
-            raise InputError("derive", f"{symbol} appears more than once in q, v and t")
+    return symbols
 
 
-def _gradient(scalar: sp.Expr, symbols: Sequence[sp.Symbol]) -> sp.ImmutableMatrix:
-    return sp.ImmutableMatrix([scalar.diff(symbol) for symbol in symbols])
+def _check_roles(roles: Sequence[sp.Symbol], expressions: sp.Tuple) -> None:
+    """Catch the slips that would silently turn a variable into a constant."""
+    names = [symbol.name for symbol in roles]
+    for symbol in roles:
+        if roles.count(symbol) > 1:
+            raise InputError("derive", f"{symbol} appears more than once in q, v, t and inputs")
+    for symbol in expressions.free_symbols - set(roles):
+        if symbol.name in names:
+            cause = f"two different symbols are named {symbol}; give them the same assumptions"
+            raise InputError("derive", cause)
+    for function in expressions.atoms(AppliedUndef):
+        if function.name in names:
+            raise InputError("derive", f"write the plain symbol {function.name}, not {function}")
 
 
 def _reduce_trigonometry(expression: sp.Expr) -> sp.Expr:

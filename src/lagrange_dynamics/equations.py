@@ -1,0 +1,152 @@
+"""The manipulator equations of one mechanism, and what follows from them."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import sympy as sp
+
+from experiment_io.errors import InputError, suggest
+from lagrange_dynamics.symbolic import by_symbol, check_regular, jacobian, require_values, vanishes
+
+if TYPE_CHECKING:
+    from lagrange_dynamics.mechanism import Mechanism
+
+_LETTERS = {
+    "mass_matrix": "M",
+    "coriolis": "c",
+    "gravity": "G",
+    "time_varying": "w",
+    "friction": "f",
+    "forces": "Q",
+}
+
+
+@dataclass(frozen=True)
+class Linearisation:
+    """``dx/dt = drift + A (x - x0) + B (u - u0)``, with x = (q, v). Equilibria have no drift."""
+
+    A: sp.ImmutableMatrix
+    B: sp.ImmutableMatrix
+    drift: sp.ImmutableMatrix
+
+
+@dataclass(frozen=True)
+class Equations:
+    """The terms of ``M a + c + G + w + f = Q``, as SymPy matrices.
+
+    ================  =====  ===========================
+    ``mass_matrix``   n x n  M = d²L/dv²
+    ``coriolis``      n x 1  c = (d²L/dv dq) v - dT/dq
+    ``gravity``       n x 1  G = dU/dq
+    ``time_varying``  n x 1  w = d²L/dv dt
+    ``friction``      n x 1  f = dD/dv
+    ``forces``        n x 1  Q, the generalised forces
+    ================  =====  ===========================
+
+    Without ``inputs``, an effort per coordinate is added to Q, and those are the inputs.
+    """
+
+    q: tuple[sp.Symbol, ...]
+    v: tuple[sp.Symbol, ...]
+    t: sp.Symbol | None
+    kinetic: sp.Expr
+    potential: sp.Expr
+    mass_matrix: sp.ImmutableMatrix
+    coriolis: sp.ImmutableMatrix
+    gravity: sp.ImmutableMatrix
+    time_varying: sp.ImmutableMatrix
+    friction: sp.ImmutableMatrix
+    forces: sp.ImmutableMatrix
+    inputs: tuple[sp.Symbol, ...]
+
+    @property
+    def parameters(self) -> tuple[sp.Symbol, ...]:
+        """The symbols that `numeric` needs a value for, in the order of their names."""
+        symbols = sp.Tuple(self.kinetic, self.potential, *self.friction, *self.forces).free_symbols
+        return tuple(sorted(symbols - {*self.q, *self.v, *self.inputs, self.t}, key=str))
+
+    def coriolis_matrix(self) -> sp.ImmutableMatrix:
+        """Return C from the Christoffel symbols: ``C v = c``, and ``dM/dt - 2 C`` is skew."""
+        mass, rate, absent = self.mass_matrix, sp.Matrix(self.v), "there is no Coriolis matrix"
+        for symbol in (*self.v, self.t):
+            if symbol in mass.free_symbols:
+                raise InputError("coriolis_matrix", f"{absent}, because M depends on {symbol}")
+        slopes = jacobian(mass * rate, self.q)
+        mass_rate = (jacobian(mass, self.q) * rate).reshape(*mass.shape)
+        matrix = ((mass_rate + slopes - slopes.T) / 2).expand()
+        if not vanishes(matrix * rate - self.coriolis, self.coriolis):
+            cause = f"{absent}, because the Lagrangian has terms that are not quadratic in v"
+            raise InputError("coriolis_matrix", cause)
+        return sp.ImmutableMatrix(matrix)
+
+    def linearise(self, at: Mapping[Any, Any]) -> Linearisation:
+        """Linearise about the state ``at``, which maps symbols or their names to values.
+
+        Every coordinate needs a value. Rates and inputs are 0 unless given, and parameters and
+        the time stay symbols unless given.
+        """
+        state, size = self.q + self.v, len(self.q)
+        known = [*state, *self.inputs, *self.parameters, *([] if self.t is None else [self.t])]
+        names = list(map(str, known))
+        for key in map(str, at):
+            if key not in names:
+                raise InputError("linearise", f"unknown symbol {key}; {suggest(key, names)}")
+        point = dict.fromkeys(self.v + self.inputs, sp.S.Zero) | by_symbol(at, known)
+        require_values(self.q, point, "linearise")
+
+        def there(matrix: sp.Matrix) -> sp.Matrix:
+            value = matrix.subs(point, simultaneous=True)
+            if value.has(sp.nan, sp.zoo, sp.oo, -sp.oo):
+                raise InputError("linearise", "the equations are not finite at this state")
+            return value
+
+        mass = there(self.mass_matrix)
+        check_regular(mass, self.q, "linearise")
+        net = self.forces - self.coriolis - self.gravity - self.time_varying - self.friction
+        # Differentiating M a = net at a fixed a spares inverting M before it has its values.
+        a = sp.symbols(f"a:{size}", cls=sp.Dummy)
+        acceleration = _solve(mass, there(net))
+        slopes = there(jacobian(net - self.mass_matrix * sp.Matrix(a), state))
+        slopes = slopes.xreplace(dict(zip(a, acceleration, strict=True)))
+        drive = there(jacobian(net, self.inputs)) if self.inputs else sp.eye(size)
+        stack = sp.ImmutableMatrix.vstack
+        return Linearisation(
+            A=stack(sp.ImmutableMatrix(sp.eye(2 * size)[size:, :]), _solve(mass, slopes)),
+            B=stack(sp.ImmutableMatrix.zeros(size, drive.cols), _solve(mass, drive)),
+            drift=stack(there(sp.ImmutableMatrix(self.v)), acceleration),
+        )
+
+    def latex(self) -> dict[str, str]:
+        """Return ``M = ...`` and so on, by attribute name. Rates are dotted coordinates."""
+        dotted = {v: rf"\dot{{{sp.latex(q)}}}" for q, v in zip(self.q, self.v, strict=True)}
+        return {
+            name: f"{letter} = {sp.latex(_tidy(getattr(self, name)), symbol_names=dotted)}"
+            for name, letter in _LETTERS.items()
+        }
+
+    def numeric(self, values: Mapping[Any, float] | None = None) -> Mechanism:
+        """Return fast functions for these ``values`` of the parameters, by symbol or by name."""
+        from lagrange_dynamics.mechanism import Mechanism
+
+        return Mechanism(self, values or {})
+
+    def _repr_latex_(self) -> str:
+        """Jupyter shows the equations with this."""
+        terms = (text.replace("=", "&=", 1) for text in self.latex().values())
+        lines = r" \\ ".join([r"M \ddot{q} + c + G + w + f &= Q", *terms])
+        return rf"$$\begin{{aligned}} {lines} \end{{aligned}}$$"
+
+
+def _solve(mass: sp.Matrix, right: sp.Matrix) -> sp.ImmutableMatrix:
+    if not mass.free_symbols and mass.has(sp.Float):
+        return sp.ImmutableMatrix(mass.evalf().inv() * right.evalf())
+    # Elimination could take a pivot that only simplifies to zero; the adjugate needs none.
+    solution = mass.adjugate() * right / mass.det(method="berkowitz")
+    return sp.ImmutableMatrix(solution.applyfunc(sp.factor))
+
+
+def _tidy(matrix: sp.Matrix) -> sp.Matrix:
+    return matrix.applyfunc(sp.factor_terms)
