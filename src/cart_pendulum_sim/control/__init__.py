@@ -1,0 +1,1 @@
+"""Balancing, planning a swing-up, and tracking it."""

@@ -1,0 +1,1 @@
+"""The equations of the cart and its pendulums, and their URDF."""

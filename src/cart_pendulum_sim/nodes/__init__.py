@@ -1,0 +1,1 @@
+"""The ROS 2 nodes, which wrap the plant and the controller."""

@@ -1,0 +1,121 @@
+"""The controller node: answers each state with the force on the cart."""
+
+import array
+from dataclasses import asdict, dataclass
+
+from rclpy.node import Node
+from sensor_msgs.msg import JointState
+from std_msgs.msg import Float64
+from trajectory_msgs.msg import JointTrajectory
+
+from cart_pendulum_sim.control.controller import FALLEN, Controller
+from cart_pendulum_sim.control.swing_up import plan_swing_up
+from cart_pendulum_sim.nodes import start
+from cart_pendulum_sim.settings import (
+    BALANCE,
+    JOINTS,
+    PERIOD_NS,
+    SWING_UP,
+    TASKS,
+    Cart,
+    ControllerSettings,
+    check_choice,
+)
+from experiment_io.console import progress_display
+from experiment_io.errors import InputError, RefusedError, ScaraControlError
+from experiment_io.settings import setting
+from plant_ros import qos
+from plant_ros.joint_states import JointReader
+from plant_ros.parameters import declare_settings
+from plant_ros.scheduling import take_priority
+from plant_ros.signals import raise_if_stopping
+from plant_ros.stamps import to_nanoseconds
+from plant_ros.status import READY, WAITING, StatusPublisher
+
+
+@dataclass(frozen=True)
+class TaskSettings:
+    task: str = setting(BALANCE, "'free', 'balance' or 'swing-up'")
+    wait_for_start: bool = setting(
+        False, "Send no command, and so leave the brakes on, until a message comes on 'start'"
+    )
+
+
+class ControllerNode:
+    def __init__(self, node: Node) -> None:
+        self._logger = node.get_logger()
+        self._cart = declare_settings(node, Cart)
+        self._settings = declare_settings(node, ControllerSettings)
+        task = declare_settings(node, TaskSettings)
+        check_choice("task", task.task, TASKS)
+        self._task, self._silent = task.task, task.wait_for_start
+        self._controller = self._first_controller()
+        self._start_ns: int | None = None
+        self._target: float | None = None
+
+        self._command = JointState(name=list(JOINTS))
+        self._commands = node.create_publisher(JointState, "joint_commands", qos.STREAM)
+        self._reader = JointReader(node, "joint_feedback", JOINTS)
+        details = asdict(self._cart) | asdict(self._settings)
+        self._status = StatusPublisher(node, task=self._task, **details)
+        node.create_subscription(JointState, "joint_feedback", self._on_state, qos.NEWEST_STATE)
+        node.create_subscription(JointTrajectory, start.TOPIC, self._on_start, qos.QUEUE)
+        node.create_subscription(Float64, "cart_target", self._on_target, qos.QUEUE)
+        take_priority(self._settings.priority)
+
+    def _first_controller(self) -> Controller:
+        plan = None
+        if self._task == SWING_UP and not self._silent:
+            with progress_display() as show:
+
+                def progress(stage: str, share: float) -> None:
+                    raise_if_stopping()
+                    show(stage, share)
+
+                plan = plan_swing_up(self._cart, self._settings, progress)
+        return Controller(self._task, self._cart, self._settings, plan)
+
+    def _on_state(self, message: JointState) -> None:
+        q, v = self._reader.read(message, "position"), self._reader.read(message, "velocity")
+        if q is None or v is None:
+            return
+        if self._status.state == WAITING:
+            if not self._commands.get_subscription_count():
+                return
+            self._status.enter(READY)
+        if self._silent:
+            return
+        now_ns = to_nanoseconds(message.header.stamp)
+        if self._start_ns is None:
+            self._start_ns = now_ns
+        tick = max(round((now_ns - self._start_ns) / PERIOD_NS), 0)
+        self._command.header.stamp = message.header.stamp
+        self._command.effort = array.array("d", (self._controller.step(tick, q, v), 0.0, 0.0))
+        self._commands.publish(self._command)
+
+        if self._status.state != self._controller.state:
+            self._status.enter(self._controller.state, start_ns=self._start_ns)
+            if self._controller.state == FALLEN:
+                self._logger.warning("a pendulum has fallen, so the force is 0 from now on")
+
+    def _on_start(self, message: JointTrajectory) -> None:
+        try:
+            if not self._silent:
+                raise RefusedError("the task has already started")
+            plan = start.decode(message)
+            if (plan is None) == (self._task == SWING_UP):
+                needs = "a trajectory" if plan is None else "a message without points"
+                raise InputError(start.TOPIC, f"the task '{self._task}' needs {needs}")
+            self._controller = Controller(self._task, self._cart, self._settings, plan)
+            if self._target is not None:
+                self._controller.move_to(self._target)
+            self._silent = False
+        except ScaraControlError as error:
+            self._status.refuse(error)
+
+    def _on_target(self, message: Float64) -> None:
+        try:
+            self._controller.move_to(message.data)
+            self._target = message.data
+        except RefusedError as error:
+            self._status.refuse(error)

@@ -1,0 +1,1 @@
+"""The log, the summary and the report of a run."""
