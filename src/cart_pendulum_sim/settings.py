@@ -118,7 +118,12 @@ _SECTIONS = {"/**": "cart", "/**/plant": "plant", "/**/controller": "controller"
 def load_settings(file: str | None = None) -> Settings:
     """Read config/cart_pendulum.yaml, then lay ``file`` over it. Both are ROS parameter files."""
     defaults = Settings(Cart(), PlantSettings(), ControllerSettings())
-    return read_parameter_files(defaults, _SECTIONS, shipped("config/cart_pendulum.yaml"), file)
+    try:
+        return read_parameter_files(defaults, _SECTIONS, shipped("config/cart_pendulum.yaml"), file)
+    except InputError as error:
+        if error.place != "model":
+            raise
+        raise InputError(f"{file}, model", error.cause) from None
 
 
 def check_choice(name: str, value: str, choices: tuple[str, ...]) -> None:

@@ -100,11 +100,11 @@ def _candidates(cart: Cart, duration: float, reserve: float, progress: Progress)
 
 def _works(cart: Cart, settings: ControllerSettings, plan: Plan, mass_factor: float) -> bool:
     true = dataclasses.replace(cart, masses=tuple(mass_factor * mass for mass in cart.masses))
-    controller = Controller(SWING_UP, cart, dataclasses.replace(settings, target=None), plan)
     ticks = plan.ticks + round(8 * natural_time(cart) / PERIOD)
     try:
+        controller = Controller(SWING_UP, cart, dataclasses.replace(settings, target=None), plan)
         log = simulate(CartPlant(true, PlantSettings()), controller, ticks)
-    except RunFaultError:
+    except (RefusedError, RunFaultError):
         return False
     upright = log.upright_from()
     in_time = upright is not None and upright <= plan.ticks * PERIOD

@@ -8,6 +8,7 @@ from scipy.interpolate import CubicHermiteSpline
 from cart_pendulum_sim.control.balance import Regulator, feedback_gain
 from cart_pendulum_sim.model.dynamics import Array, Dynamics
 from cart_pendulum_sim.settings import PERIOD, PERIOD_NS, Cart
+from experiment_io.errors import RefusedError
 
 
 @dataclass(frozen=True)
@@ -41,11 +42,15 @@ def tracking_table(cart: Cart, plan: Plan, regulator: Regulator) -> Array:
     The Riccati recursion runs backwards from the balancer's own cost, so the gains end at the
     balancer's and the hand-over has no bump.
     """
-    states, forces = plan.sample(cart)
-    a, b = Dynamics(cart).linearise_tick(states.T, forces)
-    cost, gains = regulator.cost, np.empty_like(states)
-    for tick in reversed(range(plan.ticks)):
-        gains[tick] = gain = feedback_gain(a[tick], b[tick], cost)
-        closed = a[tick] - np.outer(b[tick], gain)
-        cost = regulator.weights + np.outer(gain, gain) + closed.T @ cost @ closed
-    return np.column_stack([forces, states, gains])
+    with np.errstate(all="ignore"):
+        states, forces = plan.sample(cart)
+        a, b = Dynamics(cart).linearise_tick(states.T, forces)
+        cost, gains = regulator.cost, np.empty_like(states)
+        for tick in reversed(range(plan.ticks)):
+            gains[tick] = gain = feedback_gain(a[tick], b[tick], cost)
+            closed = a[tick] - np.outer(b[tick], gain)
+            cost = regulator.weights + np.outer(gain, gain) + closed.T @ cost @ closed
+    table = np.column_stack([forces, states, gains])
+    if not np.isfinite(table).all():
+        raise RefusedError("the trajectory cannot be tracked: its forces or gains are not finite")
+    return table
