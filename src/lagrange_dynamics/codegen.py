@@ -32,7 +32,7 @@ def constants(p: Vector) -> Vector:
 {constants}
 
 
-def mass_matrix(q: Vector, k: Vector, t: float = 0.0) -> tuple[Vector, ...]:
+def mass_matrix(q: Vector, k: Vector, t: float = 0.0{rate}) -> tuple[Vector, ...]:
     """Return the rows of M."""
 {mass_matrix}
 
@@ -82,7 +82,8 @@ def generate_module(equations: Equations, parameters: Sequence[sp.Symbol], docst
     """Return the source of the numeric module for ``equations``.
 
     Every symbol other than the state, the time and the inputs must be in ``parameters``. The
-    module's ``u`` is the inputs, or an effort per coordinate where the equations name none.
+    module's ``u`` is the inputs, or an effort per coordinate where the equations name none. Its
+    ``mass_matrix`` takes ``v`` too if the kinetic energy is more than quadratic in it.
     """
     size = len(equations.q)
     hoist = _ConstantHoister(equations, parameters)
@@ -103,6 +104,7 @@ def generate_module(equations: Equations, parameters: Sequence[sp.Symbol], docst
         docstring=docstring,
         names=textwrap.indent(_wrap(" ".join(f'"{p.name}",' for p in parameters), ""), "    "),
         constants=_body(*_evaluate([c.xreplace(values) for c in hoist.constants])),
+        rate=f", v: Vector = {(0.0,) * size}" if equations.mass_matrix.has(*equations.v) else "",
         mass_matrix=_body(mass_lines, rows),
         energy=_indent([*energy_lines, f"return ({total})"]),
         inverse_dynamics=_body(*_evaluate(list(inverse))),

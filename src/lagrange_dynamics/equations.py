@@ -98,7 +98,9 @@ class Equations:
         require_values(self.q, point, "linearise")
 
         def there(matrix: sp.Matrix) -> sp.Matrix:
-            value = matrix.subs(point, simultaneous=True)
+            # subs is slow, but only it can put a value into the derivative of an unknown function.
+            slow = matrix.has(sp.Derivative)
+            value = matrix.subs(point, simultaneous=True) if slow else matrix.xreplace(point)
             if value.has(sp.nan, sp.zoo, sp.oo, -sp.oo):
                 raise InputError("linearise", "the equations are not finite at this state")
             return value

@@ -47,6 +47,7 @@ class Mechanism:
                 raise InputError("numeric", f"{symbol} must be a finite number, but is {number}")
         check_regular(equations.mass_matrix.xreplace(numbers), equations.q, "numeric")
         self._symbols = equations.q
+        self._mass_needs_v = equations.mass_matrix.has(*equations.v)
         self._size, self._inputs = len(equations.q), len(equations.inputs or equations.q)
         self._code: dict[str, Any] = {}
         exec(generate_module(equations, equations.parameters, ""), self._code)
@@ -55,8 +56,11 @@ class Mechanism:
         except (ArithmeticError, ValueError) as error:
             raise InputError("numeric", f"the equations fail for these values: {error}") from None
 
-    def mass_matrix(self, q: ArrayLike, t: float = 0.0) -> Array:
-        return np.array(self._code["mass_matrix"](_vector(q, self._size, "q"), self._k, t), float)
+    def mass_matrix(self, q: ArrayLike, t: float = 0.0, *, v: ArrayLike | None = None) -> Array:
+        """``v`` matters only if the kinetic energy is more than quadratic in it."""
+        rate = [_vector(v, self._size, "v")] if self._mass_needs_v and v is not None else []
+        rows = self._code["mass_matrix"](_vector(q, self._size, "q"), self._k, t, *rate)
+        return np.array(rows, float)
 
     def energy(self, q: ArrayLike, v: ArrayLike, t: float = 0.0) -> float:
         """Return the kinetic plus the potential energy."""
@@ -91,7 +95,7 @@ class Mechanism:
             if not 0 < value < math.inf:
                 raise InputError("simulate", f"{name} must be greater than 0, but is {value}")
         size, (q, v) = self._size, self._state(q, v)
-        self._check_regular(q, 0.0)
+        self._check_regular(q, v, 0.0)
 
         def rate(t: float, x: Array) -> Vector:
             u = None if control is None else control(t, x[:size].copy(), x[size:].copy())
@@ -128,18 +132,26 @@ class Mechanism:
         except (ArithmeticError, ValueError, TypeError):
             largest = math.nan
         if not largest < _SUSPICIOUS:
-            self._check_regular(q, t)
+            self._check_regular(q, v, t)
             if not math.isfinite(largest):
                 raise InputError(self._place(q, t), "the equations have no finite value here")
         return a
 
-    def _check_regular(self, q: Vector, t: float) -> None:
+    def _check_regular(self, q: Vector, v: Vector, t: float) -> None:
         try:
-            cause = describe_singularity(self.mass_matrix(q, t), self._symbols)
+            mass = self.mass_matrix(q, t, v=v)
+            cause = describe_singularity(mass, self._symbols)
         except (ArithmeticError, ValueError, TypeError):
             raise InputError(self._place(q, t), "the mass matrix has no finite value") from None
         if cause:
             raise InputError(self._place(q, t), f"the mass matrix is singular: {cause}")
+        try:
+            np.linalg.cholesky(mass)
+        except np.linalg.LinAlgError:
+            cause = (
+                "the mass matrix is not positive definite; check the signs in the kinetic energy"
+            )
+            raise InputError(self._place(q, t), cause) from None
 
     def _place(self, q: Vector, t: float) -> str:
         values = (f"{symbol} = {value:g}" for symbol, value in zip(self._symbols, q, strict=True))

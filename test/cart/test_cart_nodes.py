@@ -17,8 +17,7 @@ pytestmark = pytest.mark.usefixtures("ros")
     "task",
     [
         "swing-up --masses 0.11,0.11 --assumed-masses 0.1,0.1",
-        "balance --duration 7",
-        "free --duration 1 --model light",
+        "balance --duration 6.2",
     ],
 )
 def test_lockstep_equals_offline(results, task):

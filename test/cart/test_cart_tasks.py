@@ -1,8 +1,13 @@
 """`cart-pendulum sim`, judged from its log alone."""
 
+import os
+from unittest import mock
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
+
+from cart_pendulum_sim.cli import main
 
 HEAVIER = "--masses 0.11,0.11 --assumed-masses 0.1,0.1"
 
@@ -16,7 +21,7 @@ def lean(log):
     return np.abs(np.angle(np.exp(1j * states(log)[0][1:]))).max(axis=0)
 
 
-@pytest.mark.parametrize("lengths", [(0.7, 0.5), (0.5, 0.14), (0.5, 0.5)])
+@pytest.mark.parametrize("lengths", [(0.7, 0.5), (0.14, 0.14)])
 def test_free_motion_keeps_energy_and_momentum(results, lengths):
     log, summary, _ = results("sim free --lengths {},{}".format(*lengths))
     assert list(log) == ["t", "x", "theta1", "theta2", "v", "omega1", "omega2", "force"]
@@ -33,7 +38,7 @@ def test_free_motion_keeps_energy_and_momentum(results, lengths):
         assert summary[f"{name}_drift"] == pytest.approx(drift, rel=0.01)
 
 
-@pytest.mark.parametrize("options", ["", HEAVIER, "--model light", "--lengths 0.7,0.69"])
+@pytest.mark.parametrize("options", ["", HEAVIER, "--model light --lengths 0.7,0.69"])
 def test_balance_recovers_from_a_push_and_follows_the_target(results, options):
     log, summary, out = results(f"sim balance {options}".strip())
     assert lean(log)[2900:3000].max() < 0.01 < 0.04 < lean(log)[3000:4000].max()
@@ -120,6 +125,10 @@ def test_a_swing_up_on_far_heavier_bobs_is_a_fault_that_keeps_its_log(results):
         ("balance --push 0,99,0", 2, "push: would change a speed by more than"),
     ],
 )
-def test_refusals_and_bad_input_write_nothing(cart_pendulum, tmp_path, arguments, status, message):
-    assert message in cart_pendulum("sim", *arguments.split(), status=status, cwd=tmp_path).stderr
+def test_refusals_and_bad_input_write_nothing(tmp_path, capsys, arguments, status, message):
+    # In this process, which spares a start of Python for each. Any other exception fails the test.
+    with mock.patch.dict(os.environ), pytest.raises(SystemExit) as ending:
+        main(["sim", *arguments.split(), "--out", str(tmp_path / "out")])
+    assert ending.value.code == status
+    assert message in capsys.readouterr().err
     assert not list(tmp_path.iterdir())

@@ -168,6 +168,13 @@ def test_a_controller_drives_the_simulation():
     assert_allclose(motion.q[:, 0], np.cos(2 * motion.t), atol=1e-8)
 
 
+def test_a_relativistic_particle_has_a_mass_that_grows_with_its_speed():
+    particle = derive(-sp.sqrt(1 - vx**2), -x, [x], [vx]).numeric()
+    assert_allclose(particle.mass_matrix([0], v=[0.6]), [[1.25**3]])
+    motion = particle.simulate([0], [0], 3)
+    assert_allclose(motion.q[:, 0], np.hypot(1, motion.t) - 1, atol=1e-8)
+
+
 def test_quadratic_drag_and_a_one_sided_spring():
     wall = sp.Piecewise((m * x**2 / 2, x > b), (0, True))
     mechanism = derive(vx**2 / 2, wall, [x], [vx], dissipation=abs(vx) ** 3 / 3).numeric(
@@ -201,6 +208,7 @@ def polar():
         (lambda: polar().numeric({m: 1}).forward_dynamics([0, 2], [0, 0]), "x = 0, .*singular: y "),
         (lambda: polar().numeric({m: 1}).simulate([0, 2], [0, 0], 1), "singular: y has"),
         (lambda: polar().linearise({x: 0, y: 0}), "singular: y has"),
+        (lambda: polar().numeric({m: -1}).simulate([1, 2], [0, 0], 1), "not positive definite"),
         (lambda: polar().linearise({x: 1}), "no value for y"),
         (
             lambda: polar().linearise({x: 1, y: 0, "vxx": 1}),
