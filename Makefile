@@ -44,7 +44,9 @@ colcon: $(READY)
 
 generate: $(READY)
 	for derivation in src/*/model/derivation.py; do $(BIN)/python $$derivation || exit; done
+	$(BIN)/python -m horseshoe_sim.model.urdf
 
 bench: $(READY)
 	$(BIN)/python benchmarks/real_time.py
 	$(BIN)/python benchmarks/long_programs.py
+	$(BIN)/python benchmarks/horseshoe_throws.py

@@ -59,6 +59,9 @@ setup(
         "console_scripts": [
             "scara = scara_control.cli:main",
             *(f"scara_{node} = scara_control.nodes.executables:{node}" for node in NODES),
+            "cart-pendulum = cart_pendulum_sim.cli:main",
+            "cart_pendulum_controller = cart_pendulum_sim.nodes.executables:controller",
+            "cart_pendulum_plant = cart_pendulum_sim.nodes.executables:plant",
             "horseshoe = horseshoe_sim.cli:main",
             "horseshoe_plant = horseshoe_sim.nodes.executables:plant",
         ],

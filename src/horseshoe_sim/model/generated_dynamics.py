@@ -47,27 +47,14 @@ def inverse_dynamics(q: Vector, v: Vector, a: Vector, k: Vector, t: float = 0.0)
 def forward_dynamics(q: Vector, v: Vector, u: Vector, k: Vector, t: float = 0.0) -> Vector:
     """Return the acceleration that the efforts ``u`` give."""
     m0_0 = (k[0])
-    m0_1 = (0.0)
-    m0_2 = (0.0)
     m1_1 = (k[0])
-    m1_2 = (0.0)
     m2_2 = (k[1])
     f0 = (-k[2]*v[0] + u[0])
     f1 = (-k[2]*v[1] + u[1])
     f2 = (-k[3]*v[2] + u[2])
-    ratio = m0_1 / m0_0
-    m1_1 -= ratio * m0_1
-    m1_2 -= ratio * m0_2
-    f1 -= ratio * f0
-    ratio = m0_2 / m0_0
-    m2_2 -= ratio * m0_2
-    f2 -= ratio * f0
-    ratio = m1_2 / m1_1
-    m2_2 -= ratio * m1_2
-    f2 -= ratio * f1
     a2 = (f2) / m2_2
-    a1 = (f1 - m1_2 * a2) / m1_1
-    a0 = (f0 - m0_1 * a1 - m0_2 * a2) / m0_0
+    a1 = (f1) / m1_1
+    a0 = (f0) / m0_0
     return (
         a0,
         a1,
