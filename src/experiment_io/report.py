@@ -3,6 +3,7 @@
 import base64
 import io
 import math
+import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -50,7 +51,9 @@ class Section:
 @contextmanager
 def report_style() -> Iterator[None]:
     """Make and render figures inside this context."""
-    with matplotlib.rc_context(_STYLE):  # type: ignore[arg-type]
+    with matplotlib.rc_context(_STYLE), warnings.catch_warnings():  # type: ignore[arg-type]
+        # The browser draws the text, with fonts that have far more letters than Matplotlib's.
+        warnings.filterwarnings("ignore", "Glyph .* missing from")
         yield
 
 

@@ -1,10 +1,8 @@
 """The controller node: answers each state with the force on the cart."""
 
-import array
 from dataclasses import asdict, dataclass
 
 from rclpy.node import Node
-from sensor_msgs.msg import JointState
 from std_msgs.msg import Float64
 from trajectory_msgs.msg import JointTrajectory
 
@@ -24,13 +22,13 @@ from cart_pendulum_sim.settings import (
 from experiment_io.console import progress_display
 from experiment_io.errors import InputError, RefusedError, ScaraControlError
 from experiment_io.settings import setting
+from lagrange_dynamics.stops import Vector
 from plant_ros import qos
-from plant_ros.joint_states import JointReader
+from plant_ros.control_link import ControlLink
 from plant_ros.parameters import declare_settings
 from plant_ros.scheduling import take_priority
 from plant_ros.signals import raise_if_stopping
-from plant_ros.stamps import to_nanoseconds
-from plant_ros.status import READY, WAITING, StatusPublisher
+from plant_ros.status import StatusPublisher
 
 
 @dataclass(frozen=True)
@@ -53,12 +51,9 @@ class ControllerNode:
         self._start_ns: int | None = None
         self._target: float | None = None
 
-        self._command = JointState(name=list(JOINTS))
-        self._commands = node.create_publisher(JointState, "joint_commands", qos.STREAM)
-        self._reader = JointReader(node, "joint_feedback", JOINTS)
         details = asdict(self._cart) | asdict(self._settings)
         self._status = StatusPublisher(node, task=self._task, **details)
-        node.create_subscription(JointState, "joint_feedback", self._on_state, qos.NEWEST_STATE)
+        self._link = ControlLink(node, JOINTS, self._status, self._on_state)
         node.create_subscription(JointTrajectory, start.TOPIC, self._on_start, qos.QUEUE)
         node.create_subscription(Float64, "cart_target", self._on_target, qos.QUEUE)
         take_priority(self._settings.priority)
@@ -75,23 +70,13 @@ class ControllerNode:
                 plan = plan_swing_up(self._cart, self._settings, progress)
         return Controller(self._task, self._cart, self._settings, plan)
 
-    def _on_state(self, message: JointState) -> None:
-        q, v = self._reader.read(message, "position"), self._reader.read(message, "velocity")
-        if q is None or v is None:
-            return
-        if self._status.state == WAITING:
-            if not self._commands.get_subscription_count():
-                return
-            self._status.enter(READY)
+    def _on_state(self, now_ns: int, q: Vector, v: Vector) -> None:
         if self._silent:
             return
-        now_ns = to_nanoseconds(message.header.stamp)
         if self._start_ns is None:
             self._start_ns = now_ns
         tick = max(round((now_ns - self._start_ns) / PERIOD_NS), 0)
-        self._command.header.stamp = message.header.stamp
-        self._command.effort = array.array("d", (self._controller.step(tick, q, v), 0.0, 0.0))
-        self._commands.publish(self._command)
+        self._link.send(now_ns, (self._controller.step(tick, q, v), 0.0, 0.0))
 
         if self._status.state != self._controller.state:
             self._status.enter(self._controller.state, start_ns=self._start_ns)

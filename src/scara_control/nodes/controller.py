@@ -1,21 +1,18 @@
 """The controller node: answers each state with efforts, and takes motions between the ticks."""
 
-import array
 from dataclasses import dataclass
 
 import numpy as np
 from rclpy.node import Node
-from sensor_msgs.msg import JointState
 from trajectory_msgs.msg import JointTrajectory
 
 from experiment_io.errors import RefusedError, ScaraControlError
 from experiment_io.settings import setting
 from plant_ros import qos
-from plant_ros.joint_states import JointReader
+from plant_ros.control_link import ControlLink
 from plant_ros.parameters import declare_settings
 from plant_ros.scheduling import take_priority
-from plant_ros.stamps import to_nanoseconds
-from plant_ros.status import READY, WAITING, StatusPublisher
+from plant_ros.status import READY, StatusPublisher
 from scara_control.control.controller import Controller
 from scara_control.control.reference import Reference
 from scara_control.model.kinematics import Vector
@@ -57,32 +54,19 @@ class ControllerNode:
         self._first_command_ns: int | None = None
         self._pending: tuple[int, Reference] | None = None
 
-        self._command = JointState(name=robot.joint_names)
-        self._commands = node.create_publisher(JointState, "joint_commands", qos.STREAM)
-        self._reader = JointReader(node, "joint_feedback", robot.joint_names)
         self._collector = WindowCollector(wire.JOINT_TOPIC, self._check_window)
         self._status = StatusPublisher(node, payload=payload)
-        node.create_subscription(JointState, "joint_feedback", self._on_state, qos.NEWEST_STATE)
+        self._link = ControlLink(node, robot.joint_names, self._status, self._on_state)
         node.create_subscription(
             JointTrajectory, wire.JOINT_TOPIC, self._on_window, qos.QUEUE, raw=True
         )
         take_priority(loop.priority)
 
-    def _on_state(self, message: JointState) -> None:
-        q, v = self._reader.read(message, "position"), self._reader.read(message, "velocity")
-        if q is None or v is None:
-            return
-        if self._status.state == WAITING:
-            if not self._commands.get_subscription_count():
-                return
-            self._status.enter(READY)
-        now_ns = to_nanoseconds(message.header.stamp)
+    def _on_state(self, now_ns: int, q: Vector, v: Vector) -> None:
         started = self._start_pending(now_ns, q) if self._pending else None
         if self._silent:
             return
-        self._command.header.stamp = message.header.stamp
-        self._command.effort = array.array("d", self._controller.step(now_ns, q, v))
-        self._commands.publish(self._command)
+        self._link.send(now_ns, self._controller.step(now_ns, q, v))
 
         # The command is on its way, so what follows does not delay it.
         if self._first_command_ns is None:
