@@ -3,6 +3,7 @@
 import importlib.util
 import itertools
 import os
+import re
 import subprocess
 import sys
 import time
@@ -42,7 +43,7 @@ def python():
     def run(module, *arguments, status=0, **options):
         command = [sys.executable, "-m", module, *map(str, arguments)]
         result = subprocess.run(command, capture_output=True, text=True, timeout=TIMEOUT, **options)
-        assert "Traceback" not in result.stderr, result.stderr
+        assert not re.search("Traceback|Error occurred at", result.stderr), result.stderr
         assert result.returncode == status, result.stderr
         return result
 

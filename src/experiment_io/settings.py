@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from experiment_io.errors import InputError
+from experiment_io.text import user_path
 from experiment_io.yaml_document import Entry, read_yaml
 
 Settings = TypeVar("Settings")
@@ -122,7 +123,7 @@ def read_parameter_files(
     """
     groups = dict(vars(defaults))
     for file in filter(None, files):
-        for node, section in read_yaml(Path(file).expanduser()).mapping(sections).items():
+        for node, section in read_yaml(user_path(file)).mapping(sections).items():
             (values,) = section.mapping(["ros__parameters"], ["ros__parameters"]).values()
             groups[sections[node]] = read_settings(groups[sections[node]], values)
     return type(defaults)(**groups)

@@ -2,6 +2,7 @@
 
 import codecs
 import math
+import os
 import re
 from pathlib import Path
 
@@ -9,8 +10,13 @@ from experiment_io.errors import InputError
 
 MAX_FILE_BYTES = 20_000_000
 
-_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?", re.ASCII)
-_MINUS_SIGNS = str.maketrans(dict.fromkeys("\N{MINUS SIGN}\N{EN DASH}\N{HYPHEN}", "-"))
+_NUMBER = re.compile(r"[+-]?(\d+(\.\d*)?|\.\d+)([eE][+-]?\d+)?", re.ASCII)
+_MINUS_SIGNS = str.maketrans(dict.fromkeys("\N{MINUS SIGN}\N{EN DASH}\N{EM DASH}\N{HYPHEN}", "-"))
+
+
+def user_path(name: str | Path) -> Path:
+    """Expand a leading ``~``. Unlike Path.expanduser, this leaves an unknown user's as it is."""
+    return Path(os.path.expanduser(name))  # noqa: PTH111
 
 
 def read_text(path: Path) -> str:

@@ -8,6 +8,8 @@ from typing import Protocol
 from experiment_io.errors import InputError, RunFaultError
 from lagrange_dynamics.stops import Vector, apply_stops
 
+_RUNAWAY_SPEED = 1e5
+
 
 class NumericModel(Protocol):
     """What a plant needs of a module that `lagrange_dynamics.codegen` wrote."""
@@ -69,13 +71,13 @@ class Plant:
             q, v = self._model.step(
                 self.position, self.velocity, applied, period, self._constants, time
             )
-            finite = math.isfinite(sum(q) + sum(v))
+            sane = math.isfinite(sum(q)) and sum(map(abs, v)) < _RUNAWAY_SPEED
         except (ArithmeticError, ValueError):
-            finite = False
-        if not finite:
+            sane = False
+        if not sane:
             raise RunFaultError(
-                f"the simulation diverged at t = {time:.3f} s: the model is too stiff for a step "
-                f"of {period:g} s (much friction on very little inertia?)"
+                f"the simulation diverged at t = {time:.3f} s. The control loop is unstable (gains "
+                "too high for the rate, or a model far from the plant), or the plant is too stiff"
             )
         for value, lower, upper in zip(q, self._lower, self._upper, strict=True):
             if not lower <= value <= upper:

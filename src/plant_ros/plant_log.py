@@ -15,6 +15,7 @@ from std_msgs.msg import Float64MultiArray, MultiArrayDimension
 
 from experiment_io.errors import InputError
 from plant_ros import qos
+from plant_ros.spinning import raise_after_callback
 
 TOPIC = "plant_log"
 BATCH = 50
@@ -77,7 +78,9 @@ class PlantLogReader:
     def _on_batch(self, message: Float64MultiArray) -> None:
         found = message.layout.dim[-1].label if message.layout.dim else ""
         if found != ",".join(self._columns):
-            raise InputError(TOPIC, f"the running plant is another robot; it logs {found}")
+            cause = f"the running plant is another robot; it logs {found}"
+            raise_after_callback(InputError(TOPIC, cause))
+            return
         self._batches.append(np.frombuffer(message.data).reshape(-1, len(self._columns)))
 
 

@@ -16,6 +16,7 @@ from rclpy.clock import Clock, ClockType
 from rclpy.node import Node
 from sensor_msgs.msg import JointState
 
+from experiment_io.errors import RunFaultError
 from experiment_io.settings import setting
 from lagrange_dynamics.stops import Vector
 from plant_ros import qos
@@ -23,6 +24,7 @@ from plant_ros.joint_states import JointReader
 from plant_ros.parameters import declare_settings
 from plant_ros.plant_log import PlantLogWriter
 from plant_ros.scheduling import take_priority
+from plant_ros.spinning import raise_after_callback
 from plant_ros.stamps import set_stamp, to_nanoseconds
 from plant_ros.status import StatusPublisher
 
@@ -125,7 +127,10 @@ class PlantNode:
     def _step(self, round_trip: float) -> None:
         plant = self._plant
         stamp_ns, state = self._stamp_ns, plant.position + plant.velocity
-        self._applied = plant.step(self._command)
+        try:
+            self._applied = plant.step(self._command)
+        except RunFaultError as error:
+            raise_after_callback(error)
         self._log.append(stamp_ns, round_trip, state + self._applied)
 
     def _on_idle_check(self) -> None:

@@ -15,6 +15,8 @@ from plant_ros.signals import raise_if_stopping
 # Without a timeout the events executor can hang at full load and ignore signals.
 _SPIN_TIMEOUT = 0.1
 
+_errors: list[ScaraControlError] = []
+
 
 @contextmanager
 def open_node(name: str, arguments: Sequence[str] | None = None) -> Iterator[Node]:
@@ -34,6 +36,15 @@ def open_node(name: str, arguments: Sequence[str] | None = None) -> Iterator[Nod
 def spin_once(node: Node) -> None:
     raise_if_stopping()
     node.executor.spin_once(timeout_sec=_SPIN_TIMEOUT)
+    if _errors:
+        first = _errors[0]
+        _errors.clear()
+        raise first
+
+
+def raise_after_callback(error: ScaraControlError) -> None:
+    """Have `spin_once` raise. The events executor prints a stack for an error in a callback."""
+    _errors.append(error)
 
 
 def run_node(name: str, build: Callable[[Node], object]) -> int:

@@ -26,6 +26,7 @@ def sim(program: str, out: Path, **setup: Any) -> None:
         experiment, motion = _prepare(program, out, setup, progress)
         log = simulate(experiment, motion, progress)
     _finish(out, Outcome.of(experiment, motion, log))
+    raise_fault(log.fault)
 
 
 def run(

@@ -38,9 +38,9 @@ class LoopSettings:
 
 @dataclass(frozen=True)
 class ClikSettings:
-    # The upper bounds keep the integration stable at the lowest rate.
-    kp: float = setting(1000.0, "Gain on the pose error, in 1/s²", minimum=10, maximum=1e5)
-    kd: float = setting(200.0, "Gain on the velocity error, in 1/s", minimum=5, maximum=500)
+    # The bounds keep the integration stable at the lowest rate.
+    kp: float = setting(1000.0, "Gain on the pose error, in 1/s²", minimum=10, maximum=1e4)
+    kd: float = setting(200.0, "Gain on the velocity error, in 1/s", minimum=30, maximum=300)
     max_start_distance: float = setting(
         0.05, "How far the tool may be from a motion's start, in m", minimum=0
     )

@@ -47,7 +47,9 @@ def test_a_small_error_decays_by_the_second_order_law(robot, course_motion):
     joints = solve_clik(robot, task, start_at(robot, task.position[0] + offset, -1), GAINS)
     error = tool_poses(robot.geometry, joints.position) - task.position
     for tick in (0, 10, 100, 500, 1000):
-        decay = expm(np.array([[0, 1], [-GAINS.kp, -GAINS.kd]]) * tick / 1000)[0, 0]
+        # A double integrator under feedback that is held for each tick.
+        held = expm(np.eye(3, k=1) / 1000)[:2] @ [[1, 0], [0, 1], [-GAINS.kp, -GAINS.kd]]
+        decay = np.linalg.matrix_power(held, tick)[0, 0]
         assert_allclose(error[tick], offset * decay, rtol=0, atol=2e-8)
 
 

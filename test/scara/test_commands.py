@@ -2,6 +2,7 @@
 
 import html.parser
 import json
+import re
 
 import numpy as np
 import pytest
@@ -87,6 +88,7 @@ def test_names_stay_plain_text_and_settings_apply(scara, read_table, program_tex
         ),
         (["sim", "course", "--payload", "20"], 3, "would need an effort"),
         (["sim", "cours"], 2, "error: cours: is neither a file nor a shipped program (course)"),
+        (["plan", "~nobody-here/a.csv"], 2, "cannot be read"),
         (["sim", "course", "--robot", "no.urdf"], 2, "error: no.urdf: cannot be read"),
         (
             ["sim", "course", "--payload", "nan"],
@@ -101,3 +103,13 @@ def test_errors_write_nothing(scara, tmp_path, arguments, status, message):
     (tmp_path / "far.csv").write_text("t,x,y,z\n0,0.8,0,0\n1,1.5,0,0\n")
     assert message in scara(*arguments, status=status, cwd=tmp_path).stderr
     assert [file.name for file in tmp_path.iterdir()] == ["far.csv"]
+
+
+def test_an_unstable_loop_is_a_fault_that_keeps_its_log(scara, course_urdf, tmp_path):
+    (tmp_path / "arm.urdf").write_text(re.sub('effort=".*?"', 'effort="0"', course_urdf))
+    (tmp_path / "arm.yaml").write_text("urdf: arm.urdf\njoints: {theta4: {kd: 3000}}")
+    result = scara("sim", "course", "--robot", "arm.yaml", status=4, cwd=tmp_path)
+    summary = json.loads((tmp_path / "out/sim/summary.json").read_text())
+    assert "The control loop is unstable" in summary["fault"]
+    assert result.stderr.endswith(f"fault: {summary['fault']}\n")
+    assert 0 < summary["duration_s"] < 4

@@ -167,6 +167,8 @@ def test_attach_runs_a_program_and_rviz_gets_what_its_layout_asks_for(
     command = ["run", "job.yaml", "--attach", "--namespace", probe.namespace]
     wrong = scara(*command, "--payload", 1, status=2, cwd=tmp_path)
     assert "--payload: the running plant has payload 5.0, not 1.0" in wrong.stderr
+    wrong = scara(*command, "--tool", "gripper", status=2, cwd=tmp_path)
+    assert "the running planner has robot course_scara with the tool tool" in wrong.stderr
     scara(*command, cwd=tmp_path)
     again = scara(*command, status=3, cwd=tmp_path)
     assert "start the program at x: 0.3000, y: -0.7500, z: 0.4000" in again.stderr

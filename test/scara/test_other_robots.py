@@ -9,7 +9,7 @@ import pinocchio as pin
 import pytest
 from numpy.testing import assert_allclose
 
-from experiment_io import LimitError
+from experiment_io import LimitError, RefusedError
 from scara_control.model.dynamics import efforts
 from scara_control.model.kinematics import tool_poses
 from scara_control.planning.program import parse_program
@@ -91,6 +91,27 @@ def test_it_picks_the_elbow_side_that_works_to_the_end(load, on, course_urdf, y,
     robot = load(course_urdf, "joints: {theta1: {lower: -0.8, upper: 0.8}, theta2: {upper: 1.57}}")
     motion = prepare_motion(on(robot), table("x,y,z", [(0.85, 0, 0), (0.65, y, 0)]))
     assert np.sign(motion.start[1]) == side
+
+
+def test_without_yaw_a_tool_off_the_axis_is_turned_inwards_to_reach(load, on, course_urdf):
+    robot = load(course_urdf, "tool_offset: [0.2, 0, 0]")
+    motion = prepare_motion(on(robot), table("x,y,z", [(0.6, 0, 0), (0.6, 0.1, 0)]))
+    assert abs(motion.start[3]) == pytest.approx(np.pi)
+
+
+def test_dense_points_and_hard_ramps_keep_the_clik_on_the_path(load, on, course_urdf):
+    robot = load(re.sub('effort=".*?"', 'effort="1e7"', course_urdf))
+    dense = table("x,y,z", [(0.8, 3e-5 * index, 0.3) for index in range(50)])
+    points = [{"t": t, "x": 0.8, "y": y, "z": 0.3} for t, y in ((0, 0), (0.2005, 0.1))]
+    for program in (dense, parse_program(f"waypoints: {points}\nacceleration: 150", "job")):
+        motion = prepare_motion(on(robot), program)
+        assert Tracking.of(robot.geometry, motion.plan.task, motion.joints.position).peak < 1e-6
+
+
+def test_an_arm_without_limits_still_cannot_leave_its_path(load, on, course_urdf):
+    robot = load(re.sub('(effort|velocity)=".*?"', r'\1="0"', course_urdf))
+    with pytest.raises(RefusedError, match=r"from p0 to p1 .* too fast to follow"):
+        prepare_motion(on(robot), table("t,x,y,z", [(0, 0, -0.8, 0), (0.002, 0.5, -0.6, 0)]))
 
 
 def test_a_range_that_crosses_pi(load, on, course_urdf):

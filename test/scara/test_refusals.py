@@ -33,7 +33,11 @@ def prepare(course, program_text):
             {},
             r"on the way from p0 to p1 \(t = 2\.000 s\) the path is at a singularity",
         ),
-        ([(2, 0, -0.8, 0.9, 0)], {}, r"at waypoint p1 .* d3 would be at 0\.1 m.* 0\.25 to 1 m"),
+        (
+            [(2, 0, -0.8, 0.9, 0)],
+            {},
+            r"at waypoint p1 .* d3 would be at 0\.1 m.* 0\.25 to 1 m; keep z from 0 to 0\.75 m",
+        ),
         (
             [(0, 0.5, -0.6, 0.2, 0)],
             {},

@@ -76,6 +76,7 @@ def test_what_is_no_scara_is_refused(load, course_urdf, capfd, old, new, message
         ("links: {tool: {mass: 1}}", "line 2: .* 'centre' is needed too"),
         ("tool_offset: [1, 2]", "line 2: tool_offset must be a list of 3 numbers"),
         ("payload_link: forearm", "line 2: .*'forearm' must be fixed to the tool"),
+        ("locked: {theta4: 40}", "line 2: theta4 is locked outside its range"),
         ("up: w", "line 2: up must be x, y, z"),
         ("xacro_args: {a: 1}", "takes no xacro arguments"),
         ("format: 2\nmotors: []", "line 2: format 2 is unknown"),
@@ -131,6 +132,17 @@ def test_the_tool_is_found_only_where_it_is_obvious(load, course_urdf):
     assert load(extended(unnamed, cup, lens), tool="cup").geometry.tool_x == pytest.approx(0.1)
 
 
+def test_cameras_and_fingers_are_not_taken_for_the_arm(load, course_urdf):
+    unnamed = course_urdf.replace('"tool"', '"mount"')
+    camera = part("camera_tool", "gripper", xyz="0.1 0 0")
+    assert load(extended(unnamed, camera)).tool_link == "payload"
+    plunger = part("plunger", "tool", "prismatic", axis="0 0 1")
+    assert load(extended(course_urdf, plunger)).tool_link == "tool"
+    jaws = (part(name, "gripper", "revolute", axis="0 0 1") for name in ("left", "right"))
+    robot = load(extended(course_urdf.replace(WRIST, WRIST.replace("revolute", "fixed")), *jaws))
+    assert (robot.joint_names, robot.tool_link) == (["theta1", "theta2", "d3"], "tool")
+
+
 def test_tool_offset(load, course_urdf):
     robot = load(course_urdf, "tool_offset: [0.1, 0.2, -0.3]")
     assert_allclose(forward_kinematics(robot.geometry, REST), (1.1, 0.2, 0.7, 0), atol=1e-12)
@@ -177,6 +189,8 @@ def test_each_default_and_doubt_is_stated(load, course_urdf, old, new, note, fie
         (lambda urdf: INERTIAL.sub("", urdf), "upper_arm, forearm, quill, gripper: no inertial"),
         (lambda urdf: INERTIAL.sub(inertial(1, (1, 1, 1)), urdf), "a placeholder inertial"),
         (lambda urdf: urdf.replace('izz="5"', 'izz="-5"'), "upper_arm, forearm: an impossible"),
+        (lambda urdf: urdf.replace('<mass value="10"/>', ""), "quill: an inertial without"),
+        (lambda urdf: urdf.replace('value="25"', 'value="0.001"'), "next to no mass"),
         (lambda urdf: urdf.replace('izz="1"', 'izz="0"'), "theta4: moves no mass"),
         (lambda urdf: urdf.replace('effort="600"', 'effort="1"'), "1 N cannot hold .* 147.2 N"),
     ],

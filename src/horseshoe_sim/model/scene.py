@@ -3,12 +3,12 @@
 import zlib
 from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path
 
 import numpy as np
 
 from experiment_io.settings import read_settings, setting
 from experiment_io.shipped import shipped
+from experiment_io.text import user_path
 from experiment_io.yaml_document import Entry, read_yaml
 from horseshoe_sim.model import polygon
 from horseshoe_sim.model.polygon import Points
@@ -67,7 +67,7 @@ class Scene:
 
 def load_scene(file: str | None = None) -> Scene:
     """Read config/horseshoe.yaml, and lay ``file`` over it."""
-    paths = [shipped("config/horseshoe.yaml"), *([Path(file).expanduser()] if file else [])]
+    paths = [shipped("config/horseshoe.yaml"), *([user_path(file)] if file else [])]
     entries: dict[str, Entry] = {}
     plate = Plate()
     for path in paths:

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from dataclasses import asdict, dataclass
-from pathlib import Path
 
 from experiment_io.settings import build_settings
+from experiment_io.text import user_path
 from horseshoe_sim.model.scene import Scene, load_scene
 from horseshoe_sim.settings import ThrowSettings
 from horseshoe_sim.simulation.throw import start_position
@@ -30,5 +30,5 @@ class Experiment:
         start_position(self.scene, self.settings)
         parameters = asdict(self.settings) | {"lockstep": lockstep}
         if self.file:
-            parameters["scene"] = str(Path(self.file).expanduser().absolute())
+            parameters["scene"] = str(user_path(self.file).absolute())
         return [NodeSpec("plant", "horseshoe_plant", "horseshoe_sim.nodes.executables", parameters)]

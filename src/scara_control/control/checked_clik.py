@@ -2,16 +2,18 @@
 
 import math
 
+import numpy as np
+
 from experiment_io.errors import RefusedError
 from experiment_io.progress import Progress
 from scara_control.control.clik import solve_clik
-from scara_control.model.kinematics import Geometry, Vector, forward_kinematics
+from scara_control.model.kinematics import Geometry, Vector, forward_kinematics, tool_poses
 from scara_control.model.robot import Robot
 from scara_control.planning.limits import Locate, check_ranges, check_rates
 from scara_control.settings import ClikSettings
 from scara_control.trajectory import Trajectory
 
-_ARRIVED, _ROUNDING = 1e-5, 1e-9
+_LARGEST_STRAY, _ARRIVED, _ROUNDING = 1e-4, 1e-5, 1e-9
 
 
 def solve_checked(
@@ -26,6 +28,7 @@ def solve_checked(
     """Return joint setpoints from ``start`` that keep every limit, or refuse the motion."""
     check_start(robot.geometry, task, start, settings)
     joints = solve_clik(robot, task, start, settings, progress)
+    check_on_path(robot.geometry, task, joints, locate)
     check_ranges(robot, joints.time, joints.position, locate, start=joints.position[0])
     check_rates(robot, dynamics, joints, locate)
     check_arrival(robot.geometry, task, joints)
@@ -44,6 +47,18 @@ def check_start(g: Geometry, task: Trajectory, start: Vector, settings: ClikSett
             f"the tool is {distance:.4f} m and {angle:.3f} rad from the motion's start, and may be "
             f"at most {settings.max_start_distance:g} m and {settings.max_start_angle:g} rad; "
             "start the program at x: {:.4f}, y: {:.4f}, z: {:.4f}, yaw: {:.4f}".format(*pose)
+        )
+
+
+def check_on_path(g: Geometry, task: Trajectory, joints: Trajectory, locate: Locate) -> None:
+    """Refuse joint setpoints that get further from the path than they were at its start."""
+    poses = tool_poses(g, joints.position[: len(task)])
+    distance = np.linalg.norm(poses[:, :3] - task.position[:, :3], axis=1)
+    row = int(distance.argmax())
+    if not distance[row] <= distance[0] + _LARGEST_STRAY:
+        raise RefusedError(
+            f"{locate(task.time[row])} the joints would have to move too fast to follow, and the "
+            f"tool would be {distance[row] * 1e3:.3g} mm off its path; give the move more time"
         )
 
 

@@ -2,9 +2,9 @@
 
     a = J⁻¹ (ẍ_d + K_D ė + K_P e - J̇ v),    e = x_d - x(q)
 
-makes the error obey ``ë + K_D ė + K_P e = 0``. The law is integrated by Runge-Kutta along the
-cubics between the setpoints. Those meet both position and velocity at every tick, so a jump in
-acceleration inside a tick leaves no error behind.
+makes the error obey ``ë + K_D ė + K_P e = 0``. The feedback is taken once a tick. The rest is
+integrated by Runge-Kutta along the cubics between the setpoints. Those meet both position and
+velocity at every tick, so a jump in acceleration inside a tick leaves no error behind.
 """
 
 import math
@@ -46,7 +46,7 @@ _GUARD_RATE = 100.0
 _GUARD_ANGLE = SINGULAR_MARGIN / 2
 _GUARD_SPEED_FACTOR = 5.0
 _FASTEST = 100.0
-_AT_REST = 1e-6
+_AT_REST, _NEARLY_AT_REST, _THERE = 1e-6, 1e-3, 5e-7
 _LONGEST_SETTLING = 60.0
 
 
@@ -85,20 +85,24 @@ def solve_clik(
     for row in range(len(task) - 1):
         if row % 500 == 0:
             progress("Solving the inverse kinematics", row / len(task))
-        rows[row] = (task.time[row], *q, *v, *_acceleration(law, q, v, *here))
+        pull = _feedback(law, q, v, here[0], here[1])
+        rows[row] = (task.time[row], *q, *v, *_acceleration(law, q, v, here[2], pull))
         there = setpoints[row + 1].tolist()
         span = float(task.time[row + 1] - task.time[row])
-        q, v = _step(law, q, v, here[0], here[1], there[0], there[1], span)
+        q, v = _step(law, q, v, (here[0], here[1], there[0], there[1]), pull, span)
         here = there
 
     end, goal = float(task.time[-1]), here[0]
     settling: list[Vector] = []
     while len(settling) * span < _LONGEST_SETTLING:
-        a = _acceleration(law, q, v, goal, REST, REST)
-        if max(map(abs, v)) < _AT_REST and max(map(abs, a)) < _AT_REST * _GUARD_RATE:
+        pull = _feedback(law, q, v, goal, REST)
+        a = _acceleration(law, q, v, REST, pull)
+        speed, error = max(map(abs, v)), math.dist(forward_kinematics(g, q), goal)
+        stuck = speed < _AT_REST and max(map(abs, a)) < _AT_REST * _GUARD_RATE
+        if stuck or (error < _THERE and speed < _NEARLY_AT_REST):
             break
         settling.append((round(end + len(settling) * span, 9), *q, *v, *a))
-        q, v = _step(law, q, v, goal, REST, goal, REST, span)
+        q, v = _step(law, q, v, (goal, REST, goal, REST), pull, span)
     settling.append((round(end + len(settling) * span, 9), *q, *REST, *REST))
     joints = Trajectory.from_rows(np.concatenate((rows[:-1], settling)))
     for values in () if robot.has_wrist else joints.arrays[1:]:
@@ -107,35 +111,45 @@ def solve_clik(
 
 
 def _step(
-    law: _Law, q: Vector, v: Vector, x0: Vector, v0: Vector, x1: Vector, v1: Vector, span: float
+    law: _Law,
+    q: Vector,
+    v: Vector,
+    ends: tuple[Vector, Vector, Vector, Vector],
+    pull: Vector,
+    span: float,
 ) -> tuple[Vector, Vector]:
+    """``ends`` are the pose and velocity of the setpoints before and after the step."""
     half = span / 2
-    middle = hermite(x0, v0, x1, v1, span, half)
-    a1 = _acceleration(law, q, v, *hermite(x0, v0, x1, v1, span, 0.0))
+    first, last = hermite(*ends, span, 0.0)[2], hermite(*ends, span, span)[2]
+    middle = hermite(*ends, span, half)[2]
+    a1 = _acceleration(law, q, v, first, pull)
     v2 = advance(v, a1, half)
-    a2 = _acceleration(law, advance(q, v, half), v2, *middle)
+    a2 = _acceleration(law, advance(q, v, half), v2, middle, pull)
     v3 = advance(v, a2, half)
-    a3 = _acceleration(law, advance(q, v2, half), v3, *middle)
+    a3 = _acceleration(law, advance(q, v2, half), v3, middle, pull)
     v4 = advance(v, a3, span)
-    a4 = _acceleration(law, advance(q, v3, span), v4, *hermite(x0, v0, x1, v1, span, span))
+    a4 = _acceleration(law, advance(q, v3, span), v4, last, pull)
     return advance(q, weigh(v, v2, v3, v4), span / 6), advance(v, weigh(a1, a2, a3, a4), span / 6)
 
 
-def _acceleration(law: _Law, q: Vector, v: Vector, xd: Vector, vd: Vector, ad: Vector) -> Vector:
-    x, rate, drift = tool_motion(law.geometry, q, v)
-    speed, hardest = _CLOSING_SPEED, _CLOSING_ACCELERATION
-    turn_speed, turn_hardest = _CLOSING_TURN_SPEED, _CLOSING_TURN_ACCELERATION
-    demand = (
-        ad[0] - drift[0] + _feedback(law, xd[0] - x[0], vd[0] - rate[0], speed, hardest),
-        ad[1] - drift[1] + _feedback(law, xd[1] - x[1], vd[1] - rate[1], speed, hardest),
-        ad[2] - drift[2] + _feedback(law, xd[2] - x[2], vd[2] - rate[2], speed, hardest),
-        ad[3] + _feedback(law, xd[3] - x[3], vd[3] - rate[3], turn_speed, turn_hardest),
-    )
-    return _guarded_inverse(law, q, v, demand)
+def _acceleration(law: _Law, q: Vector, v: Vector, ad: Vector, pull: Vector) -> Vector:
+    drift = tool_motion(law.geometry, q, v)[2]
+    return _guarded_inverse(law, q, v, advance(advance(ad, pull, 1.0), drift, -1.0))
 
 
-def _feedback(law: _Law, error: float, rate: float, speed: float, hardest: float) -> float:
+def _feedback(law: _Law, q: Vector, v: Vector, xd: Vector, vd: Vector) -> Vector:
     """Return ``K_D ė + K_P e``, saturated so that a large error closes at a steady speed."""
+    x, rate, _ = tool_motion(law.geometry, q, v)
+    speed, hardest = _CLOSING_SPEED, _CLOSING_ACCELERATION
+    return (
+        _pull(law, xd[0] - x[0], vd[0] - rate[0], speed, hardest),
+        _pull(law, xd[1] - x[1], vd[1] - rate[1], speed, hardest),
+        _pull(law, xd[2] - x[2], vd[2] - rate[2], speed, hardest),
+        _pull(law, xd[3] - x[3], vd[3] - rate[3], _CLOSING_TURN_SPEED, _CLOSING_TURN_ACCELERATION),
+    )
+
+
+def _pull(law: _Law, error: float, rate: float, speed: float, hardest: float) -> float:
     return _clamp(law.kd * (rate + _clamp(law.kp / law.kd * error, speed)), hardest)
 
 

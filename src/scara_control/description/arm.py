@@ -16,6 +16,7 @@ MAX_TILT = math.radians(3)
 
 # Names that mark a tool, the most telling first.
 _TOOL_NAMES = r"tool0", r"tool|tcp|tool_?(link|frame|tip)", r"ee(_link)?|end_effector", r"flange"
+_SENSORS = r"camera|(^|[/_-])(cam|imu)([/_-]|$)|optical|lidar"
 _MOST_LISTED = 12
 
 
@@ -70,20 +71,21 @@ class _Tree:
         carried = [link for link in self.urdf.links if self.is_scara(link)]
         if not carried:
             return max(self.paths, key=lambda link: sum(j.moves for j in self.paths[link]))
-        most = max(len(self.arm_to(link)) for link in carried)
-        carried = [link for link in carried if len(self.arm_to(link)) == most]
-        # The links that are rigid with the last joint, and so are no fingers.
+        # The links that are rigid with an arm's last joint, and so are no fingers.
         hand = [link for link in carried if self._last_moving(link) is self.arm_to(link)[-1]]
-        hand = [link for link in hand if not self._is_on_held_finger(link)]
-        onward = [joint for joint in self.urdf.joints.values() if joint.parent in hand]
-        moving = [joint for joint in onward if joint.moves]
-        if len(moving) == 1 and (self.is_upright(moving[0]) or self._is_wrist(moving[0])):
-            return moving[0].child
+        hand = [link for link in hand if not self._is_on_finger(link)] or hand
+        most = max(len(self.arm_to(link)) for link in hand)
+        hand = [link for link in hand if len(self.arm_to(link)) == most]
+        hand = [link for link in hand if not re.search(_SENSORS, link.lower())] or hand
 
         named = [link for name in _TOOL_NAMES for link in hand if _is_called(link, name)]
         places = np.array([self.frames[link].translation for link in named]).reshape(-1, 3)
         if named and np.allclose(places, places[0], rtol=0, atol=1e-9):
             return named[0]
+        onward = [joint for joint in self.urdf.joints.values() if joint.parent in hand]
+        moving = [joint for joint in onward if joint.moves]
+        if not named and len(moving) == 1 and self._is_arm_joint(moving[0]):
+            return moving[0].child
         ends = [
             link for link in hand if not any(j.parent == link and j.child in hand for j in onward)
         ]
@@ -120,21 +122,27 @@ class _Tree:
     def _last_moving(self, link: str) -> UrdfJoint:
         return next(joint for joint in reversed(self.paths[link]) if joint.moves)
 
-    def _is_on_held_finger(self, link: str) -> bool:
-        """A held joint that has a moving or held sibling beyond the arm is one of a gripper's."""
+    def _is_on_finger(self, link: str) -> bool:
+        """Tell whether, past the first three joints, the way to ``link`` takes one of a pair."""
         names = [joint.name for joint in self.paths[link]]
-        beyond = self.paths[link][names.index(self.arm_to(link)[-1].name) :]
-        branching = [j.parent for j in self.urdf.joints.values() if j.moves or j.name in self.held]
-        return any(j.name in self.held and branching.count(j.parent) > 1 for j in beyond)
+        beyond = self.paths[link][names.index(self.arm_to(link)[2].name) + 1 :]
+        free = [j for j in self.urdf.joints.values() if j.moves or j.name in self.held]
+        return any(
+            joint.name != other.name and joint.parent == other.parent and joint.kind == other.kind
+            for joint in beyond
+            if joint.moves or joint.name in self.held
+            for other in free
+        )
 
-    def _is_wrist(self, joint: UrdfJoint) -> bool:
-        """Tell an axis that was meant to be vertical, or that carries the tool, from a finger."""
+    def _is_arm_joint(self, joint: UrdfJoint) -> bool:
+        """Tell an axis that is meant to be vertical, or that carries the tool, from a finger."""
         beyond = [link for link, path in self.paths.items() if any(j is joint for j in path)]
         carries_tool = any(_is_called(link, name) for link in beyond for name in _TOOL_NAMES)
-        return joint.turns and (carries_tool or self.tilts[joint.name] < math.pi / 4)
+        tilted = self.tilts[joint.name] < math.pi / 4
+        return self.is_upright(joint) or (joint.turns and (carries_tool or tilted))
 
     def _no_scara(self, place: str, cause: str) -> InputError:
-        hint = "a robot YAML can hold a joint still with 'locked', and name the vertical with 'up'"
+        hint = "see --tool, and a robot YAML's 'locked' (to hold a joint) and 'up' (the vertical)"
         return InputError(place, f"not a SCARA: {cause}; {hint}")
 
 

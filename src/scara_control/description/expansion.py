@@ -75,6 +75,8 @@ def _main(file: str, *pairs: str) -> None:
     arguments = dict(pair.split(":=", 1) for pair in pairs)
     try:
         document = xacro.process_file(file, mappings=dict(arguments))
+    except UnicodeDecodeError:
+        sys.exit("it reads only UTF-8, so save the file and those that it includes as that")
     except Exception as error:
         place = f" (in {xacro.filestack[-1]})" if xacro.filestack[1:] else ""
         sys.exit(f"{str(error) or type(error).__name__}{place}")

@@ -14,6 +14,8 @@ from scara_control.model import generated_dynamics
 from scara_control.model.kinematics import REST, SLIDE
 from scara_control.model.robot import Robot
 
+# Files give a gram or less to a link whose mass nobody knew.
+_LIGHTEST_ARM_LINK = 1e-3
 _HOW = "give 'mass', 'centre' and 'inertia' under 'links'"
 
 
@@ -45,15 +47,17 @@ def read_inertials(
             if doubt := _doubt(inertial, urdf):
                 doubtful.setdefault(doubt, []).append(link)
 
-    described = {carrier[link] for link in paths if _has_substance(links[link] or urdf.links[link])}
-    bare = [joint for joint in arm.joints if joint.name not in described]
     # A slide and a wrist often share one part, so one of their two links may well be empty.
-    arm_links = [joint.name for joint in arm.joints if joint.turns][:2]
-    if bare:
-        into = wrong if any(joint.name in arm_links for joint in bare) else doubtful
-        into["no inertial" if into is wrong else "no inertial, so taken as massless"] = [
-            joint.child for joint in bare
-        ]
+    arm_links = [joint.child for joint in arm.joints if joint.turns][:2]
+    given = {link: links[link] or urdf.links[link] for link in paths}
+    empty = [
+        joint for joint in arm.joints if _is_empty(given[joint.child], joint.child in arm_links)
+    ]
+    carrying = {carrier[link] for link in paths if not _is_empty(given[link], needs_mass=True)}
+    if any(joint.child in arm_links and joint.name not in carrying for joint in empty):
+        wrong["no inertial, or one of next to no mass"] = [joint.child for joint in empty]
+    elif empty:
+        doubtful["no inertial, so taken as massless"] = [joint.child for joint in empty]
     problems += [f"{', '.join(links)}: {flaw}; {_HOW}" for flaw, links in wrong.items()]
     notes += [f"{', '.join(links)}: {doubt}; {_HOW}" for doubt, links in doubtful.items()]
     return dataclasses.replace(urdf, links=links)
@@ -76,11 +80,17 @@ def arm_problems(robot: Robot) -> list[str]:
     return []
 
 
-def _has_substance(inertial: Inertial | None) -> bool:
-    return inertial is not None and (abs(inertial.mass) > 1e-5 or abs(inertial.tensor).max() > 1e-5)
+def _is_empty(inertial: Inertial | None, needs_mass: bool) -> bool:
+    if inertial is None:
+        return True
+    if needs_mass:
+        return inertial.complete and abs(inertial.mass) <= _LIGHTEST_ARM_LINK
+    return inertial.mass == 0 and not inertial.tensor.any()
 
 
 def _flaw(inertial: Inertial) -> str | None:
+    if not inertial.complete:
+        return "an inertial without its <mass> or <inertia>"
     moments = np.linalg.eigvalsh(inertial.tensor)
     if inertial.mass < 0 or moments[0] < -1e-6 * moments[2]:
         return "an impossible inertial, with a negative mass or moment of inertia"

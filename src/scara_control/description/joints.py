@@ -64,8 +64,10 @@ def _range(joint: UrdfJoint, given: Mapping[str, Entry], found: list[str]) -> tu
         place = next((given[key].place for key in ("lower", "upper") if key in given), joint.place)
         cause = f"joint '{joint.name}' needs lower < upper, but has {lower:g} and {upper:g}"
         raise InputError(place, cause)
-    if joint.turns and math.isfinite(upper) and max(-lower, upper) >= 45:
-        found.append("the range is many turns wide; URDF takes radians, not degrees")
+    if joint.turns and math.isfinite(upper) and max(-lower, upper) >= 20:
+        found.append("the range is many turns wide; limits are in radians, not degrees")
+    if not joint.turns and 20 <= upper - lower < math.inf:
+        found.append(f"the stroke is {upper - lower:g} m; URDF takes metres, not millimetres")
     return lower, upper
 
 

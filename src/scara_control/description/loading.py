@@ -4,14 +4,13 @@ import dataclasses
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 import pinocchio
 
 from experiment_io.errors import InputError
 from experiment_io.shipped import shipped
-from experiment_io.text import read_text
+from experiment_io.text import read_text, user_path
 from scara_control.description.arm import Arm, find_arm
 from scara_control.description.expansion import expand_xacro, parse_arguments
 from scara_control.description.fidelity import position_error
@@ -25,6 +24,7 @@ from scara_control.model.kinematics import SINGULAR_MARGIN, elbow_angle
 from scara_control.model.robot import GRAVITY, NO_WRIST, Joint, Robot
 from scara_control.settings import RobotSettings
 
+_LONGEST_ARM = 20.0
 _EXACTLY_VERTICAL = 1e-6
 
 
@@ -61,6 +61,7 @@ def load_description(files: RobotSettings) -> Description:
         name=urdf.name,
         urdf=viewer_text(urdf),
         root_frame=urdf.root,
+        tool_link=arm.tool,
         joints=(*joints, NO_WRIST)[:4],
         geometry=geometry,
         masses=reduction.masses(geometry, load_link, load.place if load else ""),
@@ -70,6 +71,8 @@ def load_description(files: RobotSettings) -> Description:
         raise InputError(
             urdf.source, "the elbow's range lets it hardly bend, so every pose is singular"
         )
+    if (reach := geometry.upper_arm_length + geometry.forearm_length) > _LONGEST_ARM:
+        notes.append(f"the arm is {reach:g} m long; URDF takes metres, not millimetres")
     tilted = [
         f"{joint.name} is {math.degrees(tilt):.2g}°"
         for joint, tilt in zip(joints, reduction.tilts, strict=True)
@@ -87,12 +90,12 @@ def load_description(files: RobotSettings) -> Description:
 
 def _read(files: RobotSettings) -> tuple[RobotFile, Urdf]:
     default = None if files.robot_description else shipped("config/course_robot.yaml")
-    path = Path(files.robot).expanduser() if files.robot else default
+    path = user_path(files.robot) if files.robot else default
     file = RobotFile()
     if path and path.suffix.lower() in (".yaml", ".yml"):
         file = RobotFile.read(path)
         if "urdf" in file.entries:
-            path = path.parent / Path(file.entries["urdf"].text().replace("\\", "/")).expanduser()
+            path = path.parent / user_path(file.entries["urdf"].text().replace("\\", "/"))
         elif not files.robot_description:
             raise InputError(str(path), "needs 'urdf', the path of a URDF or xacro file")
     if files.robot_description or path is None:
@@ -111,7 +114,13 @@ def _isolate_arm(
 ) -> tuple[Urdf, Arm]:
     """Return the robot with every joint locked that is not the SCARA's own."""
     movable = [joint.name for joint in urdf.joints.values() if joint.kind != "fixed"]
-    asked = {name: entry.number() for name, entry in file.by_name("locked", movable).items()}
+    asked = {}
+    for name, entry in file.by_name("locked", movable).items():
+        asked[name], joint = entry.number(), urdf.joints[name]
+        lower, upper = sorted(joint.values.get(key, 0.0) for key in ("lower", "upper"))
+        bounded = lower < upper and joint.kind != "continuous" and not joint.mimic
+        if bounded and not lower <= asked[name] <= upper:
+            raise entry.error(f"{name} is locked outside its range of {lower:g} to {upper:g}")
     if tool:
         urdf.require_link(tool, "--tool")
     elif named := file.entries.get("tool"):

@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from experiment_io.errors import InputError
+from experiment_io.text import user_path
 from scara_control.description.expansion import parse_arguments
 from scara_control.description.loading import Description
 from scara_control.description.robot_file import ROBOT_FORMAT
@@ -23,7 +24,7 @@ def starter_yaml(description: Description, files: RobotSettings, folder: Path) -
     if not files.robot or files.robot.lower().endswith((".yaml", ".yml")):
         raise InputError("--starter", "needs a URDF or xacro file, not a robot YAML")
     robot, arm = description.robot, description.arm
-    urdf = os.path.relpath(Path(files.robot).expanduser().resolve(), folder.resolve())
+    urdf = os.path.relpath(user_path(files.robot).resolve(), folder.resolve())
     lines = [
         "# A robot YAML for scara_control. Remove the '# ' before each line that you fill in.",
         *(f"# - {remark}" for remark in robot.remarks),

@@ -32,6 +32,8 @@ class Inertial:
     mass: float
     centre: Array
     tensor: Array
+    # False where <mass> or <inertia> is missing.
+    complete: bool = True
 
 
 @dataclass(frozen=True)
@@ -92,7 +94,8 @@ def parse_urdf(text: str, source: str) -> Urdf:
     reader = _Reader(places)
     links = {name: reader.inertial(link) for name, link in reader.named(robot, "link").items()}
     if not 0 < len(links) <= MAX_LINKS:
-        raise InputError(source, f"has {len(links)} links; it must have 1 to {MAX_LINKS}")
+        hint = "; if it only defines macros, give the file that calls them" * (not links)
+        raise InputError(source, f"has {len(links)} links, and must have 1 to {MAX_LINKS}{hint}")
     joints = [reader.joint(name, joint) for name, joint in reader.named(robot, "joint").items()]
     root, ordered = _order_tree(source, list(links), joints)
     return Urdf(source, robot.get("name") or "robot", robot, root, links, ordered)
@@ -121,7 +124,8 @@ class _Reader:
         )
         mass = self._number(element.find("mass"), "value")
         rotated = origin.rotation @ tensor @ origin.rotation.T
-        return Inertial(self._places[element], mass, origin.translation.copy(), rotated)
+        complete = inertia is not None and element.find("mass") is not None
+        return Inertial(self._places[element], mass, origin.translation.copy(), rotated, complete)
 
     def joint(self, name: str, element: Element) -> UrdfJoint:
         place, kind = self._places[element], element.get("type", "")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import zlib
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -94,6 +95,7 @@ class Robot:
     name: str
     urdf: str
     root_frame: str
+    tool_link: str
     joints: tuple[Joint, ...]
     geometry: Geometry
     masses: Masses
@@ -117,6 +119,12 @@ class Robot:
     def chain_order(self) -> list[int]:
         """The real joints' roles from base to tool, which is their order in files."""
         return sorted(range(len(self.joint_names)), key=lambda role: self.joints[role].depth)
+
+    @property
+    def identity(self) -> str:
+        """The name, the tool and a checksum of the geometry, to tell whether two robots agree."""
+        numbers = repr([round(value, 9) + 0.0 for value in self.geometry]).encode()
+        return f"{self.name} with the tool {self.tool_link} ({zlib.crc32(numbers):08x})"
 
     @property
     def remarks(self) -> list[str]:

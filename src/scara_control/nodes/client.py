@@ -6,6 +6,7 @@ from trajectory_msgs.msg import JointTrajectory, MultiDOFJointTrajectory
 from experiment_io.errors import RefusedError
 from plant_ros import qos, status
 from plant_ros.observer import Observer
+from plant_ros.spinning import raise_after_callback
 from scara_control.model.kinematics import whole_turns
 from scara_control.nodes import wire
 from scara_control.nodes.planner import PROGRAM_TOPIC
@@ -38,6 +39,7 @@ class Client:
         """Return when the motion is over. Afterwards, and after an error, see `recording`."""
         observer, experiment = self._observer, self._experiment
         observer.connect(NODE_NAMES, self._on_status)
+        observer.expect("planner", "robot", experiment.robot.identity, "--robot and --tool")
         observer.expect("plant", "payload", experiment.payload, "--payload")
         observer.expect("controller", "payload", experiment.assumed_payload, "--assumed-payload")
         observer.wait("Waiting for the nodes", self._programs.get_subscription_count)
@@ -73,7 +75,7 @@ class Client:
         # Once our motion is under way, a refusal is somebody else's.
         if self._sent and self._start_ns is None:
             if status.REFUSED in news.values:
-                raise RefusedError(news.values[status.REFUSED])
+                raise_after_callback(RefusedError(news.values[status.REFUSED]))
             self._note_start()
 
     def _on_task(self, data: bytes) -> None:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from experiment_io.errors import LimitError, RefusedError
-from scara_control.model.kinematics import Vector
+from scara_control.model.kinematics import SLIDE, WRIST, Vector
 from scara_control.model.robot import Robot
 from scara_control.planning.advice import advise
 from scara_control.planning.limits import check_ranges, check_rates, range_excess
@@ -58,10 +58,24 @@ def plan_checked(
     if best.stage == _RATE:
         advice = advise(best.plan, best.posture, dynamics, error, period_ns)
     else:
-        others = "" if measured else "no other elbow side or whole turn fits either; "
-        advice = f"{others}move the waypoint, or add one that leads the path around"
+        advice = _range_advice(best.posture, error)
     error.args = (f"{error}; {advice}",)
     raise error
+
+
+def _range_advice(posture: Posture, error: LimitError) -> str:
+    robot, g = posture.robot, posture.robot.geometry
+    role = robot.joint_names.index(error.joint)
+    if role == SLIDE:
+        slide = robot.joints[SLIDE]
+        ends = sorted(
+            round(g.tool_z + g.slide_sign * q, 6) + 0.0 for q in (slide.lower, slide.upper)
+        )
+        return "keep {} from {:g} to {:g} m".format("xyz"[g.vertical], *ends)
+    others = "" if posture.measured else "no other elbow side or whole turn fits either; "
+    if role == WRIST:
+        return f"{others}turn less, or the other way round"
+    return f"{others}move the waypoint, or add one that leads the path around"
 
 
 def _attempt(
@@ -91,7 +105,7 @@ def _attempt(
     except LimitError as error:
         return _Failure(_RATE, error.value / error.limit, error, posture, plan)
 
-    notes = [] if program.has_times else [timing_note(robot, dynamics)]
+    notes = [*program.notes, *([] if program.has_times else [timing_note(robot, dynamics)])]
     if program.has_yaw and not robot.has_wrist:
         notes.append("this arm has no wrist, so the program's yaw is ignored")
     elif not program.has_yaw and robot.has_wrist:

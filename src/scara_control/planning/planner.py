@@ -17,7 +17,7 @@ from scara_control.trajectory import Trajectory, tick_times
 
 MAX_TICKS = 1_800_000
 DEFAULT_RAMP_SHARE = 1 / 3
-FEWEST_TICKS = 2
+_FEWEST_TICKS = 2
 
 _ROUNDING = 1e-9
 
@@ -102,10 +102,10 @@ def _rows(task: Trajectory, start: float, end: float) -> slice:
 def check_times(program: Program, period_ns: int) -> None:
     period = period_ns / 1e9
     for origin, target in itertools.pairwise(program.waypoints):
-        if target.time - origin.time < FEWEST_TICKS * period - _ROUNDING:
+        if target.time - origin.time < _FEWEST_TICKS * period - _ROUNDING:
             rule = "times must increase"
             if target.time > origin.time:
-                rule += f" by at least {FEWEST_TICKS} ticks, {FEWEST_TICKS * period:g} s"
+                rule += f" by at least {_FEWEST_TICKS} ticks, {_FEWEST_TICKS * period:g} s"
             raise RefusedError(
                 f"{target.place}: waypoint {target.name} is at t = {target.time:g} s, and "
                 f"{origin.name} before it at t = {origin.time:g} s; {rule}"

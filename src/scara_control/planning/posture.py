@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -40,11 +40,11 @@ class Posture:
 
     @staticmethod
     def candidates(robot: Robot, program: Program, measured: Vector | None) -> list[Posture]:
-        wrist, held = robot.joints[WRIST], None
-        if not (program.has_yaw and robot.has_wrist):
-            clear = wrist.lower + _WRIST_CLEARANCE < 0 < wrist.upper - _WRIST_CLEARANCE
-            held = measured[WRIST] if measured else 0.0 if clear else wrist.middle
-        both = [Posture(robot, side, held, measured) for side in (1.0, -1.0)]
+        free = not (program.has_yaw and robot.has_wrist)
+        angles: Sequence[float | None] = (
+            [None] if not free else [measured[WRIST]] if measured else _wrist_angles(robot)
+        )
+        both = [Posture(robot, side, held, measured) for held in angles for side in (1.0, -1.0)]
         return [p for p in both if not measured or p.side == elbow_side(p.geometry, measured)]
 
     @property
@@ -66,7 +66,7 @@ class Posture:
                 f"{name(int(largest.argmax()))} is far out of reach. Positions are in metres; for "
                 "millimetres write 'x [mm]' in a table's header, or 'units: {length: mm}' in YAML"
             )
-        _check_reach(g, poses, name)
+        _check_reach(g, poses, name, path=False)
 
     def follow(self, task: Trajectory, name: Callable[[int], str]) -> Trajectory:
         """Return the exact joint motion, or refuse the row of ``task`` that is out of reach.
@@ -88,11 +88,28 @@ class Posture:
         return joints
 
 
-def _check_reach(g: Geometry, poses: Array, name: Callable[[int], str]) -> None:
-    distance = np.abs(path_kinematics.wrist_positions(g, poses))
-    for sign, straight, words in (
-        (1, 0.0, ("out of reach", "at most", "straight")),
-        (-1, math.pi, ("in the inner dead zone", "at least", "folded")),
+def _wrist_angles(robot: Robot) -> list[float]:
+    """Return where to hold the wrist, best first. For a tool off its axis, that matters."""
+    wrist, g = robot.joints[WRIST], robot.geometry
+    turns = (0.0, 0.5, -0.5, 0.25, -0.25) if math.hypot(g.tool_x, g.tool_y) > 1e-6 else (0.0,)
+    low, high = wrist.lower + _WRIST_CLEARANCE, wrist.upper - _WRIST_CLEARANCE
+    first = 0.0 if low < 0 < high else wrist.middle
+    others = (min(max(first + math.tau * turn, low), high) for turn in turns[1:] if low < high)
+    return list(dict.fromkeys([first, *others]))
+
+
+def _check_reach(g: Geometry, poses: Array, name: Callable[[int], str], path: bool = True) -> None:
+    wrist = path_kinematics.wrist_positions(g, poses)
+    farthest = nearest = np.abs(wrist)
+    if path:
+        # Between two rows a path can pass much nearer to the shoulder axis than at either.
+        chord = np.diff(wrist, append=wrist[-1])
+        along = np.clip(-(wrist.conj() * chord).real / (np.abs(chord) ** 2 + 1e-300), 0.0, 1.0)
+        nearest = np.abs(wrist)
+        np.minimum.at(nearest, np.arange(len(wrist)) + (along > 0.5), np.abs(wrist + along * chord))
+    for sign, distance, straight, words in (
+        (1, farthest, 0.0, ("out of reach", "at most", "straight")),
+        (-1, nearest, math.pi, ("in the inner dead zone", "at least", "folded")),
     ):
         edge, bound = (
             path_kinematics.wrist_distance(g, straight + margin) for margin in (0, SINGULAR_MARGIN)
@@ -101,9 +118,10 @@ def _check_reach(g: Geometry, poses: Array, name: Callable[[int], str]) -> None:
         if sign * (distance[row] - bound) > 0:
             where = words[0] if sign * (distance[row] - edge) > 1e-9 else "at a singularity"
             raise RefusedError(
-                f"{name(row)} is {where}: it puts the wrist {distance[row]:.6g} m from the "
-                f"shoulder axis, and that must be {words[1]} {bound:.6g} m, where the elbow is "
-                f"nearly {words[2]}; move it {math.ceil(abs(distance[row] - bound) * 1e3)} mm "
+                f"{name(row)} is {where}: it puts the wrist {round(distance[row], 9):.6g} m "
+                f"from the shoulder axis, and that must be {words[1]} {bound:.6g} m, where the "
+                f"elbow is nearly {words[2]}; "
+                f"move it {math.ceil(abs(distance[row] - bound) * 1e3)} mm "
                 f"{'inwards' if sign > 0 else 'outwards'}"
             )
 
@@ -115,5 +133,10 @@ def _best_turns(joint: Joint, angles: Array) -> float:
     candidates += [turns + more for turns in candidates for more in (-math.tau, math.tau)]
     return min(
         candidates,
-        key=lambda turns: (range_excess(joint, ends + turns).max(), abs(angles[0] + turns)),
+        # If nothing fits, start in range, so that the refusal names the move that leaves it.
+        key=lambda turns: (
+            bool(range_excess(joint, angles[0] + turns)),
+            range_excess(joint, ends + turns).max(),
+            abs(angles[0] + turns),
+        ),
     )

@@ -55,6 +55,8 @@ class Program:
     has_yaw: bool
     acceleration: float | None = None
     yaw_acceleration: float | None = None
+    # What the reader passed over.
+    notes: tuple[str, ...] = ()
 
     def to_yaml(self) -> str:
         """Return the program as text that reads back to exactly the same numbers."""
@@ -97,12 +99,14 @@ def build_program(
     # A waypoint without a yaw keeps the last one, or takes the first that follows.
     yaws = [row.values["yaw"] for row in rows if "yaw" in row.values]
     yaw = yaws[0] if yaws else 0.0
+    # Whoever writes millimetres most likely writes degrees too.
+    most_radians = _LIKELY_DEGREES if scales.get("x", 1.0) == 1 else 0.0
     waypoints = []
     for index, (label, place, values) in enumerate(rows):
         if has_times and "t" not in values:
             raise InputError(place, "this waypoint has no t; give it for all waypoints or for none")
         yaw = values.get("yaw", yaw)
-        if abs(yaw) >= _LIKELY_DEGREES and "yaw" not in scales:
+        if abs(yaw) > most_radians and "yaw" not in scales:
             raise InputError(
                 place,
                 f"is a yaw of {yaw:g} in degrees? State the unit, deg or rad: 'yaw [deg]' in a "
@@ -116,7 +120,15 @@ def build_program(
         waypoints.append(
             Waypoint(printable(label) or f"p{index}", place, time, tuple(pose), anticipation)
         )
-    return Program(printable(name), source, tuple(waypoints), has_times, bool(yaws), **rates)
+    return Program(
+        printable(name),
+        source,
+        tuple(waypoints),
+        has_times,
+        bool(yaws),
+        rates.get("acceleration"),
+        rates.get("yaw_acceleration"),
+    )
 
 
 def check_count(waypoints: int, source: str) -> None:

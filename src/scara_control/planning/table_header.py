@@ -24,9 +24,13 @@ _UNIT_NAMES = {
 }
 # Taking one of these for an extra column would plan another motion in silence.
 _LOOKALIKES = {
-    "t": r"time|duration|^(dt|zeit|temps|tiempo|s|sec|secs|seconds|ms)$|^t\W",
-    "yaw": r"yaw|angle|theta|heading|orient|^rot|^(u|r|c|phi|psi|θ|φ|ψ)(\W|$)",
+    "t": r"^(?!.*(dwell|wait|pause|delay))"
+    r"(.*(time|duration|[\[(](s|ms|sec)[\])])|(dt|t|zeit|temps|tiempo|s|secs?|seconds|ms)(\W|$))",
+    "yaw": r"yaw|angle|theta|heading|orient|°|[\W_](deg|rad)|^rot"
+    r"|^(u|r|c|qz|qw|phi|psi|θ|φ|ψ)(\W|$)",
 }
+# Words that may stand before or after a column's name.
+_FILLER = r"(?:tcp|tool|target|pos|position|coord|coordinate|angle)"
 
 
 @dataclass(frozen=True)
@@ -35,6 +39,8 @@ class Header:
     columns: dict[str, int]
     # The `UNITS` factor of each column whose unit is stated.
     scales: dict[str, float]
+    # The titles of the other columns.
+    extras: list[str]
 
 
 def count_axes(cells: Sequence[str]) -> int:
@@ -68,7 +74,7 @@ def read_header(cells: Sequence[str], units: Sequence[str], place: str) -> Heade
                 )
             scales[key] = known[unit]
 
-    extras = [cell for index, cell in enumerate(cells) if index not in columns.values()]
+    extras = [cell for index, cell in enumerate(cells) if cell and index not in columns.values()]
     for key in QUANTITIES:
         if key not in columns:
             _check_absent(key, extras, place)
@@ -77,23 +83,22 @@ def read_header(cells: Sequence[str], units: Sequence[str], place: str) -> Heade
         raise InputError(
             place, f"give the unit of {' and '.join(bare)} too, as in '{bare[0]} [mm]'"
         )
-    return Header(columns, scales)
+    return Header(columns, scales, extras)
 
 
 def column_of(cell: str) -> tuple[str | None, str]:
     """Return the column and unit of ``X [mm]``, ``x_mm``, ``yaw°`` and the like; None if extra."""
-    match = re.fullmatch(
-        r"[#\s]*(?:pos(?:ition)?[\s._]*)?([a-z]+)(.*)",
-        unicodedata.normalize("NFKC", cell[:80].replace("º", "°")).lower(),
-        re.DOTALL,
-    )
+    text = unicodedata.normalize("NFKC", cell[:80].replace("º", "°")).lower()
+    pattern = rf"[#\s]*(?:{_FILLER}[\s._]*)*([a-z]+)(?:[\s._-]+{_FILLER}(?![a-z]))?([^;]*)"
+    match = re.fullmatch(pattern, text)
     if not match or match[1] not in _NAMES:
         return None, ""
-    unit = _unit(match[2])
-    # An unknown word is a unit only in brackets: x_speed is another column, x [furlong] is ours.
-    if unit and unit not in _UNIT_NAMES and match[2].lstrip()[0] not in "[(":
+    key, unit = _NAMES[match[1]], _unit(match[2])
+    # Another word is a unit only in brackets: z_min is another column, z [furlong] is ours.
+    bracketed = re.fullmatch(r"\s*[\[(][^\[\]()]*[\])]\s*", match[2])
+    if unit and not bracketed and unit not in UNITS.get(QUANTITIES.get(key, ""), ()):
         return None, ""
-    return _NAMES[match[1]], unit
+    return key, unit
 
 
 def _unit(text: str) -> str:

@@ -12,7 +12,7 @@ import numpy as np
 from scara_control.model.dynamics import efforts
 from scara_control.model.kinematics import Array, Vector
 from scara_control.model.robot import DEFAULT_SLIDE_SPEED, DEFAULT_TURN_SPEED, Robot
-from scara_control.planning.planner import DEFAULT_RAMP_SHARE, FEWEST_TICKS
+from scara_control.planning.planner import DEFAULT_RAMP_SHARE
 from scara_control.planning.posture import Posture
 from scara_control.planning.program import Program, Waypoint
 from scara_control.planning.trapezoid import trapezoid
@@ -21,6 +21,8 @@ from scara_control.trajectory import Trajectory
 # The share of each limit that a move may use. In a blend two moves add up.
 _SHARE, _BLEND_SHARE = 0.8, 0.4
 _DEFAULT_RAMP_SECONDS = 0.25
+# A ramp that lasts only a tick or two cannot be followed.
+_FEWEST_TICKS = 12
 _SAMPLES_PER_BLOCK = 100_000
 
 
@@ -50,7 +52,7 @@ def time_program(
         (np.abs(steps[:, 3]), program.yaw_acceleration),
     ):
         durations = np.maximum(durations, np.sqrt(shape * distance / (acceleration or math.inf)))
-    ticks = np.maximum(np.ceil(np.maximum(durations, overlap) * 1e9 / period_ns), FEWEST_TICKS)
+    ticks = np.maximum(np.ceil(np.maximum(durations, overlap) * 1e9 / period_ns), _FEWEST_TICKS)
     times = (np.cumsum([0, *ticks]) * period_ns / 1e9).tolist()
     timed = tuple(dataclasses.replace(p, time=t) for p, t in zip(points, times, strict=True))
     return dataclasses.replace(

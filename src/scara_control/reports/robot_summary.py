@@ -66,6 +66,7 @@ def describe_robot(summary: dict[str, Any]) -> dict[str, str]:
     low, high = summary["height_m"]
     heights = "is not bounded" if low is None else f"from {_tidy(low)} to {_tidy(high)} m"
     near, far = map(_tidy, summary["wrist_reach_m"])
+    reach = "Wrist's reach" if summary["tool_offset_m"] > 1e-6 else "Reach"
     agreement = f"tool position {format_length(summary['position_error_m'])}"
     dynamics = "none that can be used, so it can be planned for but not simulated"
     if summary["has_dynamics"]:
@@ -77,7 +78,7 @@ def describe_robot(summary: dict[str, Any]) -> dict[str, str]:
     return {
         "Kind": f"{summary['order']}, from {summary['root_link']} to {summary['tool_link']}",
         "Links": arm,
-        "Reach": f"{near} to {far} m from the shoulder axis; {summary['vertical']} {heights}",
+        reach: f"{near} to {far} m from the shoulder axis; {summary['vertical']} {heights}",
         "Dynamics": dynamics,
         "Closed form": f"differs from Pinocchio's full model by at most: {agreement}",
     }

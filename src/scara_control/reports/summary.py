@@ -17,7 +17,9 @@ def summarise(outcome: Outcome) -> dict[str, Any]:
     summary: dict[str, Any] = {
         "format": SUMMARY_FORMAT,
         "program": plan.program.name,
+        "waypoints": len(plan.program.waypoints),
         "robot": robot.name,
+        "tool_link": robot.tool_link,
         "payload_kg": experiment.payload,
         "assumed_payload_kg": experiment.assumed_payload,
         "motion_s": plan.motion_time,
@@ -46,6 +48,7 @@ def summarise(outcome: Outcome) -> dict[str, Any]:
 def describe(outcome: Outcome, summary: dict[str, Any]) -> dict[str, str]:
     """Return the summary as labelled lines."""
     facts = {"Stopped early": summary["fault"]} if summary.get("fault") else {}
+    facts["Program"] = f"{summary['waypoints']} waypoints for the link '{summary['tool_link']}'"
     payload, assumed = summary["payload_kg"], summary["assumed_payload_kg"]
     facts["Payload"] = f"{payload:g} kg"
     if assumed != payload:

@@ -60,7 +60,12 @@ def _workspace_figure(robot: Robot) -> Figure:
             above.contourf(x, y, region * 1.0, levels=(0.5, 1.5), colors=[color], alpha=0.4)
     arm = np.cumsum([(g.base_x, g.base_y), *np.reshape(link_vectors(g, robot.home)[:6], (3, 2))], 0)
     above.plot(*arm.T, "o-", color="#3a4250", linewidth=3)
-    above.set(xlabel=first, ylabel=second, title=f"{robot.name}, from above", aspect="equal")
+    above.set(
+        xlabel=first,
+        ylabel=second,
+        title=f"{robot.name}: the wrist axis, from above",
+        aspect="equal",
+    )
 
     if math.isfinite(slide.lower):
         heights = [g.tool_z + g.slide_sign * q for q in (slide.lower, slide.upper)]

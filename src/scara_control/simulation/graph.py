@@ -1,8 +1,8 @@
 """The four nodes and their parameters: the one description that `scara run` and launch share."""
 
 from dataclasses import asdict
-from pathlib import Path
 
+from experiment_io.text import user_path
 from plant_ros.graph import NodeSpec
 from scara_control.model.kinematics import Vector
 from scara_control.simulation.experiment import Experiment
@@ -15,7 +15,7 @@ def describe_graph(experiment: Experiment, start: Vector | None, lockstep: bool)
     experiment.robot.dynamics()  # Refuses here what plant and controller would refuse.
     settings, files = experiment.settings, experiment.files
     robot = {
-        "robot": files.robot and str(Path(files.robot).expanduser().absolute()),
+        "robot": files.robot and str(user_path(files.robot).absolute()),
         "tool": files.tool,
         "xacro_args": files.xacro_args,
     }

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from experiment_io.errors import RunFaultError
 from experiment_io.progress import Progress, no_progress
 from scara_control.control.controller import Controller
 from scara_control.control.reference import Reference
@@ -18,11 +19,18 @@ def simulate(experiment: Experiment, motion: Motion, progress: Progress = no_pro
     controller.follow(Reference([joints]), start_ns=0)
 
     rows = np.empty((len(joints), 3 * len(plant.names)))
+    fault = None
     for tick in range(len(joints)):
         if tick % 500 == 0:
             progress("Simulating", tick / len(joints))
         q, v = plant.position, plant.velocity
-        rows[tick] = q + v + plant.step(controller.step(tick * period_ns, q, v))
+        try:
+            rows[tick] = q + v + plant.step(controller.step(tick * period_ns, q, v))
+        except RunFaultError as error:
+            if tick < 2:
+                raise
+            fault, rows, joints = str(error), rows[:tick], joints[:tick]
+            break
     task = motion.plan.task.held_over(joints.time)
     position, velocity, effort = np.split(rows, 3, axis=1)
-    return RunLog(task, joints, position, velocity, effort)
+    return RunLog(task, joints, position, velocity, effort, fault=fault)
