@@ -110,7 +110,7 @@ def test_dense_points_and_hard_ramps_keep_the_clik_on_the_path(load, on, course_
 
 def test_an_arm_without_limits_still_cannot_leave_its_path(load, on, course_urdf):
     robot = load(re.sub('(effort|velocity)=".*?"', r'\1="0"', course_urdf))
-    with pytest.raises(RefusedError, match=r"from p0 to p1 .* too fast to follow"):
+    with pytest.raises(RefusedError, match=r"line 3: .* too fast to follow"):
         prepare_motion(on(robot), table("t,x,y,z", [(0, 0, -0.8, 0), (0.002, 0.5, -0.6, 0)]))
 
 
