@@ -1,13 +1,14 @@
 """`ros2 launch` fails when its program is refused or a node dies."""
 
-import shutil
+import importlib.util
 import subprocess
 
 import psutil
 import pytest
 
 pytestmark = pytest.mark.skipif(
-    not shutil.which("ros2"), reason="ros2 launch comes only with a ROS 2 installation"
+    not importlib.util.find_spec("ros2launch"),
+    reason="ros2 launch comes only with a ROS 2 installation",
 )
 
 COMMAND = ["ros2", "launch", "scara_control", "scara.launch.py", "rviz:=false", "lockstep:=true"]
