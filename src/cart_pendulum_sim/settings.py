@@ -45,6 +45,15 @@ class Cart:
 
     def __post_init__(self) -> None:
         check_choice("model", self.model, MODELS)
+        # Runge-Kutta is unstable where friction stops a motion within half a tick.
+        inertias = [m * length**2 for m, length in zip(self.masses, self.lengths, strict=True)]
+        for name, damping, inertia in (
+            ("cart_damping", self.cart_damping, self.cart_mass),
+            *(("hinge_damping", *pair) for pair in zip(self.hinge_damping, inertias, strict=True)),
+        ):
+            if damping > (most := 2 * inertia / PERIOD):
+                cause = f"{damping:g} is too stiff to simulate; for this cart it may be {most:.3g}"
+                raise InputError(name, cause)
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,7 @@ The module has the interface of `lagrange_dynamics.plant.NumericModel`. It needs
 works on tuples of floats, which is the fastest form in CPython and one that Numba can compile.
 """
 
+import json
 import textwrap
 from collections import defaultdict
 from collections.abc import Sequence
@@ -14,6 +15,7 @@ from sympy.printing.pycode import PythonCodePrinter
 
 from experiment_io.errors import InputError
 from lagrange_dynamics.equations import Equations
+from lagrange_dynamics.symbolic import multiply_out
 
 _TEMPLATE = '''\
 """{docstring}"""
@@ -102,7 +104,9 @@ def generate_module(equations: Equations, parameters: Sequence[sp.Symbol], docst
     energy_lines, (total,) = _evaluate([energy])
     return _TEMPLATE.format(
         docstring=docstring,
-        names=textwrap.indent(_wrap(" ".join(f'"{p.name}",' for p in parameters), ""), "    "),
+        names=textwrap.indent(
+            _wrap(" ".join(f"{json.dumps(p.name)}," for p in parameters), ""), "    "
+        ),
         constants=_body(*_evaluate([c.xreplace(values) for c in hoist.constants])),
         rate=f", v: Vector = {(0.0,) * size}" if equations.mass_matrix.has(*equations.v) else "",
         mass_matrix=_body(mass_lines, rows),
@@ -133,7 +137,7 @@ class _ConstantHoister:
         functions = sorted(map(str, expression.atoms(AppliedUndef)))
         if functions:
             raise InputError("numeric", f"no value for {', '.join(functions)}; give its formula")
-        return self._hoist(sp.expand(expression)).xreplace(self._state)
+        return self._hoist(multiply_out(expression)).xreplace(self._state)
 
     def _hoist(self, expression: sp.Expr) -> sp.Expr:
         if not isinstance(expression, sp.Expr):
@@ -172,7 +176,7 @@ class _Printer(PythonCodePrinter):  # type: ignore[misc]
         # SymPy's 15 digits do not give the same float back.
         return repr(float(number))
 
-    emptyPrinter = _print_not_supported  # noqa: N815
+    emptyPrinter = _print_Derivative = _print_Subs = _print_not_supported  # noqa: N815
 
 
 def _solve(mass: sp.Matrix, force: sp.Matrix) -> tuple[list[str], list[str]]:
@@ -203,7 +207,11 @@ def _solve(mass: sp.Matrix, force: sp.Matrix) -> tuple[list[str], list[str]]:
 def _evaluate(expressions: Sequence[sp.Expr]) -> tuple[list[str], list[str]]:
     """Return the assignments of the common subexpressions, and each expression's source."""
     printer = _Printer()
-    common, reduced = sp.cse(list(expressions), symbols=sp.numbered_symbols("x"))
+    # What is inside a branch must be computed only when that branch is taken.
+    branching = sp.ordered(sp.Tuple(*expressions).atoms(sp.Piecewise))
+    masks = {part: sp.Symbol(f"({printer.doprint(part)})") for part in branching}
+    masked = [sp.sympify(expression).xreplace(masks) for expression in expressions]
+    common, reduced = sp.cse(masked, symbols=sp.numbered_symbols("x"))
     lines = [f"{name} = ({printer.doprint(value)})" for name, value in common]
     # An integer among floats would give Numba a tuple of mixed types.
     return lines, [repr(float(e)) if e.is_Number else printer.doprint(e) for e in reduced]

@@ -3,13 +3,14 @@
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
 import sympy as sp
 from sympy.core.function import AppliedUndef
 from sympy.simplify.fu import TR8
 
 from experiment_io.errors import InputError
 from lagrange_dynamics.equations import Equations
-from lagrange_dynamics.symbolic import check_regular, jacobian
+from lagrange_dynamics.symbolic import check_regular, jacobian, multiply_out
 
 __all__ = ["Equations", "derive", "time_derivative"]
 
@@ -61,7 +62,9 @@ def derive(
         kinetic=kinetic,
         potential=potential,
         mass_matrix=mass_matrix,
-        coriolis=(jacobian(momentum, q) * sp.Matrix(v) - jacobian([kinetic], q).T).expand(),
+        coriolis=(jacobian(momentum, q) * sp.Matrix(v) - jacobian([kinetic], q).T).applyfunc(
+            multiply_out
+        ),
         gravity=jacobian([potential], q).T,
         time_varying=sp.ImmutableMatrix.zeros(len(q), 1) if t is None else jacobian(momentum, [t]),
         friction=jacobian([dissipation], v).T,
@@ -73,15 +76,19 @@ def derive(
 def time_derivative(
     expression: Any, q: Sequence[sp.Symbol], v: Sequence[sp.Symbol], t: sp.Symbol | None = None
 ) -> Any:
-    """Return the rate of a scalar or a vector that depends on q and t: a point's velocity, say."""
+    """Return the rate of a scalar, vector or matrix of q and t: a point's velocity, say."""
     q, v = _symbols(q), _symbols(v)
     if len(q) != len(v):
         cause = f"q and v must have the same length, not {len(q)} and {len(v)}"
         raise InputError("time_derivative", cause)
     column = _column(expression)
+    if column.has(*v):
+        raise InputError("time_derivative", "the expression may depend on q and t, but not on v")
     rate = jacobian(column, q) * sp.Matrix(v)
     if t is not None:
         rate += jacobian(column, [t])
+    if isinstance(expression, sp.MatrixBase):
+        return rate.reshape(*expression.shape)
     return rate if _is_vector(expression) else rate[0]
 
 
@@ -98,11 +105,12 @@ def _generalise(forces: Sequence[tuple[Any, Any]], q: Sequence[sp.Symbol]) -> sp
 
 
 def _is_vector(value: Any) -> bool:
-    return isinstance(value, sp.MatrixBase | sp.Tuple | Sequence) and not isinstance(value, str)
+    kinds = (sp.MatrixBase, sp.Tuple, sp.NDimArray, np.ndarray, Sequence)
+    return isinstance(value, kinds) and not isinstance(value, str)
 
 
 def _column(value: Any) -> sp.ImmutableMatrix:
-    return sp.ImmutableMatrix(list(value) if _is_vector(value) else [value])
+    return sp.ImmutableMatrix(sp.flatten(value) if _is_vector(value) else [value])
 
 
 def _scalar(value: Any, name: str) -> sp.Expr:
@@ -141,4 +149,4 @@ def _reduce_trigonometry(expression: sp.Expr) -> sp.Expr:
 
     Unlike ``simplify`` this does not search, so it stays quick on long chains of links.
     """
-    return sp.expand(TR8(sp.expand(expression)))
+    return multiply_out(expression, TR8)

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -40,6 +41,8 @@ class Mechanism:
     """Made by `Equations.numeric`. Vectors are in the order of its q and its inputs."""
 
     def __init__(self, equations: Equations, values: Mapping[Any, float]) -> None:
+        if not isinstance(values, Mapping):
+            raise InputError("numeric", "the values must be a mapping, such as {m: 1, g: 9.81}")
         numbers = by_symbol(values, equations.parameters)
         require_values(equations.parameters, numbers, "numeric")
         for symbol, number in numbers.items():
@@ -59,12 +62,12 @@ class Mechanism:
     def mass_matrix(self, q: ArrayLike, t: float = 0.0, *, v: ArrayLike | None = None) -> Array:
         """``v`` matters only if the kinetic energy is more than quadratic in it."""
         rate = [_vector(v, self._size, "v")] if self._mass_needs_v and v is not None else []
-        rows = self._code["mass_matrix"](_vector(q, self._size, "q"), self._k, t, *rate)
-        return np.array(rows, float)
+        position = _vector(q, self._size, "q")
+        return self._evaluate("mass_matrix", t, position, self._k, t, *rate)
 
     def energy(self, q: ArrayLike, v: ArrayLike, t: float = 0.0) -> float:
         """Return the kinetic plus the potential energy."""
-        return float(self._code["energy"](*self._state(q, v), self._k, t))
+        return float(self._evaluate("energy", t, *self._state(q, v), self._k, t))
 
     def forward_dynamics(
         self, q: ArrayLike, v: ArrayLike, u: ArrayLike | None = None, t: float = 0.0
@@ -75,7 +78,7 @@ class Mechanism:
     def inverse_dynamics(self, q: ArrayLike, v: ArrayLike, a: ArrayLike, t: float = 0.0) -> Array:
         """Return the effort on each coordinate that gives ``a`` while the inputs are 0."""
         motion = (*self._state(q, v), _vector(a, self._size, "a"))
-        return np.array(self._code["inverse_dynamics"](*motion, self._k, t), float)
+        return self._evaluate("inverse_dynamics", t, *motion, self._k, t)
 
     def simulate(
         self,
@@ -115,10 +118,18 @@ class Mechanism:
         )
         if not result.success:
             raise RunFaultError(f"the simulation ends at t = {result.t[-1]:g} s: {result.message}")
-        time = np.linspace(0, duration, max(round(duration / step), 1) + 1)
+        time = np.append(np.arange(math.ceil(duration / step - 1e-9)) * step, duration)
         positions, velocities = np.hsplit(result.sol(time).T, 2)
         energy = np.array(list(map(self.energy, positions, velocities, time)))
         return Motion(time, positions, velocities, energy)
+
+    def _evaluate(self, function: str, t: float, q: Vector, *arguments: object) -> Array:
+        with suppress(ArithmeticError, ValueError, TypeError):
+            result = np.array(self._code[function](q, *arguments), float)
+            if np.isfinite(result).all():
+                return result
+        what = function.replace("_", " ").replace("inverse dynamics", "effort")
+        raise InputError(self._place(q, t), f"the {what} has no finite value")
 
     def _state(self, q: ArrayLike, v: ArrayLike) -> tuple[Vector, Vector]:
         return _vector(q, self._size, "q"), _vector(v, self._size, "v")
@@ -138,12 +149,8 @@ class Mechanism:
         return a
 
     def _check_regular(self, q: Vector, v: Vector, t: float) -> None:
-        try:
-            mass = self.mass_matrix(q, t, v=v)
-            cause = describe_singularity(mass, self._symbols)
-        except (ArithmeticError, ValueError, TypeError):
-            raise InputError(self._place(q, t), "the mass matrix has no finite value") from None
-        if cause:
+        mass = self.mass_matrix(q, t, v=v)
+        if cause := describe_singularity(mass, self._symbols):
             raise InputError(self._place(q, t), f"the mass matrix is singular: {cause}")
         try:
             np.linalg.cholesky(mass)

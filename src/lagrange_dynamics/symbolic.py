@@ -1,6 +1,6 @@
 """Derivatives, values and tests of rank: what the symbolic modules share."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -15,6 +15,24 @@ _ROUNDING = 1e-13
 
 def jacobian(entries: Iterable[sp.Expr], symbols: Sequence[sp.Symbol]) -> sp.ImmutableMatrix:
     return sp.ImmutableMatrix([[_differentiate(e, s) for s in symbols] for e in entries])
+
+
+def multiply_out(expression: sp.Expr, tidy: Callable[[sp.Expr], sp.Expr] = sp.sympify) -> sp.Expr:
+    """Expand products and squares, apply ``tidy``, and expand again.
+
+    Other powers of sums and all functions but sine and cosine stay whole. Expanded, (x - 10)¹²
+    would cancel away its digits, and exp(a + b) would overflow in one of its two factors.
+    """
+    whole = [f for f in expression.atoms(sp.Function) if not isinstance(f, sp.sin | sp.cos)]
+    whole += [
+        p
+        for p in expression.atoms(sp.Pow)
+        if not p.exp.is_Integer or (p.base.is_Add and p.exp != 2)
+    ]
+    whole += expression.atoms(sp.Derivative, sp.Subs)
+    masks = {part: sp.Dummy() for part in sp.ordered(set(whole))}
+    expanded = sp.expand(tidy(sp.expand(expression.xreplace(masks))))
+    return expanded.xreplace({mask: part for part, mask in masks.items()})
 
 
 def by_symbol(values: Mapping[Any, Any], known: Iterable[sp.Symbol]) -> dict[sp.Symbol, sp.Expr]:
@@ -67,7 +85,7 @@ def describe_singularity(mass_matrix: ArrayLike, q: Sequence[sp.Symbol]) -> str:
 
 
 def _differentiate(expression: sp.Expr, symbol: sp.Symbol) -> sp.Expr:
-    if not expression.has(sp.Abs, sp.sign):
+    if not expression.has(sp.Abs, sp.sign, sp.Heaviside):
         return expression.diff(symbol)
     # SymPy takes a plain symbol for complex, and leaves the slope of |v| unevaluated.
     real = {s: sp.Dummy(real=True) for s in expression.free_symbols}

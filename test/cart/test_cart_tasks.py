@@ -8,6 +8,9 @@ import pytest
 from numpy.testing import assert_allclose
 
 from cart_pendulum_sim.cli import main
+from cart_pendulum_sim.control.balance import check_controllable
+from cart_pendulum_sim.settings import Cart
+from experiment_io import InputError, RefusedError
 
 HEAVIER = "--masses 0.11,0.11 --assumed-masses 0.1,0.1"
 
@@ -101,6 +104,13 @@ def test_swing_up_with_damping_then_a_push_and_a_target(results, tmp_path):
     assert log["x"][-1] == pytest.approx(-0.3, abs=0.01)
 
 
+def test_damping_that_hides_the_difference_or_is_too_stiff_is_refused():
+    with pytest.raises(RefusedError, match=r"both pendulums fall at a rate of 2\.86/s"):
+        check_controllable(Cart(hinge_damping=(0.1, 0.1)))
+    with pytest.raises(InputError, match=r"hinge_damping: 0\.1 is too stiff.* 0\.05"):
+        Cart(lengths=(0.5, 0.05), masses=(0.1, 0.01), hinge_damping=(0.0, 0.1))
+
+
 def test_a_swing_up_on_far_heavier_bobs_is_a_fault_that_keeps_its_log(results):
     log, summary, _ = results("sim swing-up --masses 3,3 --assumed-masses 0.1,0.1", 4)
     assert summary["fault"] == "the swing-up did not bring both pendulums up"
@@ -120,6 +130,7 @@ def test_a_swing_up_on_far_heavier_bobs_is_a_fault_that_keeps_its_log(results):
         ("free --masses nan,1", 2, "--masses: each value must be a finite number"),
         ("free --model ful", 2, "did you mean 'full'"),
         ("free --target 0.1", 2, "--target: has no meaning for the task 'free'"),
+        ("balance --target 0.3 --duration 2", 2, "--target: comes at 6 s"),
         ("free --duration 0", 2, "--duration: must be from"),
         ("swing-up --duration 4", 2, "must be at least 4.8 s"),
         ("balance --push 0,99,0", 2, "push: would change a speed by more than"),

@@ -33,6 +33,19 @@ def check_controllable(cart: Cart) -> None:
             "uncontrollable: the cart moves both alike, so no force can undo a difference between "
             "their angles. Choose different lengths"
         )
+    # With friction in the hinges, pendulums of different lengths can still fall at the same rate.
+    first, second = map(_falling_rate, cart.masses, cart.lengths, cart.hinge_damping)
+    if abs(first - second) < _SMALLEST_GAP / 2 * min(first, second):
+        raise RefusedError(
+            f"with this hinge_damping both pendulums fall at a rate of {first:.3g}/s, which makes "
+            "them uncontrollable as equal lengths do. Change a length, a mass or a damping"
+        )
+
+
+def _falling_rate(mass: float, length: float, damping: float) -> float:
+    """Return the positive root of ``s² + b / (m l²) s - g / l``."""
+    half = damping / (2 * mass * length**2)
+    return GRAVITY / length / (half + math.sqrt(half**2 + GRAVITY / length))
 
 
 class Regulator:

@@ -56,6 +56,14 @@ class Experiment:
                 raise InputError(flag(name), f"has no meaning for the task '{task}'")
         settings = _lay_over(load_settings(given.get("settings")), given)
         cart, duration = settings.cart, _duration(given.get("duration"))
+        for name, time in (
+            ("push", settings.plant.push_time),
+            ("target", settings.controller.target_time),
+        ):
+            if name in given and duration is not None and duration <= time:
+                raise InputError(
+                    flag(name), f"comes at {time:g} s, which needs a longer --duration"
+                )
         plant, controller = _FILL_IN[task](cart, settings.plant, settings.controller)
         CartPlant(cart, plant)
         if task != FREE:
