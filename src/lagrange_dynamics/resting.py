@@ -87,6 +87,28 @@ def _push_off(
     """Return the velocity that lands after ``step``, and the keys of the contacts that push."""
     if step < _SHORTEST_STEP:
         return v, set()
+    levels = [min(0.0, contact.gap) for contact in contacts]
+    v, held = _aim(mechanism, mass, q, v, contacts, step, friction, levels)
+    if min(levels) < -TOUCHING / 4:
+        # Gaps that have sunk are lifted without friction. With it there may be no impulse that
+        # does so: in a self-locking wedge, every push out of one wall drives into the other.
+        levels = [min(0.0, level + _LIFTING_SPEED * step) for level in levels]
+        v, lifted = _aim(mechanism, mass, q, v, contacts, step, 0.0, levels)
+        held |= lifted
+    return v, held
+
+
+def _aim(
+    mechanism: ContactModel,
+    mass: Array,
+    q: Vector,
+    v: Vector,
+    contacts: Sequence[Contact],
+    step: float,
+    friction: float,
+    levels: Sequence[float],
+) -> tuple[Vector, set[Hashable]]:
+    """As ``_push_off``, so that no gap ends the step below its level."""
     jacobian = _jacobian(contacts)
     response = np.linalg.solve(mass, jacobian.T)
     coupling = jacobian @ response
@@ -94,10 +116,9 @@ def _push_off(
     for _ in range(_MOST_CORRECTIONS):
         end, _ = mechanism.fly(q, pushed, step)
         moved, misses = np.subtract(end, q), []
-        for contact in contacts:
+        for contact, level in zip(contacts, levels, strict=True):
             later = mechanism.follow(contact, end)
-            target = min(0.0, contact.gap + _LIFTING_SPEED * step)
-            misses += [later.gap - target, np.add(contact.tangent, later.tangent) @ moved / 2]
+            misses += [later.gap - level, np.add(contact.tangent, later.tangent) @ moved / 2]
         previous = impulses
         free = np.array(misses) / step - coupling @ impulses
         impulses = coulomb_impulses(coupling, free, friction, impulses)

@@ -12,6 +12,7 @@ from horseshoe_sim.model.scene import load_scene
 from horseshoe_sim.model.scoring import score
 from horseshoe_sim.settings import ThrowSettings
 from horseshoe_sim.simulation.offline import simulate
+from horseshoe_sim.simulation.throw import launch_effort
 
 SCENE = load_scene()
 BAR = np.array([-0.01 - 0.1j, 0.01 - 0.1j, 0.01 + 0.1j, -0.01 + 0.1j])
@@ -141,6 +142,23 @@ def test_a_stake_driven_into_a_narrow_notch(throw, restitution, friction):
     outline = np.append(notch, -0.1 + 0.06j)
     settings = dataclasses.replace(straight(restitution, friction), angle=0.5, duration=0.3)
     assert throw(settings, outline=outline, start=1.85 + 0j, reversible=False).strikes
+
+
+def test_a_shoe_pressed_into_a_self_locking_wedge_comes_to_rest(throw, tmp_path):
+    """The walls slope by 2 in 15, which is less than the friction of 0.3."""
+    (tmp_path / "press.yaml").write_text(
+        "format: 1\n"
+        "outline: [[0,-0.08],[0.18,-0.08],[0.18,-0.02],[0.03,0],[0.18,0.02],[0.18,0.08],[0,0.08]]\n"
+        "stake: [[0.05,0],[0.072,-0.0127],[0.072,0.0127]]\n"
+    )
+    scene = load_scene(str(tmp_path / "press.yaml"))
+    log = throw(ThrowSettings(speed=15.0, spin=1.0, restitution=0.5), scene)
+    assert len(log.strikes) < 50
+    assert_allclose(log.velocity[35:], 0, atol=1e-9)
+    assert_allclose(log.position[35:] - log.end, 0, atol=1e-9)
+    work = log.position @ launch_effort(scene, log.settings)
+    assert np.diff(log.energy - work).max() < 1e-12
+    assert log.score == "ringer"
 
 
 def test_the_scores_change_where_the_rules_say():

@@ -16,6 +16,8 @@ from lagrange_dynamics.stops import Vector
 
 # Viscous drag alone never quite stops the shoe. The ground holds it once no point is this fast.
 _REST_SPEED = 1e-3
+# Without drag only the stake can stop it, which leaves a speed that is rounding.
+_ROUNDING_SPEED = 1e-12
 
 
 @dataclass(frozen=True)
@@ -84,7 +86,8 @@ class Throw:
         self.jammed_ticks += step.jammed
         vx, vy, omega = self.velocity
         fastest = math.hypot(vx, vy) + abs(omega) * self._scene.radius
-        if self.tick >= LAUNCH_TICKS and fastest <= (_REST_SPEED if self._drag else 0.0):
+        still = _REST_SPEED if self._drag else _ROUNDING_SPEED
+        if self.tick >= LAUNCH_TICKS and fastest <= still:
             self.velocity, self.at_rest = (0.0, 0.0, 0.0), True
         return shoe.effort
 
