@@ -73,7 +73,7 @@ class PlantNode:
         self._log = PlantLogWriter(node, plant.names)
         self._listen(node)
         # A lockstep loop never waits, so at real-time priority it would starve the machine.
-        priority = 0 if self._lockstep else take_priority(priority)
+        priority = 0 if self._lockstep else take_priority(priority, node.get_namespace())
         self._status = StatusPublisher(
             node, lockstep=self._lockstep, priority=priority, period_ns=plant.period_ns, **details
         )

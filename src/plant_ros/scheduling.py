@@ -1,22 +1,27 @@
 """Let the 1 kHz loop go first, where the operating system allows it."""
 
 import os
+import zlib
 from contextlib import suppress
 from pathlib import Path
 
 _NICENESS = 5
 
 
-def take_priority(priority: int) -> int:
+def take_priority(priority: int, namespace: str) -> int:
     """Schedule all threads in real time. Return the priority obtained, which is 0 if none.
 
     It needs root, CAP_SYS_NICE or an ``rtprio`` limit. DDS's threads carry the loop too.
+    Plant and controller take turns, and waking another core is slow, so the processes of a
+    namespace also share one core.
     """
     threads = _threads() if priority else []
     try:
         for thread in threads:
             with suppress(ProcessLookupError):
                 os.sched_setscheduler(thread, os.SCHED_FIFO, os.sched_param(priority))
+                cores = sorted(os.sched_getaffinity(thread))
+                os.sched_setaffinity(thread, {cores[zlib.crc32(namespace.encode()) % len(cores)]})
     except OSError:
         return 0
     return priority if threads else 0

@@ -56,7 +56,7 @@ class ControllerNode:
         self._link = ControlLink(node, JOINTS, self._status, self._on_state)
         node.create_subscription(JointTrajectory, start.TOPIC, self._on_start, qos.QUEUE)
         node.create_subscription(Float64, "cart_target", self._on_target, qos.QUEUE)
-        take_priority(self._settings.priority)
+        take_priority(self._settings.priority, node.get_namespace())
 
     def _first_controller(self) -> Controller:
         plan = None

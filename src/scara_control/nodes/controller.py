@@ -60,7 +60,7 @@ class ControllerNode:
         node.create_subscription(
             JointTrajectory, wire.JOINT_TOPIC, self._on_window, qos.QUEUE, raw=True
         )
-        take_priority(loop.priority)
+        take_priority(loop.priority, node.get_namespace())
 
     def _on_state(self, now_ns: int, q: Vector, v: Vector) -> None:
         started = self._start_pending(now_ns, q) if self._pending else None
