@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from experiment_io.errors import InputError, suggest
 from experiment_io.settings import read_parameter_files, setting
 from experiment_io.shipped import shipped
+from plant_ros.scheduling import priority_setting
 
 Vector = tuple[float, ...]
 
@@ -58,9 +59,7 @@ class Cart:
 
 @dataclass(frozen=True)
 class _LoopSettings:
-    priority: int = setting(
-        40, "Real-time priority, taken where it is permitted; 0 for none", minimum=0, maximum=98
-    )
+    priority: int = priority_setting()
 
 
 @dataclass(frozen=True)

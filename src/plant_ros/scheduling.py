@@ -4,8 +4,17 @@ import os
 import zlib
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
+
+from experiment_io.settings import setting
 
 _NICENESS = 5
+
+
+def priority_setting() -> Any:
+    """Declare the setting whose value goes to `take_priority`."""
+    description = "Real-time priority of the loop, taken where it is permitted; 0 for none"
+    return setting(40, description, minimum=0, maximum=98)
 
 
 def take_priority(priority: int, namespace: str) -> int:

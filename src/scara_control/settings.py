@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from experiment_io.settings import read_parameter_files, setting
 from experiment_io.shipped import shipped
+from plant_ros.scheduling import priority_setting
 
 
 @dataclass(frozen=True)
@@ -24,12 +25,7 @@ class LoopSettings:
     rate: float = setting(
         1000.0, "Ticks per second of plant, controller and setpoints", minimum=200, maximum=5000
     )
-    priority: int = setting(
-        40,
-        "Real-time priority of plant and controller, taken where it is permitted; 0 for none",
-        minimum=0,
-        maximum=98,
-    )
+    priority: int = priority_setting()
 
     @property
     def period_ns(self) -> int:

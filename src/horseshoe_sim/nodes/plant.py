@@ -13,6 +13,7 @@ from horseshoe_sim.settings import JOINTS, PERIOD_NS, ThrowSettings
 from horseshoe_sim.simulation.throw import Throw, start_position
 from lagrange_dynamics.stops import Vector
 from plant_ros.parameters import declare_settings
+from plant_ros.scheduling import priority_setting
 from plant_ros.self_driven import SelfDrivenPlantNode
 
 THROW_SERVICE = "throw"
@@ -21,9 +22,7 @@ THROW_SERVICE = "throw"
 @dataclass(frozen=True)
 class NodeSettings:
     scene: str | None = setting(None, "A scene file to lay over config/horseshoe.yaml")
-    priority: int = setting(
-        40, "Real-time priority, taken where it is permitted; 0 for none", minimum=0, maximum=98
-    )
+    priority: int = priority_setting()
 
 
 class Pitch:
