@@ -8,8 +8,10 @@ NAME = "scara_control"
 SHARED = {
     "config": "*.*",
     "config/programs": "*.yaml",
+    "config/drivers": "*.yaml",
+    "config/presets": "*.yaml",
     "launch": "*.launch.py",
-    "urdf": "*.urdf",
+    "urdf": "*.*",
 }
 NODES = ("planner", "clik", "controller", "plant")
 MESSAGES = ("diagnostic", "geometry", "nav", "sensor", "std", "trajectory", "visualization")

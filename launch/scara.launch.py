@@ -9,8 +9,9 @@ from experiment_io.shipped import shipped
 from experiment_io.text import parse_number
 from plant_ros import launching
 from scara_control.planning.loading import load_program
-from scara_control.simulation.experiment import Experiment, prepare_motion
+from scara_control.simulation.experiment import Experiment
 from scara_control.simulation.graph import describe_graph
+from scara_control.simulation.motion import prepare_motion
 
 # These have the meaning of the `scara run` options of the same names. Empty means the default.
 OPTIONS = {

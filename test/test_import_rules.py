@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 SOURCE = Path(__file__).resolve().parents[1] / "src"
-SHARED = {"experiment_io", "lagrange_dynamics", "plant_ros"}
+SHARED = {"experiment_io", "lagrange_dynamics", "motion_view", "plant_ros"}
 APPLICATIONS = {path.parent.name for path in SOURCE.glob("*/__init__.py")} - SHARED
 
 

@@ -1,7 +1,7 @@
 """Settings that are declared once, as dataclass fields, and serve both ROS nodes and offline runs.
 
-A field's annotation is its type: ``bool``, ``str``, ``int``, ``float`` or
-``tuple[float, ...]``, with ``| None`` where it may stay unset.
+A field's annotation is its type: ``bool``, ``str``, ``int``, ``float``, ``tuple[float, ...]``
+or ``tuple[str, ...]``, with ``| None`` where it may stay unset.
 """
 
 import dataclasses
@@ -26,10 +26,11 @@ def setting(
     minimum: float = -math.inf,
     maximum: float = math.inf,
     length: int | None = None,
+    choices: tuple[str, ...] = (),
 ) -> Any:
     """Declare a dataclass field. The bounds are inclusive and apply to each number of a list."""
     rules = {"description": description, "minimum": minimum, "maximum": maximum, "length": length}
-    return dataclasses.field(default=default, metadata=rules)
+    return dataclasses.field(default=default, metadata=rules | {"choices": choices})
 
 
 @dataclass(frozen=True)
@@ -43,6 +44,7 @@ class Declaration:
     minimum: float
     maximum: float
     length: int | None
+    choices: tuple[str, ...]
 
     @property
     def constraint(self) -> str:
@@ -50,7 +52,9 @@ class Declaration:
         if self.kind is bool:
             return "true or false"
         if self.kind is str:
-            return "text"
+            return " or ".join(f"'{choice}'" for choice in self.choices) or "text"
+        if self.kind is list:
+            return "a list of names"
         one = "a whole number" if self.kind is int else "a number"
         what = f"a list of {self.length} numbers" if self.length else one
         if math.isfinite(self.maximum):
@@ -68,7 +72,10 @@ class Declaration:
         elif self.kind in (int, float):
             if self._is_valid_number(value) and self.kind(value) == value:
                 return self.kind(value)
-        elif isinstance(value, self.kind):
+        elif self.kind is list:
+            if isinstance(value, list | tuple) and all(isinstance(name, str) for name in value):
+                return tuple(value)
+        elif isinstance(value, self.kind) and (not self.choices or value in self.choices):
             return value
         raise InputError(place, f"{self.name} must be {self.constraint}, but is {value!r}")
 
@@ -77,6 +84,8 @@ class Declaration:
         value: Any
         if self.kind is tuple:
             value = [item.number() for item in entry.items()]
+        elif self.kind is list:
+            value = [item.text() for item in entry.items()]
         elif self.kind in (int, float):
             value = entry.number()
         elif self.kind is bool:
@@ -133,4 +142,6 @@ def _kind(hint: Any) -> type:
     arguments = typing.get_args(hint)
     if type(None) in arguments:
         hint = arguments[0]
+    if hint == tuple[str, ...]:
+        return list
     return typing.cast(type, typing.get_origin(hint) or hint)

@@ -10,7 +10,8 @@ from experiment_io.results import REPORT_NAME, check_writable
 from plant_ros.deployment import Deployment
 from scara_control.planning.loading import load_program
 from scara_control.reports.outcome import Outcome
-from scara_control.simulation.experiment import Experiment, Motion, prepare_motion
+from scara_control.simulation.experiment import Experiment
+from scara_control.simulation.motion import Motion, prepare_motion
 from scara_control.simulation.offline import simulate
 from scara_control.simulation.online import run_on_nodes
 

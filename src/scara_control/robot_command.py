@@ -8,7 +8,7 @@ from experiment_io.results import REPORT_NAME, replacing_files, summary_text
 from scara_control.description.loading import load_description
 from scara_control.description.starter import starter_yaml
 from scara_control.reports.robot_summary import describe_robot, joint_table, summarise_robot
-from scara_control.settings import RobotSettings
+from scara_control.settings.robot import RobotSettings
 
 _PICTURE_NAME = "workspace.png"
 

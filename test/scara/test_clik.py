@@ -14,7 +14,7 @@ from scara_control.model.kinematics import tool_poses
 from scara_control.model.path_kinematics import inverse_kinematics
 from scara_control.planning.planner import plan_program
 from scara_control.planning.program import parse_program
-from scara_control.settings import ClikSettings
+from scara_control.settings.planning import ClikSettings
 
 GAINS = ClikSettings()
 

@@ -12,7 +12,8 @@ from scara_control.control.reference import Reference
 from scara_control.model.generated_dynamics import forward_dynamics
 from scara_control.model.kinematics import REST
 from scara_control.reports.tracking import Tracking
-from scara_control.settings import ControllerSettings, StopSettings
+from scara_control.settings.controller import ControllerSettings
+from scara_control.settings.plant import PlantSettings
 from scara_control.simulation.offline import simulate
 from scara_control.simulation.plant import make_plant
 from scara_control.trajectory import Trajectory
@@ -52,7 +53,7 @@ def test_efforts_are_limited(robot):
 
 
 def test_it_holds_against_gravity_before_and_after_a_motion(robot, course_motion):
-    plant = make_plant(robot, None, StopSettings(), course_motion.start, PERIOD)
+    plant = make_plant(robot, None, PlantSettings(), course_motion.start, PERIOD)
     controller = Controller(robot, None, ControllerSettings(), PERIOD)
 
     def run(ticks):
@@ -72,7 +73,7 @@ def test_it_holds_against_gravity_before_and_after_a_motion(robot, course_motion
 
 
 def test_an_unpowered_slide_falls_onto_its_end_stop(robot):
-    plant = make_plant(robot, None, StopSettings(slide_stop_margin=0.03), POSE, PERIOD)
+    plant = make_plant(robot, None, PlantSettings(slide_stop_margin=0.03), POSE, PERIOD)
     for _ in range(1000):
         plant.step(REST)
     assert (plant.position[2], plant.velocity[2]) == pytest.approx((1.03, 0), abs=1e-12)

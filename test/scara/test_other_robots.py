@@ -16,8 +16,8 @@ from scara_control.planning.program import parse_program
 from scara_control.planning.table import parse_table
 from scara_control.reports.tracking import Tracking
 from scara_control.reports.workspace import reachable
-from scara_control.settings import LoopSettings
-from scara_control.simulation.experiment import prepare_motion
+from scara_control.settings.loop import LoopSettings
+from scara_control.simulation.motion import prepare_motion
 from scara_control.simulation.offline import simulate
 
 

@@ -4,7 +4,7 @@ import pytest
 
 from experiment_io import InputError
 from scara_control.description.loading import load_robot
-from scara_control.settings import RobotSettings
+from scara_control.settings.robot import RobotSettings
 
 HEAD = '<robot name="arm" xmlns:xacro="http://www.ros.org/wiki/xacro">'
 

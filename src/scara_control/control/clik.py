@@ -31,7 +31,7 @@ from scara_control.model.kinematics import (
     whole_turns,
 )
 from scara_control.model.robot import Robot
-from scara_control.settings import ClikSettings
+from scara_control.settings.planning import ClikSettings
 from scara_control.trajectory import Trajectory, hermite
 
 LONGEST_STEP = 0.005

@@ -6,7 +6,7 @@ from scara_control.control.reference import Reference
 from scara_control.model.generated_dynamics import inverse_dynamics
 from scara_control.model.kinematics import REST, Vector, padded
 from scara_control.model.robot import Robot
-from scara_control.settings import ControllerSettings
+from scara_control.settings.controller import ControllerSettings
 
 
 def computed_torque(

@@ -7,7 +7,7 @@ import numpy as np
 from scara_control.model.dynamics import friction_matrix, mobility
 from scara_control.model.kinematics import Vector
 from scara_control.model.robot import Robot
-from scara_control.settings import ControllerSettings
+from scara_control.settings.controller import ControllerSettings
 
 # The default error dynamics are critically damped, with a time constant of this many ticks. The
 # mass matrix scales them to the robot, so they suit any size of arm.

@@ -22,7 +22,7 @@ from scara_control.description.robot_file import RobotFile
 from scara_control.description.urdf import Urdf, parse_urdf
 from scara_control.model.kinematics import SINGULAR_MARGIN, elbow_angle
 from scara_control.model.robot import GRAVITY, NO_WRIST, Joint, Robot
-from scara_control.settings import RobotSettings
+from scara_control.settings.robot import RobotSettings
 
 _LONGEST_ARM = 20.0
 _EXACTLY_VERTICAL = 1e-6

@@ -13,7 +13,7 @@ from scara_control.description.expansion import parse_arguments
 from scara_control.description.loading import Description
 from scara_control.description.robot_file import ROBOT_FORMAT
 from scara_control.model.robot import Joint
-from scara_control.settings import RobotSettings
+from scara_control.settings.robot import RobotSettings
 
 # What stands for a value that only the user knows. It is no number, so it cannot be left in.
 _UNKNOWN = "FILL_IN"

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import cmath
 import math
 import zlib
 from collections.abc import Mapping
@@ -11,6 +12,7 @@ from typing import NamedTuple
 from experiment_io.errors import RefusedError
 from scara_control.model import generated_dynamics
 from scara_control.model.kinematics import ELBOW, WRIST, Geometry, Vector
+from scara_control.model.load import Load
 
 GRAVITY = 9.81
 DEFAULT_SLIDE_SPEED, DEFAULT_TURN_SPEED = 0.25, 1.0
@@ -64,6 +66,8 @@ class Joint:
     acceleration_limit: float = math.inf
     kp: float | None = None
     kd: float | None = None
+    # The effort that resists any motion of the joint, however slow.
+    coulomb_friction: float = 0.0
 
     @property
     def unit(self) -> str:
@@ -143,7 +147,7 @@ class Robot:
         )
         return tuple(q)
 
-    def dynamics(self, payload: float | None = None) -> Vector:
+    def dynamics(self, payload: Load | float | None = None) -> Vector:
         """Return the `constants`, by default for the described load. Refuse if they are unsound."""
         if self.problems:
             raise RefusedError(
@@ -153,19 +157,37 @@ class Robot:
             )
         return self.constants(self.masses.payload if payload is None else payload)
 
-    def known_dynamics(self, payload: float) -> Vector | None:
+    def known_dynamics(self, payload: Load | float) -> Vector | None:
         """Return the `dynamics`, or None for a robot that has kinematics alone."""
         return None if self.problems else self.constants(payload)
 
-    def constants(self, payload: float) -> Vector:
-        """Return ``k`` of `generated_dynamics` for a load of ``payload`` kg."""
+    def load_bodies(self, load: Load) -> tuple[Body, ...]:
+        """Return what ``load`` adds to the upper arm, the forearm and the hand."""
+        if load.centre is None:
+            bodies = [Body(*(load.mass * x for x in unit)) for unit in self.masses.per_kilogram]
+            carrier = 2 if self.has_wrist else 1
+            bodies[carrier] = bodies[carrier]._replace(
+                inertia=bodies[carrier].inertia + load.inertia
+            )
+            return tuple(bodies)
+        g, nothing = self.geometry, Body(0.0, 0.0, 0.0, 0.0)
+        at = complex(g.tool_x, g.tool_y) + complex(*load.centre)
+        if not self.has_wrist:
+            at = g.forearm_length + at * cmath.rect(1, g.wrist_offset)
+        moment = load.mass * at
+        body = Body(load.mass, moment.real, moment.imag, load.inertia + load.mass * abs(at) ** 2)
+        return (nothing, nothing, body) if self.has_wrist else (nothing, body, nothing)
+
+    def constants(self, payload: Load | float) -> Vector:
+        """Return ``k`` of `generated_dynamics` for a load, or for its mass in kg."""
         g, masses = self.geometry, self.masses
-        values = g._asdict() | {"lifted_mass": masses.lifted + payload, "gravity": self.gravity}
+        load = payload if isinstance(payload, Load) else Load(payload)
+        values = g._asdict() | {"lifted_mass": masses.lifted + load.mass, "gravity": self.gravity}
         for name, bare, extra in zip(
-            ("upper_arm", "forearm", "hand"), masses.bodies, masses.per_kilogram, strict=True
+            ("upper_arm", "forearm", "hand"), masses.bodies, self.load_bodies(load), strict=True
         ):
-            for term, own, unit in zip(Body._fields, bare, extra, strict=True):
-                values[f"{name}_{term}"] = own + payload * unit
+            for term, own, added in zip(Body._fields, bare, extra, strict=True):
+                values[f"{name}_{term}"] = own + added
         signs = (g.shoulder_sign, g.elbow_sign, g.slide_sign, g.wrist_sign)
         for role, joint in enumerate(self.joints):
             # For a missing wrist, a flywheel that nothing else feels keeps the mass matrix regular.

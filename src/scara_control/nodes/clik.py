@@ -17,7 +17,7 @@ from scara_control.nodes import wire
 from scara_control.nodes.robot_parameters import declare_payload, declare_robot
 from scara_control.nodes.windows import WindowCollector, WindowSender, join_task
 from scara_control.planning.limits import at_time
-from scara_control.settings import ClikSettings
+from scara_control.settings.planning import ClikSettings
 from scara_control.trajectory import Trajectory
 
 # A joint is moving when it has more than this share of its speed limit.

@@ -20,7 +20,8 @@ from scara_control.nodes import wire
 from scara_control.nodes.robot_parameters import declare_payload, declare_robot
 from scara_control.nodes.windows import WindowCollector
 from scara_control.planning.limits import at_time, check_peaks, check_ranges
-from scara_control.settings import ControllerSettings, LoopSettings
+from scara_control.settings.controller import ControllerSettings
+from scara_control.settings.loop import LoopSettings
 from scara_control.trajectory import Trajectory
 
 MOVING = "moving"

@@ -19,7 +19,7 @@ from scara_control.nodes.robot_parameters import declare_payload, declare_robot
 from scara_control.nodes.windows import WindowSender
 from scara_control.planning.check import plan_checked
 from scara_control.planning.program import Program, parse_program
-from scara_control.settings import LoopSettings
+from scara_control.settings.loop import LoopSettings
 
 PROGRAM_TOPIC = "program"
 

@@ -12,7 +12,7 @@ from plant_ros.parameters import declare_settings
 from plant_ros.spinning import spin_once
 from scara_control.description.loading import load_robot
 from scara_control.model.robot import Robot
-from scara_control.settings import LoadSettings, RobotSettings
+from scara_control.settings.robot import LoadSettings, RobotSettings
 
 
 @dataclass(frozen=True)

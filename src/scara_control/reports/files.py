@@ -34,7 +34,7 @@ def _columns(outcome: Outcome) -> Columns:
         states["tau"] = outcome.effort
     for prefix, values in states.items():
         columns |= _joint_columns(robot, prefix, values)
-    return columns
+    return columns | (log.columns if log else {})
 
 
 def _joint_columns(robot: Robot, prefix: str, values: Array) -> Columns:

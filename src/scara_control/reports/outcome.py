@@ -8,8 +8,9 @@ from scara_control.model.dynamics import efforts
 from scara_control.model.kinematics import Array
 from scara_control.planning.planner import Plan
 from scara_control.reports.tracking import Tracking
-from scara_control.simulation.experiment import Experiment, Motion
+from scara_control.simulation.experiment import Experiment
 from scara_control.simulation.log import RunLog
+from scara_control.simulation.motion import Motion
 from scara_control.trajectory import Trajectory
 
 

@@ -40,6 +40,7 @@ def summarise(outcome: Outcome) -> dict[str, Any]:
         limits = [joint.effort_limit for joint in robot.joints if joint.name]
         summary["saturated_ticks"] = int((np.abs(log.effort) >= limits).any(axis=1).sum())
         summary["fault"] = log.fault
+        summary |= log.figures
         if log.timing is not None:
             summary |= log.timing.summary()
     return summary
@@ -72,7 +73,7 @@ def describe(outcome: Outcome, summary: dict[str, Any]) -> dict[str, str]:
         facts["Saturation"] = f"an effort was at its limit in {summary['saturated_ticks']} ticks"
     if outcome.log is not None and outcome.log.timing is not None:
         facts |= outcome.log.timing.facts()
-    return facts
+    return facts | (outcome.log.facts if outcome.log else {})
 
 
 def _describe_peak(joint: Joint, peak: float) -> str:

@@ -27,7 +27,7 @@ def describe_graph(experiment: Experiment, start: Vector | None, lockstep: bool)
     timing = {"wait_for_motion": start is not None, "settle_time": 0.0 if lockstep else None}
     world = {"payload": experiment.payload, "initial_position": start, "lockstep": lockstep}
     parameters = {
-        "planner": robot | loop | assumed,
+        "planner": robot | loop | assumed | asdict(settings.planner),
         "clik": robot | assumed | asdict(settings.clik),
         "controller": robot | loop | assumed | timing | asdict(settings.controller),
         "plant": robot | loop | world | asdict(settings.plant),

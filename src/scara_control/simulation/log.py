@@ -1,6 +1,7 @@
 """What happened in a closed-loop run, a row per tick."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Any
 
 from experiment_io.timing import LoopTiming
 from scara_control.model.kinematics import Array
@@ -22,3 +23,7 @@ class RunLog:
     timing: LoopTiming | None = None
     # Why the run ended before its motion did, if so.
     fault: str | None = None
+    # What only some runs have: more columns, entries of the summary, and labelled lines.
+    columns: dict[str, Array] = field(default_factory=dict)
+    figures: dict[str, Any] = field(default_factory=dict)
+    facts: dict[str, str] = field(default_factory=dict)

@@ -6,8 +6,9 @@ from experiment_io.errors import RunFaultError
 from experiment_io.progress import Progress, no_progress
 from scara_control.control.controller import Controller
 from scara_control.control.reference import Reference
-from scara_control.simulation.experiment import Experiment, Motion
+from scara_control.simulation.experiment import Experiment
 from scara_control.simulation.log import RunLog
+from scara_control.simulation.motion import Motion
 from scara_control.simulation.plant import make_plant
 
 

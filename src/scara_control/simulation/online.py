@@ -3,9 +3,10 @@
 from experiment_io.errors import RunFaultError, describe_fault
 from experiment_io.progress import Progress
 from plant_ros.deployment import Deployment
-from scara_control.simulation.experiment import Experiment, Motion
+from scara_control.simulation.experiment import Experiment
 from scara_control.simulation.graph import describe_graph
 from scara_control.simulation.log import RunLog
+from scara_control.simulation.motion import Motion
 
 
 def run_on_nodes(

@@ -10,13 +10,13 @@ from scara_control.model import generated_dynamics
 from scara_control.model.dynamics import friction_matrix, mobility
 from scara_control.model.kinematics import Vector, padded
 from scara_control.model.robot import Joint, Robot
-from scara_control.settings import StopSettings
+from scara_control.settings.plant import PlantSettings
 
 _MOST_SUBSTEPS = 1000
 
 
 def make_plant(
-    robot: Robot, payload: float | None, stops: StopSettings, position: Vector, period_ns: int
+    robot: Robot, payload: float | None, stops: PlantSettings, position: Vector, period_ns: int
 ) -> Plant:
     """Return a plant with the robot's three or four real joints."""
     k = robot.dynamics(payload)
@@ -32,7 +32,7 @@ def make_plant(
     return Plant(_Model(len(axes), substeps), k, axes, position[: len(axes)], period_ns)
 
 
-def _axis(joint: Joint, stops: StopSettings) -> Axis:
+def _axis(joint: Joint, stops: PlantSettings) -> Axis:
     margin = stops.slide_stop_margin if joint.prismatic else stops.revolute_stop_margin
     return Axis(joint.name, joint.effort_limit, joint.lower - margin, joint.upper + margin)
 

@@ -1,0 +1,59 @@
+"""The SCARA's settings. Each is a node parameter, and offline runs read the same files."""
+
+import dataclasses
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from experiment_io.settings import build_settings, read_parameter_files
+from experiment_io.shipped import shipped
+from scara_control.settings.controller import ControllerSettings
+from scara_control.settings.loop import LoopSettings
+from scara_control.settings.planning import ClikSettings, PlannerSettings
+from scara_control.settings.plant import PlantSettings
+
+
+@dataclass(frozen=True)
+class Settings:
+    """The contents of a settings file."""
+
+    loop: LoopSettings = field(default_factory=LoopSettings)
+    planner: PlannerSettings = field(default_factory=PlannerSettings)
+    clik: ClikSettings = field(default_factory=ClikSettings)
+    controller: ControllerSettings = field(default_factory=ControllerSettings)
+    plant: PlantSettings = field(default_factory=PlantSettings)
+
+    def overridden(self, options: Mapping[str, Any]) -> "Settings":
+        """Lay options named ``section__setting`` over these. None means not given."""
+        settings = self
+        for key, value in options.items():
+            if value is not None:
+                section, name = key.split("__")
+                group = getattr(settings, section)
+                changed = build_settings(type(group), vars(group) | {name: value}, "options")
+                settings = dataclasses.replace(settings, **{section: changed})
+        return settings
+
+
+_SECTIONS = {
+    "/**": "loop",
+    "/**/planner": "planner",
+    "/**/clik": "clik",
+    "/**/controller": "controller",
+    "/**/plant": "plant",
+}
+
+
+def load_settings(files: str | Sequence[str] | None = None) -> Settings:
+    """Read config/scara.yaml, then lay ``files`` over it. All are ROS parameter files."""
+    names = [files] if isinstance(files, str) else files or []
+    return read_parameter_files(
+        Settings(), _SECTIONS, shipped("config/scara.yaml"), *map(_find, names)
+    )
+
+
+def _find(name: str) -> Path | str:
+    """A name that is no file may be that of a shipped preset."""
+    presets = {path.stem: path for path in shipped("config").glob("presets/*.yaml")}
+    return presets[name] if name in presets and not Path(name).is_file() else name
