@@ -1,0 +1,111 @@
+"""Save a run as a ROS 2 bag in MCAP storage. This needs the extra ``bags``, and no ROS."""
+
+import importlib.util
+import time as clock
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from experiment_io.errors import InputError
+from experiment_io.results import check_writable, replacing_files
+
+JOINT_STATE = "sensor_msgs/msg/JointState"
+
+_STRING = "std_msgs/msg/String"
+_VIEWER_PERIOD_NS = 10_000_000
+# The newest that Jazzy's first release reads.
+_BAG_VERSION = 8
+
+
+def require_rosbags(place: str) -> None:
+    if importlib.util.find_spec("rosbags") is None:
+        raise InputError(place, "bags need the extra 'bags': pip install 'scara_control[bags]'")
+
+
+def check_bag(folder: Path) -> None:
+    """Fail before a run that could not be saved in ``folder``."""
+    require_rosbags(str(folder))
+    check_writable(folder)
+    ours = {"metadata.yaml", f"{folder.resolve().name}.mcap"}
+    if folder.is_dir() and any(path.name not in ours for path in folder.iterdir()):
+        raise InputError(str(folder), "holds other files, and a bag needs a folder of its own")
+
+
+def write_bag(
+    folder: Path,
+    namespace: str,
+    names: Sequence[str],
+    time: NDArray[np.float64],
+    position: NDArray[np.float64],
+    velocity: NDArray[np.float64],
+    effort: NDArray[np.float64] | None,
+    urdf: str,
+) -> None:
+    """Write the bag ``folder``, whole or not at all, in place of an earlier one of these.
+
+    The arrays have a row for each ``time``, in seconds, and a column for each of the ``names``.
+    The topics are those of a live run: ``joint_feedback`` with every row, ``joint_states`` at up to
+    100 Hz, and ``robot_description``. They are in ``namespace``, because some drivers obey the
+    global ``/joint_states``, and playing a bag must not move an arm.
+    """
+    check_bag(folder)
+    from rosbags.rosbag2 import StoragePlugin, Writer
+    from rosbags.typesys import Stores, get_typestore
+
+    store = get_typestore(Stores.ROS2_JAZZY)
+    header, stamp = store.types["std_msgs/msg/Header"], store.types["builtin_interfaces/msg/Time"]
+    # Stamps count from now, since robot_state_publisher ignores a stamp of zero.
+    stamps = int(clock.time()) * 10**9 + np.rint(time * 1e9).astype(np.int64)
+    efforts = np.empty((len(time), 0)) if effort is None else effort
+    tables = [np.ascontiguousarray(table, float) for table in (position, velocity, efforts)]
+
+    with replacing_files(folder) as staging:
+        bag = staging / folder.resolve().name
+        with Writer(bag, version=_BAG_VERSION, storage_plugin=StoragePlugin.MCAP) as writer:
+            description, feedback, states = (
+                writer.add_connection(
+                    f"/{namespace.strip('/')}/{topic}",
+                    kind,
+                    typestore=store,
+                    offered_qos_profiles=[_qos(latched=kind == _STRING)],
+                )
+                for topic, kind in (
+                    ("robot_description", _STRING),
+                    ("joint_feedback", JOINT_STATE),
+                    ("joint_states", JOINT_STATE),
+                )
+            )
+            due = int(stamps[0])
+            writer.write(description, due, store.serialize_cdr(store.types[_STRING](urdf), _STRING))
+            for now, *row in zip(stamps.tolist(), *tables, strict=True):
+                head = header(stamp(*divmod(now, 10**9)), "")
+                message = store.types[JOINT_STATE](head, list(names), *row)
+                data = store.serialize_cdr(message, JOINT_STATE)
+                writer.write(feedback, now, data)
+                if now >= due:
+                    writer.write(states, now, data)
+                    due = now + _VIEWER_PERIOD_NS
+        written = bag.rename(staging / f"{bag.name}.written")
+        for file in list(written.iterdir()):
+            file.rename(staging / file.name)
+        written.rmdir()
+
+
+def _qos(latched: bool) -> Any:
+    from rosbags import interfaces as qos
+
+    forever = qos.QosTime(9223372036, 854775807)
+    return qos.Qos(
+        history=qos.QosHistory.KEEP_LAST,
+        depth=1 if latched else 1000,
+        reliability=qos.QosReliability.RELIABLE,
+        durability=qos.QosDurability.TRANSIENT_LOCAL if latched else qos.QosDurability.VOLATILE,
+        deadline=forever,
+        lifespan=forever,
+        liveliness=qos.QosLiveliness.AUTOMATIC,
+        liveliness_lease_duration=forever,
+        avoid_ros_namespace_conventions=False,
+    )
