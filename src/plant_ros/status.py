@@ -13,6 +13,8 @@ WAITING = "waiting"
 READY = "ready"
 REFUSED = "refused"
 """The key of a refusal's reason. A refusal is an event, and leaves the state as it was."""
+FAULT = "fault"
+"""The key of what has stopped a node's work; it is empty while nothing has."""
 
 
 @dataclass(frozen=True)
@@ -39,11 +41,13 @@ class StatusPublisher:
     def enter(self, state: str, **values: object) -> None:
         self.state = state
         self._values |= values
-        self._publish(DiagnosticStatus.OK, self._values)
+        level = DiagnosticStatus.ERROR if self._values.get(FAULT) else DiagnosticStatus.OK
+        self._publish(level, self._values)
 
-    def refuse(self, error: ScaraControlError) -> None:
+    def refuse(self, error: ScaraControlError, **values: object) -> None:
+        """``values`` say what was refused, and are in this message alone."""
         self._node.get_logger().warning(f"refused: {error}")
-        self._publish(DiagnosticStatus.WARN, self._values | {REFUSED: error})
+        self._publish(DiagnosticStatus.WARN, self._values | values | {REFUSED: error})
 
     def _publish(self, level: bytes, values: dict[str, object]) -> None:
         pairs = [KeyValue(key=key, value=str(value)) for key, value in values.items()]
