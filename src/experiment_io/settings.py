@@ -124,17 +124,22 @@ def read_settings(defaults: Settings, entry: Entry) -> Settings:
 
 
 def read_parameter_files(
-    defaults: Settings, sections: Mapping[str, str], *files: Path | str | None
+    defaults: Settings, sections: Mapping[str, str | tuple[str, ...]], *files: Path | str | None
 ) -> Settings:
     """Lay ROS parameter files over ``defaults``, a dataclass whose fields are settings.
 
-    ``sections`` gives the field that each node pattern, such as ``/**/plant``, fills.
+    ``sections`` gives the field, or fields, that each node pattern, such as ``/**/plant``, fills.
     """
     groups = dict(vars(defaults))
     for file in filter(None, files):
         for node, section in read_yaml(user_path(file)).mapping(sections).items():
             (values,) = section.mapping(["ros__parameters"], ["ros__parameters"]).values()
-            groups[sections[node]] = read_settings(groups[sections[node]], values)
+            names = sections[node]
+            names = (names,) if isinstance(names, str) else names
+            owners = {d.name: (n, d) for n in names for d in declarations(type(groups[n]))}
+            for key, item in values.mapping(owners).items():
+                name, declared = owners[key]
+                groups[name] = dataclasses.replace(groups[name], **{key: declared.read(item)})
     return type(defaults)(**groups)
 
 

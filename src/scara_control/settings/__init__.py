@@ -12,6 +12,7 @@ from scara_control.settings.controller import ControllerSettings
 from scara_control.settings.loop import LoopSettings
 from scara_control.settings.planning import ClikSettings, PlannerSettings
 from scara_control.settings.plant import PlantSettings
+from scara_control.settings.supervisor import SupervisorSettings
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,7 @@ class Settings:
     planner: PlannerSettings = field(default_factory=PlannerSettings)
     clik: ClikSettings = field(default_factory=ClikSettings)
     controller: ControllerSettings = field(default_factory=ControllerSettings)
+    supervisor: SupervisorSettings = field(default_factory=SupervisorSettings)
     plant: PlantSettings = field(default_factory=PlantSettings)
 
     def overridden(self, options: Mapping[str, Any]) -> "Settings":
@@ -36,11 +38,11 @@ class Settings:
         return settings
 
 
-_SECTIONS = {
+_SECTIONS: dict[str, str | tuple[str, ...]] = {
     "/**": "loop",
     "/**/planner": "planner",
     "/**/clik": "clik",
-    "/**/controller": "controller",
+    "/**/controller": ("controller", "supervisor"),
     "/**/plant": "plant",
 }
 
