@@ -42,8 +42,8 @@ class Reference:
             stop = bisect.bisect(self.windows, max(last, 0), key=_start)
             parts = [table(window) for window in self.windows[start:stop]]
             rows = np.concatenate([parts[0], *(part[1:] for part in parts[1:])])
-            # Unlike an array, a memoryview gives Python's own floats, which are faster.
-            self._rows = memoryview(rows)
+            # Unlike an array, its memoryview gives Python's own floats, which are faster.
+            self._rows = rows.data
             end = float(rows[-1, 0]) if stop < len(self.windows) else np.inf
             self._covered = float(rows[0, 0]), end
         return self._rows
@@ -56,7 +56,7 @@ def table(joints: Trajectory) -> Array:
 
 def resting_rows() -> Rows:
     """Return a table for when there is no motion."""
-    return memoryview(np.zeros((1, 9)))
+    return np.zeros((1, 9)).data
 
 
 def as_followed(planned: Trajectory, time: Array, path_time: Array, rate: Array) -> Trajectory:

@@ -6,8 +6,8 @@
        │ └─────────────────┘                                              │               │
        └───────────────────────────────── reset ──────────────────────────┴───────────────┘
 
-A stop or fault while HOLDING passes through STOPPING within the tick. RELEASED leaves the arm to its
-brakes: no effort is commanded. The first cause stays until the reset.
+A stop or fault while HOLDING passes through STOPPING within the tick. RELEASED leaves the arm to
+its brakes: no effort is commanded. The first cause stays until the reset.
 """
 
 import math
