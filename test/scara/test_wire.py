@@ -91,7 +91,7 @@ def test_windows_put_a_motion_together_only_when_it_is_closed(count):
     motion, collector = random_motion(count), WindowCollector("topic")
     *incomplete, complete = (collector.add(window) for window in split(STAMP, motion))
     assert not any(incomplete)
-    for joined, sent in zip(Trajectory.join(complete).arrays, motion.arrays, strict=True):
+    for joined, sent in zip(Trajectory.join(complete.windows).arrays, motion.arrays, strict=True):
         assert_array_equal(joined, sent)
 
 

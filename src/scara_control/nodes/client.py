@@ -81,15 +81,15 @@ class Client:
     def _on_task(self, data: bytes) -> None:
         if self._sent and self._task is None:
             window = wire.decode_task(data, self._experiment.robot.root_frame)
-            if windows := self._task_windows.add(window):
-                self._motion, self._task = window.stamp_ns, join_task(windows)
+            if received := self._task_windows.add(window):
+                self._motion, self._task = window.stamp_ns, join_task(received.windows)
                 self._note_start()
 
     def _on_joints(self, data: bytes) -> None:
         if self._sent and self._joints is None:
             window = wire.decode_joints(data, self._experiment.robot.joint_names)
-            if windows := self._joint_windows.add(window):
-                self._joints = Trajectory.join(windows)
+            if received := self._joint_windows.add(window):
+                self._joints = Trajectory.join(received.windows)
 
     def _note_start(self) -> None:
         values = self._observer.statuses["controller"].values

@@ -15,7 +15,7 @@ from scara_control.control.checked_clik import solve_checked
 from scara_control.model.kinematics import Vector, padded
 from scara_control.nodes import wire
 from scara_control.nodes.robot_parameters import declare_payload, declare_robot
-from scara_control.nodes.windows import WindowCollector, WindowSender, join_task
+from scara_control.nodes.windows import Received, WindowCollector, WindowSender, join_task
 from scara_control.planning.limits import at_time
 from scara_control.settings.planning import ClikSettings
 from scara_control.trajectory import Trajectory
@@ -29,9 +29,9 @@ class ClikNode:
         give_way()
         self._clock = node.get_clock()
         self._robot = robot = declare_robot(node)
-        self._dynamics = robot.known_dynamics(declare_payload(node, robot))
+        self._payload = declare_payload(node, robot)
         self._settings = declare_settings(node, ClikSettings)
-        self._pending: tuple[int, Trajectory] | None = None
+        self._pending: tuple[int, Received] | None = None
 
         self._sender = WindowSender(
             node,
@@ -50,12 +50,12 @@ class ClikNode:
 
     def _on_window(self, data: bytes) -> None:
         try:
-            window = wire.decode_task(data, self._robot.root_frame)
-            windows = self._collector.add(window)
-            if windows:
+            window = wire.decode_task(data, self._robot.root_frame, self._robot.joint_names)
+            received = self._collector.add(window)
+            if received:
                 if self._pending:
                     raise RefusedError("another motion is waiting to be solved")
-                self._pending = window.stamp_ns or self._clock.now().nanoseconds, join_task(windows)
+                self._pending = window.stamp_ns or self._clock.now().nanoseconds, received
         except ScaraControlError as error:
             self._status.refuse(error)
 
@@ -70,18 +70,20 @@ class ClikNode:
             if self._sender.connected:
                 self._status.enter(READY)
         elif self._pending:
-            (motion, task), self._pending = self._pending, None
+            (motion, received), self._pending = self._pending, None
             try:
-                self._sender.send(motion, self._solve(task, q, v))
+                self._sender.send(motion, self._solve(received, q, v), received.events)
                 self._status.enter(READY, motion=motion)
             except ScaraControlError as error:
                 self._status.refuse(error)
 
-    def _solve(self, task: Trajectory, q: Vector, v: Vector) -> Trajectory:
+    def _solve(self, received: Received, q: Vector, v: Vector) -> Trajectory:
         robot = self._robot
         for joint, speed in zip(robot.joints, v, strict=False):
             if abs(speed) > _MOVING_SHARE * joint.working_speed:
                 raise RefusedError(f"joint {joint.name} is moving, at {speed:.3g} {joint.unit}/s")
+        dynamics = robot.known_dynamics(received.load or self._payload)
+        task = join_task(received.windows)
         return solve_checked(
-            robot, self._dynamics, task, padded(q), self._settings, at_time, raise_if_stopping
+            robot, dynamics, task, padded(q), self._settings, at_time, raise_if_stopping
         )

@@ -95,11 +95,11 @@ class ControllerNode:
     def _on_window(self, data: bytes) -> None:
         try:
             window = wire.decode_joints(data, self._robot.joint_names)
-            windows = self._collector.add(window)
-            if windows:
+            received = self._collector.add(window)
+            if received:
                 if self._controller.moving or self._pending:
                     raise RefusedError("the arm is still on its last motion")
-                self._pending = window.stamp_ns, Reference(windows)
+                self._pending = window.stamp_ns, Reference(received.windows)
         except ScaraControlError as error:
             self._status.refuse(error)
 

@@ -9,7 +9,7 @@ first sequence comes before that, so it is at the end of the previous point's re
 """
 
 import struct
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -17,6 +17,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from experiment_io.errors import InputError
+from scara_control.model.load import Event, Load
+from scara_control.nodes.wire_notes import is_note, read_note, write_note
 from scara_control.trajectory import Trajectory
 
 TASK_TOPIC = "task_setpoints"
@@ -24,6 +26,8 @@ JOINT_TOPIC = "joint_setpoints"
 
 _LITTLE_ENDIAN_CDR = b"\0\1\0\0"
 _FIELDS = ("position", "velocity", "acceleration")
+# How many numbers a transform and the two twists have.
+_WIDTHS = (7, 6, 6)
 _TASK_AXES = [0, 1, 2, 5]
 _TASK_JOINT = "tool"
 _LARGEST_TILT = 1e-6
@@ -35,6 +39,10 @@ class Window:
 
     stamp_ns: int
     points: Trajectory
+    events: tuple[Event, ...] = ()
+    # Task setpoints only: the joints of a motion with joint moves, and the load at its start.
+    joints: Trajectory | None = None
+    load: Load | None = None
 
 
 @dataclass(frozen=True)
@@ -68,12 +76,15 @@ _JOINT_LAYOUTS = {
     )
     for n in (3, 4)
 }
-_TASK = _Layout(
-    TASK_TOPIC,
-    _record(7, 6),
-    {"velocities": 1, "accelerations": 1, "next": 1},
-    "one transform, one velocity and one acceleration",
-)
+_TASK_LAYOUTS = {
+    n: _Layout(
+        TASK_TOPIC,
+        _record(7 * n, 6 * n),
+        {"velocities": n, "accelerations": n, "next": n},
+        "one transform, one velocity and one acceleration" + " for each name" * (n > 1),
+    )
+    for n in (1, 4, 5)
+}
 
 
 def encode_joints(window: Window, names: Sequence[str]) -> bytes:
@@ -82,43 +93,75 @@ def encode_joints(window: Window, names: Sequence[str]) -> bytes:
     records = _blank_records(layout, window.points)
     for field, values in zip(_FIELDS, window.points.arrays[1:], strict=True):
         records[field] = values[:, : len(names)]
-    return _pack(layout, window.stamp_ns, "", names, records)
+    return _pack(layout, window.stamp_ns, write_note(window.events), names, records)
 
 
 def decode_joints(data: bytes, names: Sequence[str]) -> Window:
     """Read a serialised trajectory_msgs/JointTrajectory, with its joints in the order ``names``."""
-    stamp_ns, _, found, records = _unpack(_JOINT_LAYOUTS[len(names)], data)
+    stamp_ns, note, found, records = _unpack(lambda _: _JOINT_LAYOUTS[len(names)], data)
     if sorted(found) != sorted(names):
         raise InputError(JOINT_TOPIC, f"the joints must be {list(names)}, but are {found[:10]}")
     order = [found.index(name) for name in names]
     arrays = np.zeros((3, len(records), 4))
     arrays[:, :, : len(names)] = [records[field][:, order] for field in _FIELDS]
-    return Window(stamp_ns, Trajectory(_times(records), *arrays))
+    return Window(stamp_ns, Trajectory(_times(records), *arrays), read_note(note, JOINT_TOPIC)[0])
 
 
-def encode_task(window: Window, frame: str) -> bytes:
-    """Return a serialised trajectory_msgs/MultiDOFJointTrajectory."""
-    points = window.points
-    records = _blank_records(_TASK, points)
-    records["position"][:, :3] = points.position[:, :3]
-    records["position"][:, 5] = np.sin(points.position[:, 3] / 2)
-    records["position"][:, 6] = np.cos(points.position[:, 3] / 2)
-    records["velocity"][:, _TASK_AXES] = points.velocity
-    records["acceleration"][:, _TASK_AXES] = points.acceleration
-    return _pack(_TASK, window.stamp_ns, frame, [_TASK_JOINT], records)
+def encode_task(window: Window, frame: str, names: Sequence[str] = ()) -> bytes:
+    """Return a serialised trajectory_msgs/MultiDOFJointTrajectory.
+
+    After the tool come the joints ``names``, if the window has them, each with its value in x.
+    """
+    points, joints = window.points, window.joints
+    names = [_TASK_JOINT, *(() if joints is None else names)]
+    layout = _TASK_LAYOUTS[len(names)]
+    records = _blank_records(layout, points)
+    pose, *rates = (records[field] for field in _FIELDS)
+    pose[:, :3] = points.position[:, :3]
+    pose[:, 6::7] = 1.0
+    pose[:, 5], pose[:, 6] = np.sin(points.position[:, 3] / 2), np.cos(points.position[:, 3] / 2)
+    for twists, values in zip(rates, points.arrays[2:], strict=True):
+        twists[:, _TASK_AXES] = values
+    if joints is not None:
+        for field, width, values in zip(_FIELDS, _WIDTHS, joints.arrays[1:], strict=True):
+            records[field][:, width::width] = values[:, : len(names) - 1]
+    if note := write_note(window.events, window.load):
+        names.append(note)
+    return _pack(layout, window.stamp_ns, frame, names, records)
 
 
-def decode_task(data: bytes, frame: str) -> Window:
-    """Read a serialised trajectory_msgs/MultiDOFJointTrajectory. Its yaw comes out wrapped."""
-    stamp_ns, found, _, records = _unpack(_TASK, data)
+def decode_task(data: bytes, frame: str, names: Sequence[str] = ()) -> Window:
+    """Read a serialised trajectory_msgs/MultiDOFJointTrajectory. Its yaw comes out wrapped.
+
+    The joints that it may carry are read only if their ``names`` are given.
+    """
+    stamp_ns, found, entries, records = _unpack(_task_layout, data)
     if found not in ("", frame):
         raise InputError(TASK_TOPIC, f"the frame must be '{frame}', but is '{found}'")
-    x, y, z, qx, qy, qz, qw = records["position"].T
+    x, y, z, qx, qy, qz, qw = records["position"][:, :7].T
     if not np.all(np.hypot(qx, qy) < _LARGEST_TILT * np.hypot(qz, qw)):
         raise InputError(TASK_TOPIC, "each rotation must be a quaternion about the z axis")
-    position = np.column_stack((x, y, z, 2 * np.arctan2(qz, qw)))
+    time, position = _times(records), np.column_stack((x, y, z, 2 * np.arctan2(qz, qw)))
     rates = (records[field][:, _TASK_AXES] for field in ("velocity", "acceleration"))
-    return Window(stamp_ns, Trajectory(_times(records), position, *rates))
+    events, load = read_note(entries.pop(), TASK_TOPIC) if _has_note(entries) else ((), None)
+    joints = None
+    if names and entries[1:]:
+        if entries[1:] != list(names):
+            raise InputError(TASK_TOPIC, f"after the tool the joints must be {list(names)}")
+        arrays = np.zeros((3, len(records), 4))
+        arrays[:, :, : len(names)] = [
+            records[field][:, width::width] for field, width in zip(_FIELDS, _WIDTHS, strict=True)
+        ]
+        joints = Trajectory(time, *arrays)
+    return Window(stamp_ns, Trajectory(time, position, *rates), events, joints, load)
+
+
+def _has_note(names: Sequence[str]) -> bool:
+    return bool(names) and is_note(names[-1])
+
+
+def _task_layout(names: Sequence[str]) -> _Layout:
+    return _TASK_LAYOUTS.get(len(names) - _has_note(names), _TASK_LAYOUTS[1])
 
 
 def _times(records: NDArray[Any]) -> NDArray[np.float64]:
@@ -159,7 +202,10 @@ def _pack(
     return _LITTLE_ENDIAN_CDR + body
 
 
-def _unpack(layout: _Layout, data: bytes) -> tuple[int, str, list[str], NDArray[Any]]:
+def _unpack(
+    layout_of: Callable[[Sequence[str]], _Layout], data: bytes
+) -> tuple[int, str, list[str], NDArray[Any]]:
+    layout = layout_of(())
     body = memoryview(data)[len(_LITTLE_ENDIAN_CDR) :]
     offset = 8
 
@@ -180,7 +226,7 @@ def _unpack(layout: _Layout, data: bytes) -> tuple[int, str, list[str], NDArray[
         sec, nanosec = struct.unpack_from("<iI", body)
         frame = take_text()
         names = [take_text() for _ in range(take())]
-        count = take()
+        layout, count = layout_of(names), take()
         first_length = take() if count else layout.lengths["next"]
     except struct.error:
         raise InputError(layout.topic, "the message is cut short") from None

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from experiment_io.errors import InputError, RefusedError
+from scara_control.model.load import Event
 from scara_control.planning.program import Program, Waypoint
 from scara_control.planning.trapezoid import least_acceleration, ramp_time, trapezoid
 from scara_control.trajectory import Trajectory, tick_times
@@ -48,6 +49,11 @@ class Plan:
     program: Program
     segments: tuple[Segment, ...]
     task: Trajectory
+    events: tuple[Event, ...] = ()
+
+    @property
+    def waypoints(self) -> tuple[Waypoint, ...]:
+        return self.program.waypoints
 
     @property
     def motion_time(self) -> float:

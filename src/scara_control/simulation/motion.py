@@ -30,7 +30,10 @@ class Motion:
 
 
 def prepare_motion(
-    experiment: Experiment, program: Program, progress: Progress = no_progress
+    experiment: Experiment,
+    program: Program,
+    progress: Progress = no_progress,
+    closed_loop: bool = True,
 ) -> Motion:
     """Do what the planner and CLIK nodes do, for an arm that rests at the first waypoint."""
     robot, settings = experiment.robot, experiment.settings
