@@ -27,13 +27,16 @@ def read_joints(urdf: Urdf, arm: Arm, file: RobotFile, notes: list[str]) -> list
         elif damping < 0:
             damping = 0.0
             found.append("negative damping, taken as 0; set 'damping'")
-        if joint.values.get("friction"):
-            found.append("the URDF's dry friction is not modelled")
+        # Files often carry a simulator's round number here, which a controller must not push with.
+        if joint.values.get("friction") and "coulomb_friction" not in given:
+            found.append("the URDF's dry friction is not modelled; set 'coulomb_friction'")
         optional: dict[str, float] = {
             key: given[key].positive() for key in ("kp", "kd") if key in given
         }
         if "acceleration" in given:
             optional["acceleration_limit"] = given["acceleration"].positive()
+        if "coulomb_friction" in given:
+            optional["coulomb_friction"] = given["coulomb_friction"].non_negative()
         drive = _drive(urdf, arm, joint, given)
         limits = (lower, upper, speed, effort)
         joints.append(

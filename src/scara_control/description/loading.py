@@ -4,6 +4,7 @@ import dataclasses
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 import pinocchio
@@ -16,7 +17,7 @@ from scara_control.description.expansion import expand_xacro, parse_arguments
 from scara_control.description.fidelity import position_error
 from scara_control.description.inertials import arm_problems, read_inertials
 from scara_control.description.joints import read_joints
-from scara_control.description.reduction import FullModel, Reduction
+from scara_control.description.reduction import FullModel, PlanarLink, Reduction
 from scara_control.description.rewriting import build_model, lock_joints, viewer_text
 from scara_control.description.robot_file import RobotFile
 from scara_control.description.urdf import Urdf, parse_urdf
@@ -36,6 +37,10 @@ class Description:
     urdf: Urdf
     arm: Arm
     full: FullModel
+    links: tuple[PlanarLink, ...]
+    file: RobotFile
+    # The URDF or xacro file, unless the text was given.
+    path: Path | None
 
 
 def load_robot(files: RobotSettings | None = None) -> Robot:
@@ -44,7 +49,7 @@ def load_robot(files: RobotSettings | None = None) -> Robot:
 
 
 def load_description(files: RobotSettings) -> Description:
-    file, urdf = _read(files)
+    file, path, urdf = _read(files)
     notes: list[str] = []
     problems: list[str] = []
     urdf, arm = _isolate_arm(urdf, file, files.tool, notes)
@@ -85,10 +90,10 @@ def load_description(files: RobotSettings) -> Description:
         )
     problems = problems or arm_problems(robot)
     robot = dataclasses.replace(robot, notes=tuple(notes), problems=tuple(problems))
-    return Description(robot, urdf, arm, full)
+    return Description(robot, urdf, arm, full, tuple(reduction.links(geometry)), file, path)
 
 
-def _read(files: RobotSettings) -> tuple[RobotFile, Urdf]:
+def _read(files: RobotSettings) -> tuple[RobotFile, Path | None, Urdf]:
     default = None if files.robot_description else shipped("config/course_robot.yaml")
     path = user_path(files.robot) if files.robot else default
     file = RobotFile()
@@ -99,14 +104,14 @@ def _read(files: RobotSettings) -> tuple[RobotFile, Urdf]:
         elif not files.robot_description:
             raise InputError(str(path), "needs 'urdf', the path of a URDF or xacro file")
     if files.robot_description or path is None:
-        return file, parse_urdf(files.robot_description or "", "robot_description")
+        return file, None, parse_urdf(files.robot_description or "", "robot_description")
     arguments = {name: entry.text() for name, entry in file.by_name("xacro_args", None).items()}
     arguments |= parse_arguments(files.xacro_args or "")
     if path.suffix.lower() == ".xacro":
-        return file, parse_urdf(expand_xacro(path, arguments), f"{path} (expanded)")
+        return file, path, parse_urdf(expand_xacro(path, arguments), f"{path} (expanded)")
     if arguments:
         raise InputError(str(path), "is no .xacro file, so it takes no xacro arguments")
-    return file, parse_urdf(read_text(path), str(path))
+    return file, path, parse_urdf(read_text(path), str(path))
 
 
 def _isolate_arm(

@@ -24,6 +24,17 @@ class FullModel:
     tool: int
 
 
+@dataclass(frozen=True)
+class PlanarLink:
+    """A joint's link with all that is fixed to it, in the frame of the `Body` that it turns with."""
+
+    # Upper arm, forearm or hand, 0 to 2; None for the carriage of a slide that comes first.
+    body: int | None
+    lifted: bool
+    placement: Any
+    inertia: Any
+
+
 class Reduction:
     """The model at one pose, in axes whose third is the ``vertical``. ``joints`` are by role."""
 
@@ -85,29 +96,41 @@ class Reduction:
             vertical=self._vertical,
         )
 
+    def links(self, g: Geometry) -> list[PlanarLink]:
+        """Return what each joint moves before the next one, from base to tool, with the payload."""
+        links, frames = [], self._frames(g)
+        for depth in range(self._model.nq):
+            body = sum(self._joints[role].depth <= depth for role in self._turning) - 1
+            placement = frames[max(body, 0)].actInv(self._view * self._data.oMi[depth + 1])
+            inertia = placement.act(self._model.inertias[depth + 1])
+            lifted = self._joints[SLIDE].depth <= depth
+            links.append(PlanarLink(body if body >= 0 else None, lifted, placement, inertia))
+        return links
+
     def masses(self, g: Geometry, payload_link: str | None, place: str) -> Masses:
         """``payload_link`` is the link that stands for the load, as ``place`` says."""
-        angles = np.cumsum((g.shoulder_offset, g.elbow_offset, g.wrist_offset)).tolist()
-        frames = [
-            pinocchio.SE3(pinocchio.rpy.rpyToMatrix(0, 0, angle), np.array([at.real, at.imag, 0]))
-            for at, angle in zip(self._axes, angles, strict=False)
-        ]
+        frames = self._frames(g)
         bodies, lifted = np.zeros((3, 4)), 0.0
-        for depth in range(self._model.nq):
-            inertia = (self._view * self._data.oMi[depth + 1]).act(self._model.inertias[depth + 1])
-            link = sum(self._joints[role].depth <= depth for role in self._turning) - 1
-            if link >= 0:
-                bodies[link] += _planar(inertia, frames[link])
-            if self._joints[SLIDE].depth <= depth:
-                lifted += inertia.mass
+        for link in self.links(g):
+            if link.body is not None:
+                bodies[link.body] += planar(link.inertia)
+            lifted += link.inertia.mass * link.lifted
         load, unit_load = self._payload(payload_link, place)
         per_kilogram = np.zeros((3, 4))
-        per_kilogram[len(frames) - 1] = _planar(unit_load, frames[-1])
+        per_kilogram[len(frames) - 1] = planar(frames[-1].actInv(unit_load))
         bare, extra = (
             tuple(Body(*row) for row in rows.tolist())
             for rows in (bodies - load * per_kilogram, per_kilogram)
         )
         return Masses(bare, lifted - load, load, extra)
+
+    def _frames(self, g: Geometry) -> list[Any]:
+        """Return the frame of each `Body`."""
+        angles = np.cumsum((g.shoulder_offset, g.elbow_offset, g.wrist_offset)).tolist()
+        return [
+            pinocchio.SE3(pinocchio.rpy.rpyToMatrix(0, 0, angle), np.array([at.real, at.imag, 0]))
+            for at, angle in zip(self._axes, angles, strict=False)
+        ]
 
     def _axis_at_tool_height(self, role: int) -> complex:
         """That is where an axis that is slightly off vertical errs the least."""
@@ -132,9 +155,8 @@ class Reduction:
         return load.mass, pinocchio.Inertia(1.0, load.lever, load.inertia / load.mass)
 
 
-def _planar(inertia: Any, link_frame: Any) -> Array:
-    """Return the terms of a `Body` for a spatial inertia."""
-    local = link_frame.actInv(inertia)
+def planar(local: Any) -> Array:
+    """Return the terms of a `Body` for a spatial inertia in that body's frame."""
     x, y, _ = local.lever
     about_axis = local.inertia[2, 2] + local.mass * (x**2 + y**2)
     return np.array([local.mass, local.mass * x, local.mass * y, about_axis])

@@ -66,6 +66,7 @@ def _joint_lines(joint: Joint) -> list[str]:
             ("acceleration", joint.acceleration_limit, f"{unit}/s²"),
             ("effort", joint.effort_limit, effort),
             ("damping", joint.damping, f"{effort} s/{unit}"),
+            ("coulomb_friction", joint.coulomb_friction, effort),
             ("gear_ratio", math.inf, f"rad of the motor per {unit}"),
             ("rotor_inertia", math.inf, "kg m²"),
         )

@@ -178,6 +178,17 @@ class Robot:
         body = Body(load.mass, moment.real, moment.imag, load.inertia + load.mass * abs(at) ** 2)
         return (nothing, nothing, body) if self.has_wrist else (nothing, body, nothing)
 
+    def motor_rates(self, role: int, drive: Drive) -> list[tuple[float, float]]:
+        """Return, per unit of each joint, how far a motor turns in its housing and in the world."""
+        g = self.geometry
+        signs = (g.shoulder_sign, g.elbow_sign, g.slide_sign, g.wrist_sign)
+        rates = []
+        for sign, other in zip(signs, self.joints, strict=True):
+            ratio = drive.ratios.get(other.name, 0.0)
+            carried = other.name in drive.carriers and not other.prismatic
+            rates.append((ratio, signs[role] * ratio + sign * carried))
+        return rates
+
     def constants(self, payload: Load | float) -> Vector:
         """Return ``k`` of `generated_dynamics` for a load, or for its mass in kg."""
         g, masses = self.geometry, self.masses
@@ -188,18 +199,15 @@ class Robot:
         ):
             for term, own, added in zip(Body._fields, bare, extra, strict=True):
                 values[f"{name}_{term}"] = own + added
-        signs = (g.shoulder_sign, g.elbow_sign, g.slide_sign, g.wrist_sign)
         for role, joint in enumerate(self.joints):
             # For a missing wrist, a flywheel that nothing else feels keeps the mass matrix regular.
             drive = joint.drive if joint.name else Drive({"": 1.0}, rotor_inertia=1.0)
             values[f"damping{role}"] = joint.damping
             values[f"motor{role}_inertia"] = drive.rotor_inertia
             values[f"motor{role}_friction"] = drive.motor_friction
-            for column, other in enumerate(self.joints):
-                ratio = drive.ratios.get(other.name, 0.0)
-                carried = other.name in drive.carriers and not other.prismatic
+            for column, (ratio, spin) in enumerate(self.motor_rates(role, drive)):
                 values[f"motor{role}_ratio{column}"] = ratio
-                values[f"motor{role}_spin{column}"] = signs[role] * ratio + signs[column] * carried
+                values[f"motor{role}_spin{column}"] = spin
         return generated_dynamics.constants(
             tuple(float(values[name]) for name in generated_dynamics.PARAMETERS)
         )
