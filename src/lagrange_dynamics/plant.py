@@ -8,7 +8,7 @@ from typing import Protocol
 from experiment_io.errors import InputError, RunFaultError
 from lagrange_dynamics.stops import Vector, apply_stops
 
-_RUNAWAY_SPEED = 1e5
+RUNAWAY_SPEED = 1e5
 
 
 class NumericModel(Protocol):
@@ -42,11 +42,7 @@ class Plant:
         position: Vector,
         period_ns: int,
     ) -> None:
-        for axis, value in zip(axes, position, strict=True):
-            if not axis.lower_stop <= value <= axis.upper_stop:
-                stops = f"{axis.lower_stop:g} and {axis.upper_stop:g}"
-                cause = f"{axis.name} is at {value:g}, not between its end stops at {stops}"
-                raise InputError("initial position", cause)
+        check_start(axes, position)
         self.names = [axis.name for axis in axes]
         self.period_ns = period_ns
         self.tick = 0
@@ -71,14 +67,11 @@ class Plant:
             q, v = self._model.step(
                 self.position, self.velocity, applied, period, self._constants, time
             )
-            sane = math.isfinite(sum(q)) and sum(map(abs, v)) < _RUNAWAY_SPEED
+            sane = math.isfinite(sum(q)) and sum(map(abs, v)) < RUNAWAY_SPEED
         except (ArithmeticError, ValueError):
             sane = False
         if not sane:
-            raise RunFaultError(
-                f"the simulation diverged at t = {time:.3f} s. The control loop is unstable (gains "
-                "too high for the rate, or a model far from the plant), or the plant is too stiff"
-            )
+            raise divergence(time)
         for value, lower, upper in zip(q, self._lower, self._upper, strict=True):
             if not lower <= value <= upper:
                 mass_matrix = self._model.mass_matrix(q, self._constants, time + period)
@@ -86,6 +79,21 @@ class Plant:
                 break
         self.position, self.velocity = q, v
         return applied
+
+
+def check_start(axes: Sequence[Axis], position: Vector) -> None:
+    for axis, value in zip(axes, position, strict=True):
+        if not axis.lower_stop <= value <= axis.upper_stop:
+            stops = f"{axis.lower_stop:g} and {axis.upper_stop:g}"
+            cause = f"{axis.name} is at {value:g}, not between its end stops at {stops}"
+            raise InputError("initial position", cause)
+
+
+def divergence(time: float) -> RunFaultError:
+    return RunFaultError(
+        f"the simulation diverged at t = {time:.3f} s. The control loop is unstable (gains "
+        "too high for the rate, or a model far from the plant), or the plant is too stiff"
+    )
 
 
 def saturate(effort: Vector, limits: Vector) -> Vector:

@@ -52,7 +52,8 @@ def test_several_stops_at_once_obey_gauss_principle(seed):
     rng = np.random.default_rng(seed)
     factor = rng.normal(size=(4, 4)) / 2 + 2 * np.eye(4)
     mass, v = factor.T @ factor, rng.normal(size=4)
-    _, after = apply_stops((1.0, 1.0, 1.0, 0.0), v, mass, (-1.0,) * 4, (1.0,) * 4)
+    rows = tuple(map(tuple, mass))
+    _, after = apply_stops((1.0, 1.0, 1.0, 0.0), tuple(v), rows, (-1.0,) * 4, (1.0,) * 4)
     nearest = lsq_linear(factor, factor @ v, (-np.inf, [0, 0, 0, np.inf]), method="bvls").x
     assert_allclose(after, nearest, atol=1e-10)
 

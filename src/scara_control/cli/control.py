@@ -3,12 +3,25 @@
 import click
 
 from experiment_io.command_line import options
+from scara_control.control.laws import LAW_NAMES
 
-control_options = options(
-    click.option(
-        "--controller",
-        "controller__law",
-        type=click.Choice(["computed-torque"]),
-        help="The control law.",
-    ),
+law_option = click.option(
+    "--controller",
+    "controller__law",
+    type=click.Choice(LAW_NAMES),
+    help="The control law. [default: computed-torque]",
 )
+integral_option = click.option(
+    "--integral/--no-integral",
+    "controller__integral",
+    default=None,
+    help="Add integral action to computed-torque.",
+)
+seed_option = click.option(
+    "--seed",
+    "plant__seed",
+    type=int,
+    metavar="N",
+    help="Chooses the simulated plant's noise and model errors.",
+)
+control_options = options(law_option, integral_option, seed_option)

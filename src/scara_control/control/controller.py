@@ -1,36 +1,11 @@
 """Inverse-dynamics control: joint setpoints to efforts."""
 
-from lagrange_dynamics.plant import saturate
-from scara_control.control.gains import Gains, choose_gains
 from scara_control.control.reference import Reference
-from scara_control.model.generated_dynamics import inverse_dynamics
+from scara_control.control.regulator import Regulator
 from scara_control.model.kinematics import REST, Vector, padded
+from scara_control.model.load import Load
 from scara_control.model.robot import Robot
 from scara_control.settings.controller import ControllerSettings
-
-
-def computed_torque(
-    q: Vector, v: Vector, qd: Vector, vd: Vector, ad: Vector, gains: Gains, k: Vector
-) -> Vector:
-    """Return ``B(q) y + n(q, v)`` with ``y = a_d + K_d (v_d - v) + K_p (q_d - q)``.
-
-    n is the Coriolis, friction and gravity efforts of the model ``k``. Where that model is right,
-    each joint's error obeys ``ë + K_d ė + K_p e = 0``.
-    """
-    kp, kd, extra = gains
-    y = (
-        ad[0] + kd[0] * (vd[0] - v[0]) + kp[0] * (qd[0] - q[0]),
-        ad[1] + kd[1] * (vd[1] - v[1]) + kp[1] * (qd[1] - q[1]),
-        ad[2] + kd[2] * (vd[2] - v[2]) + kp[2] * (qd[2] - q[2]),
-        ad[3] + kd[3] * (vd[3] - v[3]) + kp[3] * (qd[3] - q[3]),
-    )
-    u = inverse_dynamics(q, v, y, k)
-    return (
-        u[0] + extra[0] * y[0],
-        u[1] + extra[1] * y[1],
-        u[2] + extra[2] * y[2],
-        u[3] + extra[3] * y[3],
-    )
 
 
 class Controller:
@@ -39,9 +14,9 @@ class Controller:
     def __init__(
         self, robot: Robot, payload: float | None, settings: ControllerSettings, period_ns: int
     ) -> None:
-        self._dynamics = robot.dynamics(payload)
-        self._effort_limits = tuple(joint.effort_limit for joint in robot.joints if joint.name)
-        self._gains = choose_gains(robot, self._dynamics, settings, period_ns)
+        load = Load(robot.masses.payload if payload is None else payload)
+        self._regulator = Regulator(robot, load, settings, period_ns)
+        self._size = len(robot.joint_names)
         self._period_ns = period_ns
         self._held: Vector | None = None
         self._reference: Reference | None = None
@@ -62,8 +37,7 @@ class Controller:
         """
         q, v = padded(q), padded(v)
         qd, vd, ad = self._setpoint(now_ns, q)
-        effort = computed_torque(q, v, qd, vd, ad, self._gains, self._dynamics)
-        return saturate(effort[: len(self._effort_limits)], self._effort_limits)
+        return self._regulator.step(q, v, qd, vd, ad)[: self._size]
 
     def _setpoint(self, now_ns: int, q: Vector) -> tuple[Vector, Vector, Vector]:
         path_ns = now_ns - self._start_ns

@@ -6,6 +6,8 @@ import numpy as np
 
 from scara_control.model import generated_dynamics
 from scara_control.model.kinematics import REST, Array, Vector
+from scara_control.model.load import Load
+from scara_control.model.robot import Robot
 
 # The same scalar code, with NumPy's sine and cosine, takes a column of samples for each number.
 _inverse_dynamics = types.FunctionType(generated_dynamics.inverse_dynamics.__code__, {"math": np})
@@ -30,3 +32,17 @@ def friction_matrix(k: Vector) -> Array:
 def mobility(k: Vector, q: Vector = REST) -> Array:
     """Return the inverse of the mass matrix."""
     return np.linalg.inv(generated_dynamics.mass_matrix(q, k)).astype(float)
+
+
+class LoadedConstants:
+    """A robot's `dynamics` for any load. They are linear in its mass, which makes that quick."""
+
+    def __init__(self, robot: Robot) -> None:
+        self._robot = robot
+        self._bare = np.array(robot.dynamics(0.0))
+        self.per_kilogram: Array = np.array(robot.dynamics(1.0)) - self._bare
+
+    def of(self, load: Load) -> Array:
+        if load.centre is None and not load.inertia:
+            return self._bare + load.mass * self.per_kilogram
+        return np.array(self._robot.dynamics(load))

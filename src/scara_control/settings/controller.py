@@ -1,22 +1,34 @@
 """The control law and its gains."""
 
 from dataclasses import dataclass
+from typing import Any
 
 from experiment_io.settings import setting
+from scara_control.control.laws import LAW_NAMES
+
+
+def _gains(kind: str, unit: str, unset: str) -> Any:
+    description = f"{kind} gains of shoulder, elbow, slide and wrist, in {unit}; {unset} if unset"
+    return setting(None, description, minimum=0, length=4)
 
 
 @dataclass(frozen=True)
 class ControllerSettings:
-    law: str = setting("computed-torque", "The control law", choices=("computed-torque",))
-    kp: tuple[float, ...] | None = setting(
-        None,
-        "Position gains of shoulder, elbow, slide and wrist, in 1/s²; the robot's if unset",
+    law: str = setting("computed-torque", "The control law", choices=LAW_NAMES)
+    kp: tuple[float, ...] | None = _gains("Position", "1/s²", "the robot's")
+    kd: tuple[float, ...] | None = _gains("Velocity", "1/s", "the robot's")
+    integral: bool = setting(False, "Add integral action to computed-torque")
+    ki: tuple[float, ...] | None = _gains("Integral", "1/s³", "chosen by 'integral'")
+    friction_compensation: bool = setting(True, "Compensate the robot's Coulomb friction")
+    expected_delay: float = setting(
+        0.0,
+        "The time from a measurement to its effort, motor lag included, in s",
         minimum=0,
-        length=4,
+        maximum=0.2,
     )
-    kd: tuple[float, ...] | None = setting(
-        None,
-        "Velocity gains of shoulder, elbow, slide and wrist, in 1/s; the robot's if unset",
+    dead_band: float = setting(
+        2e-5,
+        "The error of a resting joint, in rad or m, below which nothing is integrated or learnt",
         minimum=0,
-        length=4,
+        maximum=0.1,
     )

@@ -1,56 +1,73 @@
-"""The SCARA as a simulated plant."""
+"""The SCARA as a simulated plant: the object that a node steps."""
 
-import math
-
-import numpy as np
-
-from experiment_io.errors import RefusedError
-from lagrange_dynamics.plant import Axis, Plant
-from scara_control.model import generated_dynamics
-from scara_control.model.dynamics import friction_matrix, mobility
-from scara_control.model.kinematics import Vector, padded
-from scara_control.model.robot import Joint, Robot
+from lagrange_dynamics.plant import check_start, divergence
+from scara_control.model.kinematics import REST, Vector, padded
+from scara_control.model.load import Load
+from scara_control.model.robot import Robot
 from scara_control.settings.plant import PlantSettings
+from scara_control.simulation.arm import at_rest, brake, diverged, move
+from scara_control.simulation.arm_builder import ArmBuilder
+from scara_control.simulation.hardware import bus_size, read_encoders
 
-_MOST_SUBSTEPS = 1000
+
+class ScaraPlant:
+    """Starts at rest. Its vectors hold the robot's three or four real joints, in role order."""
+
+    def __init__(
+        self, robot: Robot, load: Load, settings: PlantSettings, position: Vector, period_ns: int
+    ) -> None:
+        self.names, self.period_ns, self.tick = robot.joint_names, period_ns, 0
+        self._size, self._settings = len(self.names), settings
+        self._builder = ArmBuilder(robot, period_ns)
+        self.set_load(load)
+        start = tuple(map(float, position[: self._size]))
+        check_start(self._builder.axes(settings), start)
+        self._state = at_rest(padded(start))
+        self._bus = [0.0] * bus_size(self._arm.drives)
+        self._brake_ticks = max(round(settings.brake_time * 1e9 / period_ns), 1)
+        self._braked_for = 0
+
+    @property
+    def position(self) -> Vector:
+        """The truth, which is for logs. A controller gets `sense`."""
+        return self._state.q[: self._size]
+
+    @property
+    def velocity(self) -> Vector:
+        return self._state.v[: self._size]
+
+    def sense(self) -> tuple[Vector, Vector | None]:
+        """Return what the hardware reports in this tick: positions, and velocities if any."""
+        q = read_encoders(self._arm.encoders, self._state.commands, self._state.q)
+        return q[: self._size], None if self._settings.position_only else self.velocity
+
+    def set_load(self, load: Load) -> None:
+        self._arm = self._builder.build(load, self._settings)
+
+    def step(self, effort: Vector | None) -> Vector:
+        """Send a command, or brake if it is None, for one tick. Return the motors' effort."""
+        self.tick += 1
+        if effort is None:
+            if any(self._state.v):
+                self._state = brake(self._arm, self._state, self._brake_ticks - self._braked_for)
+                self._braked_for += 1
+            return REST[: self._size]
+        self._braked_for = 0
+        state, applied = move(self._arm, self._state, self._bus, padded(effort[: self._size]))
+        if diverged(state.v):
+            raise divergence((self.tick - 1) * self.period_ns / 1e9)
+        self._state = state
+        return applied[: self._size]
 
 
 def make_plant(
-    robot: Robot, payload: float | None, stops: PlantSettings, position: Vector, period_ns: int
-) -> Plant:
-    """Return a plant with the robot's three or four real joints."""
-    k = robot.dynamics(payload)
-    axes = [_axis(joint, stops) for joint in robot.joints if joint.name]
-    # Runge-Kutta needs steps shorter than the time in which friction stops the lightest joint.
-    rates = np.abs(np.linalg.eigvals(mobility(k, robot.home) @ friction_matrix(k)))
-    substeps = max(math.ceil(rates.max() * period_ns / 1e9), 1)
-    if substeps > _MOST_SUBSTEPS:
-        raise RefusedError(
-            f"friction stops a joint of {robot.name} within {1e6 / rates.max():.2g} µs, too fast "
-            "to simulate; give that joint its 'rotor_inertia' and 'gear_ratio', or less 'damping'"
-        )
-    return Plant(_Model(len(axes), substeps), k, axes, position[: len(axes)], period_ns)
-
-
-def _axis(joint: Joint, stops: PlantSettings) -> Axis:
-    margin = stops.slide_stop_margin if joint.prismatic else stops.revolute_stop_margin
-    return Axis(joint.name, joint.effort_limit, joint.lower - margin, joint.upper + margin)
-
-
-class _Model:
-    """The generated dynamics for the first ``size`` joints, in ``substeps`` steps per tick."""
-
-    def __init__(self, size: int, substeps: int) -> None:
-        self._size, self._substeps = size, substeps
-
-    def mass_matrix(self, q: Vector, k: Vector, t: float = 0.0) -> tuple[Vector, ...]:
-        rows = generated_dynamics.mass_matrix(padded(q), k)
-        return tuple(row[: self._size] for row in rows[: self._size])
-
-    def step(
-        self, q: Vector, v: Vector, u: Vector, h: float, k: Vector, t: float = 0.0
-    ) -> tuple[Vector, Vector]:
-        q, v, u = padded(q), padded(v), padded(u)
-        for _ in range(self._substeps):
-            q, v = generated_dynamics.step(q, v, u, h / self._substeps, k)
-        return q[: self._size], v[: self._size]
+    robot: Robot,
+    payload: Load | float | None,
+    settings: PlantSettings,
+    position: Vector,
+    period_ns: int,
+) -> ScaraPlant:
+    """``payload`` is a load, its mass in kg, or None for the robot file's."""
+    if not isinstance(payload, Load):
+        payload = Load(robot.masses.payload if payload is None else payload)
+    return ScaraPlant(robot, payload, settings, position, period_ns)

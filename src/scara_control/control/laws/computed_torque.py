@@ -1,0 +1,32 @@
+"""Inverse dynamics, with integral action and friction compensation where they are asked for."""
+
+from scara_control.control.law import Law, Model, corrected, directions, unsettled
+from scara_control.model.generated_dynamics import inverse_dynamics
+from scara_control.model.kinematics import REST, Vector
+from scara_control.model.vectors import advance, minus, reaches, saturate, times
+
+
+def step(
+    model: Model, integral: Vector, q: Vector, v: Vector, qd: Vector, vd: Vector, ad: Vector
+) -> tuple[Vector, Vector]:
+    """``τ = B(q) y + n(q, v) + F sign(v_d)``, with ``y = a_d + K_d ė + K_p e + K_i ∫e``.
+
+    n is the model's Coriolis, viscous and gravity efforts, and F its Coulomb friction. Where the
+    model is right, each joint's error obeys ``ë + K_d ė + K_p e + K_i ∫e = 0``.
+    """
+    ki, dry = model.gains.ki, model.coulomb_friction
+    y = corrected(model.gains, q, v, qd, vd, advance(ad, integral, 1.0))
+    wanted = advance(inverse_dynamics(q, v, y, model.k, 0.0), times(model.extra_inertia, y), 1.0)
+    if dry[0] + dry[1] + dry[2] + dry[3] > 0:
+        wanted = advance(wanted, times(dry, directions(model, vd, ad)), 1.0)
+    if ki[0] + ki[1] + ki[2] + ki[3] > 0:
+        if reaches(wanted, model.effort_limits):
+            # One saturated joint disturbs all others, so all integrals stop, and slowly let go.
+            integral = advance(integral, integral, -model.period)
+        else:
+            error = times(minus(qd, q), unsettled(model, q, qd, vd))
+            integral = advance(integral, times(ki, error), model.period)
+    return saturate(wanted, model.effort_limits), integral
+
+
+LAW = Law(step, start=REST)

@@ -1,0 +1,39 @@
+"""Arithmetic on the four joints' values, written out because the loop runs it every tick."""
+
+from lagrange_dynamics.tuples import clamp
+from scara_control.model.generated_dynamics import advance
+from scara_control.model.kinematics import Vector
+
+__all__ = ["advance", "blend", "minus", "reaches", "saturate", "times"]
+
+
+def minus(a: Vector, b: Vector) -> Vector:
+    return (a[0] - b[0], a[1] - b[1], a[2] - b[2], a[3] - b[3])
+
+
+def times(a: Vector, b: Vector) -> Vector:
+    return (a[0] * b[0], a[1] * b[1], a[2] * b[2], a[3] * b[3])
+
+
+def blend(a: Vector, b: Vector, share: float) -> Vector:
+    """Return the point that lies ``share`` of the way from a to b."""
+    return advance(a, minus(b, a), share)
+
+
+def saturate(u: Vector, limits: Vector) -> Vector:
+    return (
+        clamp(u[0], -limits[0], limits[0]),
+        clamp(u[1], -limits[1], limits[1]),
+        clamp(u[2], -limits[2], limits[2]),
+        clamp(u[3], -limits[3], limits[3]),
+    )
+
+
+def reaches(u: Vector, limits: Vector) -> bool:
+    """Return whether any value is at its limit."""
+    return (
+        abs(u[0]) >= limits[0]
+        or abs(u[1]) >= limits[1]
+        or abs(u[2]) >= limits[2]
+        or abs(u[3]) >= limits[3]
+    )

@@ -1,0 +1,136 @@
+"""From a robot and the plant's settings to the plain numbers of an `Arm`."""
+
+import functools
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from experiment_io.errors import RefusedError
+from lagrange_dynamics.plant import Axis
+from scara_control.model.dynamics import LoadedConstants, friction_matrix, mobility
+from scara_control.model.kinematics import REST, Array, Vector, plane_order
+from scara_control.model.load import Load
+from scara_control.model.robot import Body, Joint, Robot
+from scara_control.settings.plant import PlantSettings
+from scara_control.simulation.arm import Arm, Push
+from scara_control.simulation.hardware import Drives, Encoders
+from scara_control.simulation.noise import draw, uniform
+
+_MOST_SUBSTEPS = 1000
+_NEVER = 2**62
+# Many URDFs give no effort limit, or a fanciful one. For `friction_share` it counts only up to the
+# effort that gives the joint this acceleration, in rad/s² or m/s².
+_BRISK = 150.0
+# Three bodies and the lifted mass, then each joint's rotor, viscous friction and dry friction.
+_INERTIAL_ERRORS, _ERRORS = 12, 16
+
+
+class ArmBuilder:
+    """Does the slow part once for a robot, so that `build` takes some tens of microseconds."""
+
+    def __init__(self, robot: Robot, period_ns: int) -> None:
+        self._robot, self._period = robot, period_ns / 1e9
+        self._constants = LoadedConstants(robot)
+        k = robot.dynamics()
+        mobile = mobility(k, robot.home)
+        self._decay = float(np.abs(np.linalg.eigvals(mobile @ friction_matrix(k))).max())
+        self._limits = tuple(float(joint.effort_limit) for joint in robot.joints)
+        self._strength = np.minimum(self._limits, _BRISK / mobile.diagonal()).tolist()
+        self._real = tuple(float(bool(joint.name)) for joint in robot.joints)
+
+    def build(self, load: Load, settings: PlantSettings) -> Arm:
+        robot, k = self._robot, self._constants.of(load)
+        added = settings.coulomb_friction or REST
+        dry = [
+            real * (joint.coulomb_friction + more + settings.friction_share * strength)
+            for joint, more, strength, real in zip(
+                robot.joints, added, self._strength, self._real, strict=True
+            )
+        ]
+        if settings.model_error:
+            key = draw(settings.seed, -1)
+            errors = [settings.model_error * (2 * uniform(key, n) - 1) for n in range(_ERRORS)]
+            k = k + errors[:_INERTIAL_ERRORS] @ self._sensitivity
+            dry = [f * (1 + e) for f, e in zip(dry, errors[_INERTIAL_ERRORS:], strict=True)]
+        substeps = self._substeps(settings.model_error)
+        stops = [_stops(joint, settings) for joint in robot.joints]
+        return Arm(
+            tuple(k.tolist()),
+            robot.geometry,
+            self._period / substeps,
+            substeps,
+            self._limits,
+            tuple([lower for lower, _ in stops]),
+            tuple([upper for _, upper in stops]),
+            tuple(dry),
+            self._encoders(settings),
+            self._drives(settings),
+            self._push(settings),
+        )
+
+    def axes(self, settings: PlantSettings) -> list[Axis]:
+        joints = [joint for joint in self._robot.joints if joint.name]
+        return [Axis(joint.name, joint.effort_limit, *_stops(joint, settings)) for joint in joints]
+
+    @functools.cached_property
+    def _sensitivity(self) -> Array:
+        """What each uncertain part adds to the constants, which are linear in it."""
+        doubled = [_doubled(self._robot, part).constants(0.0) for part in range(_INERTIAL_ERRORS)]
+        return np.array(doubled) - np.array(self._robot.constants(0.0))
+
+    def _substeps(self, error: float) -> int:
+        # Runge-Kutta needs steps shorter than the time in which friction stops the lightest joint.
+        substeps = max(math.ceil(self._decay * (1 + error) / (1 - error) * self._period), 1)
+        if substeps > _MOST_SUBSTEPS:
+            raise RefusedError(
+                f"friction stops a joint of {self._robot.name} within {1e6 / self._decay:.2g} µs, "
+                "too fast to simulate; give that joint its 'rotor_inertia' and 'gear_ratio', or "
+                "less 'damping'"
+            )
+        return substeps
+
+    def _encoders(self, settings: PlantSettings) -> Encoders:
+        resolution, noise = settings.encoder_resolution or REST, settings.encoder_noise or REST
+        noise = (*noise[:3], noise[3] * self._real[3])
+        return Encoders(not any(resolution + noise), settings.seed, resolution, noise)
+
+    def _drives(self, settings: PlantSettings) -> Drives:
+        lag = settings.motor_lag / self._period
+        closed = -math.expm1(-1 / lag) if lag else 1.0
+        flaws = settings.delay / self._period, settings.jitter / self._period, settings.command_loss
+        return Drives(not (lag or any(flaws)), settings.seed, *flaws, closed, 1 - lag * closed)
+
+    def _push(self, settings: PlantSettings) -> Push:
+        if settings.push is None:
+            return Push(REST, _NEVER, 0, _NEVER)
+        force = [settings.push[axis] for axis in plane_order(self._robot.geometry)]
+        interval = settings.push_interval
+        return Push(
+            (*force, self._real[3]),
+            round(settings.push_time / self._period),
+            round(settings.push_duration / self._period),
+            max(round(interval / self._period), 1) if interval else _NEVER,
+        )
+
+
+def _stops(joint: Joint, settings: PlantSettings) -> Vector:
+    margin = settings.slide_stop_margin if joint.prismatic else settings.revolute_stop_margin
+    return joint.lower - margin, joint.upper + margin
+
+
+def _doubled(robot: Robot, part: int) -> Robot:
+    masses, joints, (kind, index) = robot.masses, list(robot.joints), divmod(part, 4)
+    joint, drive = joints[index], joints[index].drive
+    if kind == 0 and index == 3:
+        masses = replace(masses, lifted=2 * masses.lifted)
+    elif kind == 0:
+        bodies = list(masses.bodies)
+        bodies[index] = Body(*(2 * term for term in bodies[index]))
+        masses = replace(masses, bodies=tuple(bodies))
+    elif kind == 1:
+        joints[index] = replace(joint, drive=replace(drive, rotor_inertia=2 * drive.rotor_inertia))
+    else:
+        drive = replace(drive, motor_friction=2 * drive.motor_friction)
+        joints[index] = replace(joint, damping=2 * joint.damping, drive=drive)
+    return replace(robot, masses=masses, joints=tuple(joints))
