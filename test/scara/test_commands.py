@@ -107,8 +107,9 @@ def test_errors_write_nothing(scara, tmp_path, arguments, status, message):
 
 def test_an_unstable_loop_is_a_fault_that_keeps_its_log(scara, course_urdf, tmp_path):
     (tmp_path / "arm.urdf").write_text(re.sub('effort=".*?"', 'effort="0"', course_urdf))
-    (tmp_path / "arm.yaml").write_text("urdf: arm.urdf\njoints: {theta4: {kd: 3000}}")
-    result = scara("sim", "course", "--robot", "arm.yaml", status=4, cwd=tmp_path)
+    (tmp_path / "hot.yaml").write_text("/**/controller: {ros__parameters: {kd: [9, 9, 9, 3000]}}")
+    options = ("--robot", "arm.urdf", "--settings", "hot.yaml")
+    result = scara("sim", "course", *options, status=4, cwd=tmp_path)
     summary = json.loads((tmp_path / "out/sim/summary.json").read_text())
     assert "The control loop is unstable" in summary["fault"]
     assert result.stderr.endswith(f"fault: {summary['fault']}\n")

@@ -44,5 +44,5 @@ class LoadedConstants:
 
     def of(self, load: Load) -> Array:
         if load.centre is None and not load.inertia:
-            return self._bare + load.mass * self.per_kilogram
+            return np.asarray(self._bare + load.mass * self.per_kilogram)
         return np.array(self._robot.dynamics(load))

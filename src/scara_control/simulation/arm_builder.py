@@ -77,7 +77,7 @@ class ArmBuilder:
     def _sensitivity(self) -> Array:
         """What each uncertain part adds to the constants, which are linear in it."""
         doubled = [_doubled(self._robot, part).constants(0.0) for part in range(_INERTIAL_ERRORS)]
-        return np.array(doubled) - np.array(self._robot.constants(0.0))
+        return np.asarray(np.subtract(doubled, self._robot.constants(0.0)))
 
     def _substeps(self, error: float) -> int:
         # Runge-Kutta needs steps shorter than the time in which friction stops the lightest joint.

@@ -5,7 +5,7 @@ from scara_control.model.kinematics import REST, Vector, padded
 from scara_control.model.load import Load
 from scara_control.model.robot import Robot
 from scara_control.settings.plant import PlantSettings
-from scara_control.simulation.arm import at_rest, brake, diverged, move
+from scara_control.simulation.arm import ArmState, at_rest, brake, diverged, move
 from scara_control.simulation.arm_builder import ArmBuilder
 from scara_control.simulation.hardware import bus_size, read_encoders
 
@@ -22,19 +22,10 @@ class ScaraPlant:
         self.set_load(load)
         start = tuple(map(float, position[: self._size]))
         check_start(self._builder.axes(settings), start)
-        self._state = at_rest(padded(start))
+        self._enter(at_rest(padded(start)))
         self._bus = [0.0] * bus_size(self._arm.drives)
         self._brake_ticks = max(round(settings.brake_time * 1e9 / period_ns), 1)
         self._braked_for = 0
-
-    @property
-    def position(self) -> Vector:
-        """The truth, which is for logs. A controller gets `sense`."""
-        return self._state.q[: self._size]
-
-    @property
-    def velocity(self) -> Vector:
-        return self._state.v[: self._size]
 
     def sense(self) -> tuple[Vector, Vector | None]:
         """Return what the hardware reports in this tick: positions, and velocities if any."""
@@ -49,15 +40,20 @@ class ScaraPlant:
         self.tick += 1
         if effort is None:
             if any(self._state.v):
-                self._state = brake(self._arm, self._state, self._brake_ticks - self._braked_for)
+                self._enter(brake(self._arm, self._state, self._brake_ticks - self._braked_for))
                 self._braked_for += 1
             return REST[: self._size]
         self._braked_for = 0
         state, applied = move(self._arm, self._state, self._bus, padded(effort[: self._size]))
         if diverged(state.v):
             raise divergence((self.tick - 1) * self.period_ns / 1e9)
-        self._state = state
+        self._enter(state)
         return applied[: self._size]
+
+    def _enter(self, state: ArmState) -> None:
+        self._state = state
+        # The truth, which is for logs. A controller gets `sense`.
+        self.position, self.velocity = state.q[: self._size], state.v[: self._size]
 
 
 def make_plant(
