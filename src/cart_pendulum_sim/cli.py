@@ -6,7 +6,15 @@ from typing import Any
 import click
 
 from cart_pendulum_sim.options import OPTIONS, flag
-from experiment_io.command_line import CONTEXT, execute, node_options, options, out_option
+from experiment_io.command_line import (
+    CONTEXT,
+    bag_option,
+    execute,
+    node_options,
+    options,
+    out_option,
+)
+from motion_view.command_line import view_command, view_option
 from plant_ros.graph import NODE_ENVIRONMENT
 
 _TASK_HELP = """\b
@@ -18,6 +26,8 @@ Tasks:
 _task_options = options(
     click.argument("task", type=click.Choice(["free", "balance", "swing-up"])),
     out_option,
+    view_option,
+    bag_option,
     *(click.option(flag(name), metavar=o.metavar, help=o.help) for name, o in OPTIONS.items()),
 )
 
@@ -64,3 +74,6 @@ def run(**arguments: Any) -> None:
       cart-pendulum run balance --out out/run
     """
     execute("cart_pendulum_sim.commands:run", **arguments)
+
+
+main.add_command(view_command("cart-pendulum"))

@@ -7,58 +7,67 @@ from cart_pendulum_sim.control.loop import simulate
 from cart_pendulum_sim.control.swing_up import plan_swing_up
 from cart_pendulum_sim.control.tracking import Plan
 from cart_pendulum_sim.model.plant import CartPlant
-from cart_pendulum_sim.reports.summary import Outcome, describe, summarise
-from cart_pendulum_sim.settings import JOINTS, PERIOD_NS, SWING_UP
+from cart_pendulum_sim.reports.summary import Outcome
+from cart_pendulum_sim.settings import JOINTS, NAMESPACE, PERIOD_NS, SWING_UP
 from cart_pendulum_sim.simulation.experiment import Experiment
 from cart_pendulum_sim.simulation.graph import describe_graph
-from experiment_io.console import print_facts, progress_display
+from cart_pendulum_sim.viewing import describe_stage
+from experiment_io.console import progress_display
 from experiment_io.errors import raise_fault
+from experiment_io.outputs import Outputs
 from experiment_io.progress import Progress
-from experiment_io.results import REPORT_NAME, check_writable, write_results
+from motion_view.viewer import Viewer
 from plant_ros.deployment import Deployment
 
 
-def sim(task: str, out: Path, **options: str | None) -> None:
-    with progress_display() as progress:
-        experiment, plan, ticks = _prepare(task, out, options, progress)
-        plant = CartPlant(experiment.cart, experiment.plant)
-        controller = Controller(task, experiment.cart, experiment.controller, plan)
-        log = simulate(plant, controller, ticks, progress)
-    _finish(out, Outcome(experiment, plan, log))
+def sim(task: str, out: Path, view: bool, bag: bool, **options: str | None) -> None:
+    outputs = Outputs(out, bag)
+    with Viewer(view) as viewer:
+        with progress_display() as progress:
+            experiment, plan, ticks = _prepare(task, options, progress)
+            plant = CartPlant(experiment.cart, experiment.plant)
+            controller = Controller(task, experiment.cart, experiment.controller, plan)
+            log = simulate(plant, controller, ticks, progress)
+        _finish(outputs, viewer, Outcome(experiment, plan, log))
 
 
 def run(
-    task: str, out: Path, namespace: str | None, lockstep: bool, attach: bool, **options: str | None
+    task: str,
+    out: Path,
+    view: bool,
+    bag: bool,
+    namespace: str | None,
+    lockstep: bool,
+    attach: bool,
+    **options: str | None,
 ) -> None:
-    deployment = Deployment.from_options("cart_pendulum", namespace, lockstep, attach)
-    with progress_display() as progress:
-        experiment, plan, ticks = _prepare(task, out, options, progress)
-        nodes = describe_graph(experiment, lockstep)
-        with deployment.observe(nodes, JOINTS, PERIOD_NS, progress) as observer:
-            from cart_pendulum_sim.nodes.client import record
+    deployment = Deployment.from_options(NAMESPACE, namespace, lockstep, attach)
+    outputs = Outputs(out, bag)
+    with Viewer(view) as viewer:
+        with progress_display() as progress:
+            experiment, plan, ticks = _prepare(task, options, progress)
+            deployment = viewer.follow(describe_stage(experiment, plan), deployment, progress)
+            nodes = describe_graph(experiment, lockstep)
+            with deployment.observe(nodes, JOINTS, PERIOD_NS, progress) as observer:
+                from cart_pendulum_sim.nodes.client import record
 
-            log = record(observer, experiment, plan, ticks)
-    _finish(out, Outcome(experiment, plan, log))
+                log = record(observer, experiment, plan, ticks)
+        _finish(outputs, viewer, Outcome(experiment, plan, log))
 
 
 def _prepare(
-    task: str, out: Path, options: dict[str, str | None], progress: Progress
+    task: str, options: dict[str, str | None], progress: Progress
 ) -> tuple[Experiment, Plan | None, int]:
-    check_writable(out)
     experiment, plan = Experiment.load(task, **options), None
     if task == SWING_UP:
         plan = plan_swing_up(experiment.cart, experiment.controller, progress)
     return experiment, plan, experiment.ticks(plan)
 
 
-def _finish(out: Path, outcome: Outcome) -> None:
-    summary = summarise(outcome)
-    facts = describe(outcome, summary)
-    with progress_display() as progress:
-        progress("Writing the report", 0.0)
-        # Matplotlib is slow to import, and neither a refusal nor the running loop needs it.
-        from cart_pendulum_sim.reports.page import render_page
+def _finish(outputs: Outputs, viewer: Viewer, outcome: Outcome) -> None:
+    with outputs.writing(outcome.title) as facts:
+        from cart_pendulum_sim.reports.files import write_files
 
-        write_results(out, "log.csv", outcome.columns(), summary, render_page(outcome, facts))
-    print_facts(outcome.title, facts | {"Report": str(out / REPORT_NAME)})
-    raise_fault(summary["fault"])
+        facts |= write_files(outputs.folder, outcome, outputs.bag)
+    viewer.replay(outputs.folder, outcome.fault)
+    raise_fault(outcome.fault)

@@ -10,7 +10,9 @@ from plant_ros.scheduling import priority_setting
 Vector = tuple[float, ...]
 
 FREE, BALANCE, SWING_UP = TASKS = ("free", "balance", "swing-up")
-FULL, LIGHT = MODELS = ("full", "light")
+FULL = "full"
+MODELS = (FULL, "light")
+NAMESPACE = "cart_pendulum"
 JOINTS = ("x", "theta1", "theta2")
 PERIOD_NS = 1_000_000
 PERIOD = PERIOD_NS / 1e9

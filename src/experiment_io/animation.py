@@ -102,11 +102,19 @@ def _pack_shape(shape: Shape, time: Array, tolerance: float) -> dict[str, Any]:
 
 
 def _track(time: Array, values: ArrayLike, tolerance: float | Array) -> list[list[float]]:
-    """Return rows of a time and its values, as few as keep linear interpolation in tolerance.
+    """Return the essential rows of a time and its values, rounded to what the tolerance shows."""
+    rows = np.asarray(values, float).reshape(len(time), -1)
+    kept = essential_rows(time, rows, tolerance)
+    digits = math.ceil(-math.log10(np.min(tolerance) / 2))
+    packed: list[list[float]] = np.c_[time[kept].round(6), rows[kept].round(digits)].tolist()
+    return packed
+
+
+def essential_rows(time: Array, rows: Array, tolerance: float | Array) -> list[int]:
+    """Return the indices of as few rows as keep linear interpolation in time within tolerance.
 
     This is Douglas and Peucker's method, which keeps a corner such as a bounce where it is.
     """
-    rows = np.asarray(values, float).reshape(len(time), -1)
     keep, spans = {0, len(time) - 1}, [(0, len(time) - 1)]
     while spans:
         first, last = spans.pop()
@@ -119,6 +127,4 @@ def _track(time: Array, values: ArrayLike, tolerance: float | Array) -> list[lis
             worst = first + 1 + int(errors.argmax())
             keep.add(worst)
             spans += [(first, worst), (worst, last)]
-    kept, digits = sorted(keep), math.ceil(-math.log10(np.min(tolerance) / 2))
-    packed: list[list[float]] = np.c_[time[kept].round(6), rows[kept].round(digits)].tolist()
-    return packed
+    return sorted(keep)

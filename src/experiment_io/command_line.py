@@ -33,6 +33,10 @@ out_option = click.option(
     help="Where the results go. [default: out/COMMAND]",
 )
 
+bag_option = click.option(
+    "--bag", is_flag=True, help="Also save the run as a ROS 2 bag, in DIR/bag. (extra: bags)"
+)
+
 node_options = options(
     click.option("--lockstep", is_flag=True, help="Step on each command, not on the clock."),
     click.option("--namespace", metavar="NAME", help="The nodes' namespace. [default: a new one]"),

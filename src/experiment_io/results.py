@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from experiment_io.errors import InputError
+from experiment_io.timing import LoopTiming
 
 Columns = Mapping[str, NDArray[np.float64]]
 
@@ -29,13 +30,24 @@ def check_writable(folder: Path) -> None:
 
 
 def write_results(
-    folder: Path, table_name: str, columns: Columns, summary: Mapping[str, Any], report: str
+    folder: Path,
+    table_name: str,
+    columns: Columns,
+    summary: Mapping[str, Any],
+    report: str,
+    others: Mapping[str, str] | None = None,
 ) -> None:
-    """Write the table, the summary and the report."""
+    """Write the table, the summary, the report, and the texts of ``others`` under their names."""
     with replacing_files(folder) as staging:
         _write_table(staging / table_name, columns)
-        (staging / SUMMARY_NAME).write_text(summary_text(summary), encoding="utf-8")
-        (staging / REPORT_NAME).write_text(report, encoding="utf-8")
+        texts = {SUMMARY_NAME: summary_text(summary), REPORT_NAME: report, **(others or {})}
+        for name, text in texts.items():
+            (staging / name).write_text(text, encoding="utf-8")
+
+
+def how_run(timing: LoopTiming | None) -> str:
+    """Return how a title ends."""
+    return f"run over ROS 2 in {timing.mode}" if timing else "simulated offline"
 
 
 def summary_text(summary: Mapping[str, Any]) -> str:

@@ -7,6 +7,7 @@ import click
 from experiment_io.command_line import (
     CONTEXT,
     Decorator,
+    bag_option,
     execute,
     node_options,
     options,
@@ -14,6 +15,7 @@ from experiment_io.command_line import (
 )
 from experiment_io.settings import declarations
 from horseshoe_sim.settings import GridSettings, ThrowSettings
+from motion_view.command_line import view_command, view_option
 
 _METAVARS = {
     "speed": "M/S",
@@ -45,7 +47,9 @@ def _setting_options(settings_class: type, *left_out: str) -> Decorator:
 _scene_option = click.option(
     "--scene", metavar="FILE", help="Shoe, stake and start, over config/horseshoe.yaml."
 )
-_throw_options = options(out_option, _setting_options(ThrowSettings), _scene_option)
+_throw_options = options(
+    out_option, view_option, bag_option, _setting_options(ThrowSettings), _scene_option
+)
 
 
 @click.group(context_settings=CONTEXT)
@@ -106,3 +110,6 @@ def sweep(**arguments: Any) -> None:
       horseshoe sweep --restitution 0.1 --out out/sweep
     """
     execute("horseshoe_sim.commands:sweep", **arguments)
+
+
+main.add_command(view_command("horseshoe"))

@@ -5,39 +5,49 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from experiment_io.console import print_facts, progress_display
+from experiment_io.console import progress_display
 from experiment_io.errors import InputError, raise_fault
+from experiment_io.outputs import Outputs
 from experiment_io.progress import Progress
-from experiment_io.results import REPORT_NAME, check_writable
 from experiment_io.settings import build_settings
-from horseshoe_sim.settings import GridSettings
+from horseshoe_sim.settings import NAMESPACE, GridSettings
 from horseshoe_sim.simulation.experiment import Experiment
 from horseshoe_sim.simulation.offline import ThrowLog, simulate
 from horseshoe_sim.simulation.online import run_on_node
 from horseshoe_sim.simulation.sweep import sweep_throws
+from horseshoe_sim.viewing import describe_stage
+from motion_view.viewer import Viewer
 from plant_ros.deployment import Deployment
 
 
-def sim(out: Path, **setup: Any) -> None:
-    check_writable(out)
-    experiment = Experiment.load(**setup)
-    with progress_display() as progress:
-        log = simulate(experiment.scene, experiment.settings, progress)
-    _finish(out, log)
+def sim(out: Path, view: bool, bag: bool, **setup: Any) -> None:
+    outputs, experiment = Outputs(out, bag), Experiment.load(**setup)
+    with Viewer(view) as viewer:
+        with progress_display() as progress:
+            log = simulate(experiment.scene, experiment.settings, progress)
+        _finish(outputs, viewer, log)
 
 
-def run(out: Path, namespace: str | None, lockstep: bool, attach: bool, **setup: Any) -> None:
-    deployment = Deployment.from_options("horseshoe", namespace, lockstep, attach)
-    check_writable(out)
-    experiment = Experiment.load(**setup)
-    with progress_display() as progress:
-        log = run_on_node(experiment, deployment, progress)
-    _finish(out, log)
-    raise_fault(log.fault)
+def run(
+    out: Path,
+    view: bool,
+    bag: bool,
+    namespace: str | None,
+    lockstep: bool,
+    attach: bool,
+    **setup: Any,
+) -> None:
+    deployment = Deployment.from_options(NAMESPACE, namespace, lockstep, attach)
+    outputs, experiment = Outputs(out, bag), Experiment.load(**setup)
+    with Viewer(view) as viewer:
+        with progress_display() as progress:
+            stage = describe_stage(experiment.scene, experiment.settings)
+            log = run_on_node(experiment, viewer.follow(stage, deployment, progress), progress)
+        _finish(outputs, viewer, log)
 
 
 def sweep(out: Path, **setup: Any) -> None:
-    check_writable(out)
+    outputs = Outputs(out)
     values = {field.name: setup.pop(field.name) for field in dataclasses.fields(GridSettings)}
     grid, experiment = build_settings(GridSettings, values, "sweep"), Experiment.load(**setup)
     if not experiment.settings.drag:
@@ -46,18 +56,19 @@ def sweep(out: Path, **setup: Any) -> None:
         result = sweep_throws(experiment.scene, experiment.settings, grid, progress)
     from horseshoe_sim.reports.ringer_map import TITLE, write_sweep
 
-    print_facts(TITLE, write_sweep(out, result) | {"Report": str(out / REPORT_NAME)})
+    with outputs.writing(TITLE) as facts:
+        facts |= write_sweep(out, result)
 
 
-def _finish(out: Path, log: ThrowLog) -> None:
+def _finish(outputs: Outputs, viewer: Viewer, log: ThrowLog) -> None:
     with progress_display() as progress:
         others = [] if log.fault else _other_angles(log, progress)
-        progress("Writing the report", 0.0)
-        # Matplotlib is slow to import, and neither an error nor the running node needs it.
-        from horseshoe_sim.reports.files import title, write_files
+    with outputs.writing(log.title) as facts:
+        from horseshoe_sim.reports.files import write_files
 
-        facts = write_files(out, log, others)
-    print_facts(title(log), facts | {"Report": str(out / REPORT_NAME)})
+        facts |= write_files(outputs.folder, log, others, outputs.bag)
+    viewer.replay(outputs.folder, log.fault)
+    raise_fault(log.fault)
 
 
 def _other_angles(log: ThrowLog, progress: Progress) -> list[ThrowLog]:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from experiment_io.settings import setting
 
+NAMESPACE = "horseshoe"
 JOINTS = ("x", "y", "theta")
 PERIOD_NS = 1_000_000
 LAUNCH_TICKS = 200

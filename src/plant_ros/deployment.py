@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
@@ -14,14 +14,19 @@ from plant_ros import graph
 from plant_ros.signals import catch_signals
 
 if TYPE_CHECKING:
+    from rclpy.node import Node
+
     from plant_ros.observer import Observer
 
 
 @dataclass(frozen=True)
 class Deployment:
+    """``on_position`` is given the joints' positions as they come, and must return at once."""
+
     namespace: str
     lockstep: bool
     attach: bool
+    on_position: Callable[[Sequence[float]], None] | None = None
 
     @staticmethod
     def from_options(
@@ -43,8 +48,12 @@ class Deployment:
         joints: Sequence[str],
         period_ns: int,
         progress: Progress,
+        states: str = "joint_states",
     ) -> Iterator[Observer]:
-        """Start ``nodes`` unless attaching, and yield an observer in their namespace."""
+        """Start ``nodes`` unless attaching, and yield an observer in their namespace.
+
+        ``states`` is the topic that `on_position` follows.
+        """
         # A sourced ROS sets SUBNET, so a mere default would not keep our nodes on this machine.
         if not self.attach or graph.DISCOVERY_VARIABLE not in os.environ:
             os.environ[graph.DISCOVERY_VARIABLE] = "LOCALHOST"
@@ -57,4 +66,24 @@ class Deployment:
             from plant_ros.spinning import open_node
 
             with open_node("client", ["client", *graph.ros_arguments(self.namespace)]) as node:
+                if self.on_position:
+                    _follow(node, states, joints, self.on_position)
                 yield Observer(node, joints, period_ns, progress, watch)
+
+
+def _follow(
+    node: Node, topic: str, joints: Sequence[str], on_position: Callable[[Sequence[float]], None]
+) -> None:
+    from sensor_msgs.msg import JointState
+
+    from plant_ros import qos
+    from plant_ros.joint_states import JointReader
+
+    reader = JointReader(node, topic, joints)
+
+    def receive(message: JointState) -> None:
+        if position := reader.read(message, "position"):
+            on_position(position)
+
+    # Best effort, so that the plant never has to send a state again for a viewer.
+    node.create_subscription(JointState, topic, receive, qos.NEWEST_STATE)

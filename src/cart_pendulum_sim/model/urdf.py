@@ -5,10 +5,10 @@ from xml.etree.ElementTree import Element, SubElement
 
 from cart_pendulum_sim.settings import FASTEST, JOINTS, Cart
 
-ROOT_FRAME = "rail"
+ROOT_FRAME, PENDULUMS = "rail", ("pendulum1", "pendulum2")
+BOB_COLORS = ("#0072b2", "#e69f00")
 
 _GREY, _DARK = (0.7, 0.72, 0.75, 1), (0.34, 0.38, 0.45, 1)
-_BOB_COLORS = ((0, 0.45, 0.7, 1), (0.9, 0.62, 0, 1))
 
 
 def cart_size(cart: Cart) -> float:
@@ -32,8 +32,9 @@ def make_urdf(cart: Cart) -> str:
         slide, "limit", lower=-cart.rail, upper=cart.rail, effort=cart.force_limit, velocity=FASTEST
     )
 
-    for index, (side, color) in enumerate(zip((1, -1), _BOB_COLORS, strict=True)):
-        name, length = f"pendulum{index + 1}", cart.lengths[index]
+    for index, side in enumerate((1, -1)):
+        name, length = PENDULUMS[index], cart.lengths[index]
+        color = (*(round(part / 255, 2) for part in bytes.fromhex(BOB_COLORS[index][1:])), 1)
         link = _body(robot, name, cart.masses[index], length)
         _visual(link, (0, 0, length / 2), color, "cylinder", radius=size / 25, length=length)
         _visual(link, (0, 0, length), color, "sphere", radius=size / 6)

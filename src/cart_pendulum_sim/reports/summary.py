@@ -13,7 +13,7 @@ from cart_pendulum_sim.control.tracking import Plan
 from cart_pendulum_sim.model.dynamics import Array, Dynamics
 from cart_pendulum_sim.settings import FREE, FULL, GRAVITY, PERIOD, Vector
 from cart_pendulum_sim.simulation.experiment import Experiment
-from experiment_io.results import Columns
+from experiment_io.results import Columns, how_run
 
 SUMMARY_FORMAT = 1
 
@@ -28,9 +28,11 @@ class Outcome:
 
     @property
     def title(self) -> str:
-        timing = self.log.timing
-        how = "simulated offline" if timing is None else f"run over ROS 2 in {timing.mode}"
-        return f"Two pendulums on a cart: {self.experiment.task}, {how}"
+        return f"Two pendulums on a cart: {self.experiment.task}, {how_run(self.log.timing)}"
+
+    @property
+    def fault(self) -> str | None:
+        return self.log.fault or _fall(self)
 
     @property
     def push(self) -> Vector | None:
@@ -80,7 +82,7 @@ def summarise(outcome: Outcome) -> dict[str, Any]:
         "saturated_ticks": int((np.abs(log.force) >= cart.force_limit).sum()),
         "rail_end_ticks": int((np.abs(log.position[:, 0]) >= cart.rail - 1e-12).sum()),
         "push": outcome.push,
-        "fault": log.fault or _fall(outcome),
+        "fault": outcome.fault,
     }
     if experiment.task != FREE:
         summary |= {

@@ -14,7 +14,7 @@ from horseshoe_sim.model import polygon
 from horseshoe_sim.model.polygon import Points
 from horseshoe_sim.model.scene import Scene, load_scene
 
-ROOT_FRAME = "ground"
+ROOT_FRAME, SHOE_LINK = "ground", "shoe"
 STAKE_HEIGHT = 0.15
 
 _TEMPLATE = """\

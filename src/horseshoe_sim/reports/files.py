@@ -1,34 +1,37 @@
-"""Write a throw's log, summary and report (docs/horseshoe.md)."""
+"""Write a throw's log, summary, report and view (docs/horseshoe.md)."""
 
 from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
+from experiment_io.bags import write_bag
 from experiment_io.results import write_results
 from horseshoe_sim.model.polygon import coordinates
 from horseshoe_sim.model.scene import Scene
 from horseshoe_sim.model.scoring import RINGER, distance_to_stake
 from horseshoe_sim.reports.page import render_page
-from horseshoe_sim.settings import JOINTS, LAUNCH_TIME, ThrowSettings
+from horseshoe_sim.settings import JOINTS, LAUNCH_TIME, NAMESPACE, ThrowSettings
 from horseshoe_sim.simulation.offline import ThrowLog
 from horseshoe_sim.simulation.throw import launch_effort
+from horseshoe_sim.viewing import describe_stage
 
 SUMMARY_FORMAT = 1
 
 
-def title(log: ThrowLog) -> str:
-    how = f"run over ROS 2 in {log.timing.mode}" if log.timing else "simulated offline"
-    return f"Horseshoe throw, {how}"
-
-
-def write_files(folder: Path, log: ThrowLog, others: Sequence[ThrowLog]) -> dict[str, str]:
-    """Write the three files, and return the headline figures as labelled lines."""
+def write_files(
+    folder: Path, log: ThrowLog, others: Sequence[ThrowLog], bag: Path | None
+) -> dict[str, str]:
+    """Write the files, and return the headline figures as labelled lines."""
     summary = _summarise(log)
     facts = _describe(log, summary)
     values = (log.time, *log.position.T, *log.velocity.T)
     columns = dict(zip(("t", *JOINTS, "vx", "vy", "omega"), values, strict=True))
-    write_results(folder, "log.csv", columns, summary, render_page(title(log), facts, log, others))
+    stage = describe_stage(log.scene, log.settings, log.strikes)
+    page = render_page(log.title, facts, log, others)
+    write_results(folder, "log.csv", columns, summary, page, stage.files())
+    if bag:
+        write_bag(bag, NAMESPACE, JOINTS, log.time, log.position, log.velocity, None, stage.urdf)
     return facts
 
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from experiment_io.progress import Progress, no_progress
+from experiment_io.results import how_run
 from experiment_io.timing import LoopTiming
 from horseshoe_sim.model.polygon import Array
 from horseshoe_sim.model.scene import Scene
@@ -27,6 +28,10 @@ class ThrowLog:
     jammed_ticks: int = 0
     timing: LoopTiming | None = None
     fault: str | None = None
+
+    @property
+    def title(self) -> str:
+        return f"Horseshoe throw, {how_run(self.timing)}"
 
     @property
     def time(self) -> Array:
