@@ -12,8 +12,8 @@ from motion_view.solids import link_solids
 from motion_view.stage import ACTUAL_COLOR, PLANNED_COLOR, Array, Stage
 
 _FIELD_OF_VIEW = 0.6
-# The window's width over its height that the camera counts on, leaving room for the panel.
-_ASPECT = 1.25
+# The window's width over its height that the camera counts on.
+_ASPECT = 1.2
 # Paths are sent in pieces of this many segments, so that a frame costs the same however long.
 _PIECE = 200
 _MOST_MARKS = 200

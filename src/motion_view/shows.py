@@ -22,7 +22,9 @@ class Show:
         server.scene.reset()
         server.gui.reset()
         # The share button would open a tunnel to the internet.
-        server.gui.configure_theme(show_share_button=False, show_logo=False, control_width="large")
+        server.gui.configure_theme(
+            show_share_button=False, show_logo=False, control_layout="collapsible"
+        )
         server.gui.set_panel_label(stage.title)
         self._server, self._stage, self._scene = server, stage, Scene(server, stage)
         if stage.planned:

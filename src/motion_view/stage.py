@@ -24,7 +24,7 @@ Array = NDArray[np.float64]
 Point = tuple[float, float, float]
 
 STAGE_NAME, STAGE_FORMAT = "view.json", 1
-PLANNED_COLOR, ACTUAL_COLOR = "#0072b2", "#d55e00"
+PLANNED_COLOR, ACTUAL_COLOR = "#566273", "#d55e00"
 
 _MOST_POSES = 40
 # A drawn path may stray from the true one by this share of its extent, which is under a pixel.
