@@ -7,7 +7,12 @@ from experiment_io.errors import InputError
 from experiment_io.results import REPORT_NAME, replacing_files, summary_text
 from scara_control.description.loading import load_description
 from scara_control.description.starter import starter_yaml
-from scara_control.reports.robot_summary import describe_robot, joint_table, summarise_robot
+from scara_control.reports.robot_summary import (
+    describe_robot,
+    joint_table,
+    print_table,
+    summarise_robot,
+)
 from scara_control.settings.robot import RobotSettings
 
 _PICTURE_NAME = "workspace.png"
@@ -46,11 +51,7 @@ def show_robot(
         print(summary_text(summary), end="")
         return
     print_facts(robot.name, facts | written)
-    table = joint_table(robot)
-    widths = [max(map(len, column)) for column in zip(*table, strict=True)]
-    print()
-    for row in table:
-        print("  " + "  ".join(map(str.ljust, row, widths)).rstrip())
+    print_table(joint_table(robot))
     if robot.remarks:
         print("\nNotes (the quoted keys belong in a robot YAML, which --starter begins):")
         print(*(f"  - {remark}" for remark in robot.remarks), sep="\n")

@@ -1,0 +1,57 @@
+"""The commands that find a robot's dynamics from its motion."""
+
+from typing import Any
+
+import click
+
+from experiment_io.command_line import execute, options, out_option
+from scara_control.cli.options import robot_options
+
+_common_options = options(
+    out_option,
+    click.option(
+        "--robot",
+        metavar="FILE",
+        help="URDF, xacro or robot YAML; it needs no inertials. [default: the course's]",
+    ),
+    robot_options,
+    click.option(
+        "--payload",
+        type=float,
+        metavar="KG",
+        help="The known load during the motion. [default: the robot file's, or none]",
+    ),
+)
+
+
+@click.command()
+@click.argument("log")
+@_common_options
+@click.option(
+    "--validate",
+    metavar="LOG",
+    help="Another log, with the same load, to test on. [default: the last quarter of LOG]",
+)
+@click.option("--topic", help="The bag's JointState topic. [default: the fullest with efforts]")
+@click.option(
+    "--smoothing",
+    type=click.FloatRange(0.002, 0.5),
+    default=0.02,
+    show_default=True,
+    metavar="SECONDS",
+    help="The filter's width; more suits coarse encoders and slow motions.",
+)
+def identify(**arguments: Any) -> None:
+    """Fit masses and friction to a log of positions and efforts.
+
+    LOG is a CSV file with the columns t, q.JOINT and tau.JOINT, or a ROS 2 bag of JointState.
+    Writes robot.yaml, summary.json and report.html.
+
+    \b
+    Example:
+      scara identify out/sim/log.csv --out out/identify
+    """
+    execute("scara_control.identification.commands:identify", **arguments)
+
+
+COMMANDS = (identify,)

@@ -1,0 +1,145 @@
+"""Identify an arm from a recording, and judge the result on data that was not fitted."""
+
+import dataclasses
+from dataclasses import dataclass
+
+import numpy as np
+
+from experiment_io.errors import RefusedError
+from scara_control.description.loading import Description
+from scara_control.identification.base_parameters import BaseParameters, Parameter
+from scara_control.identification.equations import Equations, build_equations
+from scara_control.identification.estimation import estimate
+from scara_control.identification.physical import PhysicalModel
+from scara_control.identification.recording import Recording
+from scara_control.identification.regression import regress, root_mean_square
+from scara_control.model.kinematics import SHOULDER, SLIDE, Array
+from scara_control.model.robot import GRAVITY, Robot
+
+HELD_OUT = 0.25
+# A parameter is open if its 95% interval is wider than this share of it, and the doubt could
+# change some joint's effort in a brisk motion by this share of it.
+_WIDEST_INTERVAL, _LARGEST_EFFECT = 0.25, 0.05
+_FEWEST_SAMPLES = 25
+
+
+@dataclass(frozen=True)
+class Finding:
+    """A base parameter of the arm with its load. ``interval`` is half of the 95% one's width."""
+
+    parameter: Parameter
+    value: float
+    interval: float
+    determined: bool
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """Smoothed efforts, as logged and as predicted, by sample and joint."""
+
+    equations: Equations
+    logged: Array
+    predicted: Array
+
+    @property
+    def errors(self) -> Array:
+        """Each joint's RMS error while it moves, in its own unit; NaN if it never does."""
+        return root_mean_square(self.predicted - self.logged, self.equations)
+
+    @property
+    def shares(self) -> Array:
+        """The `errors` as shares of the RMS efforts."""
+        return self.errors / np.maximum(root_mean_square(self.logged, self.equations), 1e-12)
+
+
+@dataclass(frozen=True)
+class Fit:
+    # With the direction of gravity, where only the log could tell it.
+    description: Description
+    payload: float
+    table: Array
+    findings: list[Finding]
+    delay: float
+    fitted: Comparison
+    # The same samples, under parameters that need not be physical.
+    unconstrained: Comparison
+    held_out: Comparison
+
+
+def fit_arm(
+    description: Description,
+    recording: Recording,
+    payload: float,
+    smoothing: float,
+    validation: Recording | None = None,
+) -> Fit:
+    """``payload`` is the known load during the recordings, in kg.
+
+    Without a ``validation`` recording, the last part of the motion is held out in its place.
+    """
+    description = _with_gravity(description, recording)
+    robot = description.robot
+    base = BaseParameters(robot)
+    equations = build_equations(recording, base, smoothing)
+    moving = equations.valid.any(axis=1)
+    if moving.sum() < _FEWEST_SAMPLES:
+        raise RefusedError(
+            f"the arm hardly moves in {recording.source}; `scara excite` writes a motion to log"
+        )
+    if validation is None:
+        early = np.cumsum(moving) <= (1 - HELD_OUT) * moving.sum()
+        # The filter must not carry the fitted samples into the others.
+        late = ~np.convolve(early, np.ones(3))[: len(early)].astype(bool)
+        equations, unseen = equations.during(early), equations.during(late)
+    else:
+        unseen = build_equations(validation, base, smoothing)
+
+    evidence = regress(equations)
+    model = PhysicalModel(description, base, payload)
+    result = estimate(model, evidence, model.guess(_link_mass(robot, equations, payload)))
+    values = model.base_values(result.table)
+
+    def compare(samples: Equations, parameters: Array) -> Comparison:
+        return Comparison(samples, samples.effort(evidence.delay), samples.regressor @ parameters)
+
+    return Fit(
+        description,
+        payload,
+        result.table,
+        _findings(base, values, result.deviations),
+        evidence.delay,
+        fitted=compare(equations, values),
+        unconstrained=compare(equations, evidence.best),
+        held_out=compare(unseen, values),
+    )
+
+
+def _with_gravity(description: Description, recording: Recording) -> Description:
+    """A y-up file does not say whether up is y or -y, but the slide's mean effort does."""
+    robot = description.robot
+    if robot.geometry.vertical == 2 or "up" in description.file.entries:
+        return description
+    lifting = recording.effort[:, SLIDE].mean() * robot.geometry.slide_sign
+    robot = dataclasses.replace(robot, gravity=GRAVITY if lifting > 0 else -GRAVITY)
+    return dataclasses.replace(description, robot=robot)
+
+
+def _link_mass(robot: Robot, equations: Equations, payload: float) -> float:
+    """Return a rough mass of one link, from the shoulder's efforts or else the slide's."""
+    g, efforts = robot.geometry, equations.effort(0.0)
+    rows = equations.valid[:, SHOULDER]
+    if rows.sum() >= _FEWEST_SAMPLES:
+        inertia = efforts[rows, SHOULDER].std() / equations.regressor[rows, SHOULDER, 0].std()
+        return float(inertia / (g.upper_arm_length + g.forearm_length) ** 2)
+    return max(float(abs(efforts[:, SLIDE].mean())) / GRAVITY - payload, 0.1)
+
+
+def _findings(base: BaseParameters, values: Array, deviations: Array) -> list[Finding]:
+    brisk = np.linalg.norm(base.reference @ values, axis=0)
+    influences = (np.linalg.norm(base.reference, axis=0) / brisk[:, None]).max(axis=0)
+    intervals = 1.96 * deviations
+    is_open = (intervals > _WIDEST_INTERVAL * np.abs(values)) & (
+        intervals * influences > _LARGEST_EFFECT
+    )
+    rows = zip(base.parameters, values.tolist(), intervals.tolist(), ~is_open, strict=True)
+    return [Finding(p, value, width, bool(known)) for p, value, width, known in rows if width > 0]

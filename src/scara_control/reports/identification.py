@@ -1,0 +1,141 @@
+"""The summary and the report of ``scara identify``."""
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from experiment_io.report import BLUE, ORANGE, Section, plot_curve, render_report, report_style
+from scara_control.identification.fit import Comparison, Finding, Fit
+from scara_control.model.robot import Robot
+
+IDENTIFICATION_FORMAT = 1
+
+
+def summarise_fit(fit: Fit, notes: Sequence[str]) -> dict[str, Any]:
+    """What is not known is null."""
+    robot = fit.description.robot
+    tested = [share for share in fit.held_out.shares.tolist() if math.isfinite(share)]
+    return {
+        "format": IDENTIFICATION_FORMAT,
+        "robot": robot.name,
+        "payload_kg": fit.payload,
+        "effort_delay_s": fit.delay,
+        "held_out_error": max(tested, default=None),
+        "joints": {
+            robot.joints[role].name: {
+                "fitted_error": _known(fit.fitted.shares[role]),
+                "held_out_error": _known(fit.held_out.shares[role]),
+                "held_out_rms": _known(fit.held_out.errors[role]),
+            }
+            for role in robot.chain_order
+        },
+        "parameters": {
+            finding.parameter.name: {
+                "value": finding.value,
+                "unit": finding.parameter.unit,
+                "interval_95": finding.interval if finding.determined else None,
+            }
+            for finding in fit.findings
+        },
+        "undetermined": [f.parameter.name for f in fit.findings if not f.determined],
+        "notes": list(notes),
+    }
+
+
+def describe_fit(fit: Fit) -> dict[str, str]:
+    robot = fit.description.robot
+    determined = sum(finding.determined for finding in fit.findings)
+    return {
+        "Load": describe_load(fit),
+        "Parameters": f"{determined} of {len(fit.findings)} determined",
+        "Delay": f"{fit.delay * 1e3:.1f} ms from a logged effort to the logged motion",
+        "Error, fitted": _shares(robot, fit.fitted),
+        "Error, held out": _shares(robot, fit.held_out),
+    }
+
+
+def describe_load(fit: Fit) -> str:
+    if fit.payload:
+        return f"{fit.payload:g} kg during the log, which is not counted as part of the arm"
+    return "none was declared, so whatever the tool held counts as part of the arm"
+
+
+def parameter_table(fit: Fit) -> list[list[str]]:
+    rows = [[f.parameter.name, *_digits(f), f.parameter.unit] for f in fit.findings]
+    return [["Parameter", "Value", "95% interval", "Unit"], *rows]
+
+
+def identification_report(
+    title: str, fit: Fit, facts: Mapping[str, str], notes: Sequence[str]
+) -> str:
+    robot = fit.description.robot
+    with report_style():
+        sections = [
+            Section(
+                "Efforts that were not fitted",
+                "The model's prediction from the logged positions alone, and the logged efforts, "
+                "both smoothed alike. Samples are left out while a joint rests, since friction "
+                "then takes any value, and around gaps in the log.",
+                _efforts_figure(robot, fit.held_out),
+            ),
+            Section(
+                "Parameters",
+                "These combinations, of the arm with its load, are all that efforts can show. The "
+                "inertias are the constant part of the mass matrix, rotors included. The moments "
+                "are about the elbow and the wrist, and give the part that varies. The intervals "
+                "cover noise, but not an error in the efforts' scale or in the geometry.",
+                table=parameter_table(fit),
+            ),
+            Section(
+                "Efforts that were fitted",
+                "An error that follows the motion, and does not look like noise, is something "
+                "that the model lacks.",
+                _efforts_figure(robot, fit.fitted),
+            ),
+        ]
+        numbered = {f"Note {index}": note for index, note in enumerate(notes, start=1)}
+        return render_report(title, {**facts, **numbered}, sections)
+
+
+def _efforts_figure(robot: Robot, comparison: Comparison) -> Figure:
+    figure = Figure(figsize=(9.5, 1.55 * len(robot.joint_names) + 0.6), layout="constrained")
+    grid = figure.subplots(len(robot.joint_names), 2, sharex=True, width_ratios=(2, 1))
+    valid, time = comparison.equations.valid, comparison.equations.time
+    used = np.flatnonzero(valid.any(axis=1))
+    rows = slice(used[0], used[-1] + 1) if len(used) else slice(None)
+    for (left, right), role in zip(grid, robot.chain_order, strict=True):
+        joint = robot.joints[role]
+        logged, predicted = (x[rows, role] for x in (comparison.logged, comparison.predicted))
+        predicted = np.where(valid[rows, role], predicted, np.nan)
+        left.plot(time[rows], logged, label="logged", color=ORANGE, linewidth=2.6)
+        left.plot(time[rows], predicted, label="model", color=BLUE, linewidth=1.0)
+        plot_curve(right, time[rows], predicted - logged, "model − logged", BLUE)
+        left.set_ylabel(f"{joint.name} ({joint.effort_unit})")
+    for top, bottom in zip(grid[0], grid[-1], strict=True):
+        top.legend(ncol=2, loc="lower right", bbox_to_anchor=(1, 1))
+        bottom.set_xlabel("time (s)")
+    return figure
+
+
+def _shares(robot: Robot, comparison: Comparison) -> str:
+    shares = [(robot.joints[role].name, comparison.shares[role]) for role in robot.chain_order]
+    words = (f"{name} {'at rest' if math.isnan(x) else f'{x:.2%}'}" for name, x in shares)
+    return f"{', '.join(words)} (RMS, of the joint's effort)"
+
+
+def _digits(finding: Finding) -> tuple[str, str]:
+    """Return the value and its interval, to the second digit of the interval."""
+    if not finding.determined:
+        return f"({finding.value:.2g})", "undetermined"
+    decimals = min(max(1 - math.floor(math.log10(finding.interval)), 0), 9)
+    return (
+        f"{round(finding.value, decimals) + 0.0:.{decimals}f}",
+        f"± {finding.interval:.{decimals}f}",
+    )
+
+
+def _known(value: float) -> float | None:
+    return float(value) if math.isfinite(value) else None
