@@ -26,7 +26,7 @@ class FullModel:
 
 @dataclass(frozen=True)
 class PlanarLink:
-    """A joint's link with all that is fixed to it, in the frame of the `Body` that it turns with."""
+    """A joint's link with all that is fixed to it, in the frame of the `Body` it turns with."""
 
     # Upper arm, forearm or hand, 0 to 2; None for the carriage of a slide that comes first.
     body: int | None

@@ -71,7 +71,7 @@ class BaseParameters:
         coulomb = [joint.coulomb_friction for joint in robot.joints[: self.size]]
         wanted = self._efforts(robot, payload, *self._states) + coulomb * np.sign(self._states[1])
         regressor = self.reference.reshape(wanted.size, -1)
-        return np.linalg.lstsq(regressor, wanted.ravel(), rcond=None)[0].astype(float)
+        return np.asarray(np.linalg.lstsq(regressor, wanted.ravel(), rcond=None)[0])
 
     def only(self, index: int | None = None, body: Body = _NOTHING, lifted: float = 0.0) -> Robot:
         """Return an arm that has no mass and no friction but these."""

@@ -16,7 +16,7 @@ _DELIMITERS = ",;\t| "
 _MOST_TITLE_ROWS = 100
 # What may stand before a joint's name, in order of preference. A simulation with sensors logs the
 # true state too, which a real arm would not give.
-_POSITIONS, _EFFORTS = ("q_measured", "q"), ("tau_command", "tau")
+_POSITIONS, _EFFORTS = ("q_meas", "q"), ("tau_cmd", "tau")
 
 
 def read_log_table(path: Path, names: Sequence[str]) -> tuple[list[str], Array]:

@@ -123,15 +123,16 @@ class PhysicalModel:
         terms = planar(link.inertia)
         if role == self._robot.chain_order[-1]:
             terms -= masses.payload * np.sum(masses.per_kilogram, axis=0)
-        if terms[MASS] > _LIGHTEST_LINK:
+        if terms[MASS] > _LIGHTEST_LINK or not self._robot.problems:
+            terms[MASS] = max(terms[MASS], _LIGHTEST_LINK)
             terms[INERTIA] -= (terms[MOMENT_X] ** 2 + terms[MOMENT_Y] ** 2) / terms[MASS]
             return terms
         lengths = (g.upper_arm_length, g.forearm_length, 0.0)
         if role in (SHOULDER, ELBOW):
-            return mass * np.array([1, lengths[role] / 2, 0, lengths[role] ** 2 / 12])
+            return np.multiply(mass, [1, lengths[role] / 2, 0, lengths[role] ** 2 / 12])
         # A slide is taken to be at the end of the link that carries it, and a hand on its axis.
         place = 0.0 if link.body is None else lengths[link.body]
-        return mass / 4 * np.array([1, place, 0, (g.forearm_length / 8) ** 2])
+        return np.multiply(mass / 4, [1, place, 0, (g.forearm_length / 8) ** 2])
 
     def _effects(self, link: PlanarLink) -> list[Array]:
         """Return β for one unit of each of the link's terms as a `Body`."""

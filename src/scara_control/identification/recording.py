@@ -74,8 +74,8 @@ def _check(recording: Recording, robot: Robot) -> None:
             raise InputError(source, f"the effort of {joint.name} is always 0: none was measured")
         if np.abs(effort).max() > _LARGEST_EFFORT:
             raise InputError(source, f"{joint.name} has an effort of {np.abs(effort).max():g}")
-        if cause := _implausible(joint, q, recording.time):
-            raise InputError(source, f"{cause}; positions are in rad and m, and is --robot right?")
+        if odd := _implausible(joint, q, recording.time):
+            raise InputError(source, f"{odd}; positions are in rad and m, and is --robot right?")
 
 
 def _implausible(joint: Joint, q: Array, time: Array) -> str | None:

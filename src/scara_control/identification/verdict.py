@@ -52,8 +52,8 @@ def doubts(fit: Fit) -> list[str]:
     for joint, peak in zip(robot.joints, _peaks(fit), strict=False):
         if joint.name in outgrown_limits(fit):
             notes.append(
-                f"{joint.name}: the effort limit of {joint.effort_limit:g} is a placeholder, so the "
-                f"robot file has the log's peak, {peak:.3g} {joint.effort_unit}; set the true one"
+                f"{joint.name}: the effort limit of {joint.effort_limit:g} is a placeholder, so "
+                f"the robot file has the log's peak, {peak:.3g} {joint.effort_unit}; set 'effort'"
             )
         elif peak > 1.2 * joint.effort_limit:
             notes.append(
