@@ -29,6 +29,7 @@ class Arm(NamedTuple):
     # The length of each of a tick's ``substeps``.
     h: float
     substeps: int
+    brake_ticks: int
     effort_limits: Vector
     lower_stops: Vector
     upper_stops: Vector
@@ -45,17 +46,18 @@ class ArmState(NamedTuple):
     motor: Vector
     friction: Vector
     commands: int
+    braked_ticks: int
 
 
 def at_rest(q: Vector) -> ArmState:
-    return ArmState(q, REST, REST, REST, 0)
+    return ArmState(q, REST, REST, REST, 0, 0)
 
 
 def move(
     arm: Arm, state: ArmState, bus: MutableSequence[float], command: Vector
 ) -> tuple[ArmState, Vector]:
     """Return the state a tick later, and the effort that the motors applied on the way."""
-    q, v, motor, friction, count = state
+    q, v, motor, friction, count, _ = state
     applied = saturate(command, arm.effort_limits)
     if not arm.drives.exact:
         applied, motor = drive(arm.drives, bus, count, motor, applied)
@@ -70,16 +72,16 @@ def move(
             q, v, friction = apply_friction(q, v, mass_matrix(q, arm.k, 0.0), friction, dry, arm.h)
     if not (_between(q, arm.lower_stops, arm.upper_stops) or diverged(v)):
         q, v = apply_stops(q, v, mass_matrix(q, arm.k, 0.0), arm.lower_stops, arm.upper_stops)
-    return ArmState(q, v, motor, friction, count + 1), applied
+    return ArmState(q, v, motor, friction, count + 1, 0), applied
 
 
-def brake(arm: Arm, state: ArmState, ticks_left: int) -> ArmState:
-    """Return the state a tick later, under brakes that stop all joints evenly in ``ticks_left``."""
-    v = advance(REST, state.v, 1 - 1 / ticks_left)
+def brake(arm: Arm, state: ArmState) -> ArmState:
+    """Return the state a tick later, under brakes that stop all joints evenly and together."""
+    v = advance(REST, state.v, 1 - 1 / max(arm.brake_ticks - state.braked_ticks, 1))
     q = advance(state.q, advance(state.v, v, 1.0), arm.h * arm.substeps / 2)
     if not _between(q, arm.lower_stops, arm.upper_stops):
         q, v = apply_stops(q, v, mass_matrix(q, arm.k, 0.0), arm.lower_stops, arm.upper_stops)
-    return ArmState(q, v, state.motor, state.friction, state.commands)
+    return ArmState(q, v, state.motor, state.friction, state.commands, state.braked_ticks + 1)
 
 
 def diverged(v: Vector) -> bool:

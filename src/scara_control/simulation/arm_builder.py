@@ -9,7 +9,7 @@ import numpy as np
 from experiment_io.errors import RefusedError
 from lagrange_dynamics.plant import Axis
 from scara_control.model.dynamics import LoadedConstants, friction_matrix, mobility
-from scara_control.model.kinematics import REST, Array, Vector, plane_order
+from scara_control.model.kinematics import REST, Array, Geometry, Vector, plane_order
 from scara_control.model.load import Load
 from scara_control.model.robot import Body, Joint, Robot
 from scara_control.settings.plant import PlantSettings
@@ -37,6 +37,8 @@ class ArmBuilder:
         self._decay = float(np.abs(np.linalg.eigvals(mobile @ friction_matrix(k))).max())
         self._limits = tuple(float(joint.effort_limit) for joint in robot.joints)
         self._strength = np.minimum(self._limits, _BRISK / mobile.diagonal()).tolist()
+        # Whole numbers among them would be another type, and compile all over again.
+        self._geometry = Geometry._make([*map(float, robot.geometry[:-1]), robot.geometry.vertical])
         self._real = tuple(float(bool(joint.name)) for joint in robot.joints)
 
     def build(self, load: Load, settings: PlantSettings) -> Arm:
@@ -57,9 +59,10 @@ class ArmBuilder:
         stops = [_stops(joint, settings) for joint in robot.joints]
         return Arm(
             tuple(k.tolist()),
-            robot.geometry,
+            self._geometry,
             self._period / substeps,
             substeps,
+            round(settings.brake_time / self._period),
             self._limits,
             tuple([lower for lower, _ in stops]),
             tuple([upper for _, upper in stops]),

@@ -25,7 +25,8 @@ def with_controller(
 
     Measured positions and commanded efforts get columns only where they differ from the truth.
     """
-    size, columns = len(robot.joint_names), {}
+    size = len(robot.joint_names)
+    columns: dict[str, Array] = {}
     seen = {"q_meas": measured[:, :size], "tau_cmd": commanded[:, :size]}
     if not all(map(np.array_equal, seen.values(), (log.position, log.effort))):
         for prefix, values in seen.items():

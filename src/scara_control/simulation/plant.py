@@ -24,8 +24,6 @@ class ScaraPlant:
         check_start(self._builder.axes(settings), start)
         self._enter(at_rest(padded(start)))
         self._bus = [0.0] * bus_size(self._arm.drives)
-        self._brake_ticks = max(round(settings.brake_time * 1e9 / period_ns), 1)
-        self._braked_for = 0
 
     def sense(self) -> tuple[Vector, Vector | None]:
         """Return what the hardware reports in this tick: positions, and velocities if any."""
@@ -40,10 +38,8 @@ class ScaraPlant:
         self.tick += 1
         if effort is None:
             if any(self._state.v):
-                self._enter(brake(self._arm, self._state, self._brake_ticks - self._braked_for))
-                self._braked_for += 1
+                self._enter(brake(self._arm, self._state))
             return REST[: self._size]
-        self._braked_for = 0
         state, applied = move(self._arm, self._state, self._bus, padded(effort[: self._size]))
         if diverged(state.v):
             raise divergence((self.tick - 1) * self.period_ns / 1e9)

@@ -1,0 +1,115 @@
+"""The half of `lagrange_dynamics.compiler` that imports Numba."""
+
+import math
+from pathlib import Path
+from types import CellType, FunctionType, ModuleType
+from typing import Any
+
+import numba
+from numba.cpython.unsafe.tuple import tuple_setitem
+
+from lagrange_dynamics import tuples
+from lagrange_dynamics.compiler import members, references
+
+# Fused multiply-adds change the last bit at most. Nothing is reordered, and infinities work.
+_OPTIONS = {"fastmath": {"contract"}, "error_model": "numpy", "_nrt": False}
+_INNER = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "forceinline": True}
+
+
+def translate(function: FunctionType, anchor: Path | None) -> Any:
+    """Return the compiled function, whose machine code is kept beside ``anchor``."""
+    twin = _twin(function, {})
+    # Numba keys its cache on the closure, which differs in each process, so there must be none.
+    entry = FunctionType(_entry.__code__, {"__name__": __name__, "_function": _inner(twin)})
+    if anchor is not None:
+        entry.__code__ = entry.__code__.replace(co_filename=str(anchor))
+        # Code that is loaded from different caches must not share a symbol.
+        entry.__qualname__ = anchor.parent.name
+    return numba.njit(
+        entry, nogil=True, cache=anchor is not None, no_cfunc_wrapper=True, **_OPTIONS
+    )
+
+
+_function: Any = None
+
+
+def _entry(*arguments: Any) -> Any:
+    return _function(*arguments)
+
+
+def _inner(function: Any) -> Any:
+    return numba.njit(function, **_OPTIONS, **_INNER)
+
+
+def _twin(function: FunctionType, done: dict[Any, Any]) -> FunctionType:
+    """Return a copy of ``function`` that calls compiled copies of what the original calls."""
+
+    def convert(value: Any) -> Any:
+        if isinstance(value, ModuleType) and (value is math or not _is_library(value)):
+            copy = ModuleType(f"{value.__name__}_for_{function.__name__}")
+            vars(copy).update({n: convert(v) for n, v in members(value, function).items()})
+            return copy
+        if callable(value):
+            value = _REPLACEMENTS.get(value, value)
+        if not isinstance(value, FunctionType):
+            return value
+        if value not in done:
+            done[value] = _inner(_twin(value, done))
+        return done[value]
+
+    space = {name: convert(value) for name, value in references(function).items()}
+    cells = tuple(CellType(space[name]) for name in function.__code__.co_freevars)
+    space["__name__"] = function.__module__
+    return FunctionType(function.__code__, space, None, function.__defaults__, cells)
+
+
+def _is_library(module: ModuleType) -> bool:
+    return module.__name__.partition(".")[0] in ("numpy", "cmath")
+
+
+def _replaced(items: Any, index: int, item: Any) -> Any:
+    return tuple_setitem(items, index, item)
+
+
+def _plus(x: Any, y: Any, factor: float) -> Any:
+    for index in range(len(x)):
+        x = tuple_setitem(x, index, x[index] + factor * y[index])
+    return x
+
+
+# Calls to the C library's sine and cosine would take half of a tick. These have no branch, so the
+# compiler shares their work and overlaps them. They are good to 3e-16 for angles up to 1e6.
+_ROUNDER = 1.5 * 2.0**52
+_PI_HEAD = math.floor(math.pi * 2**30) / 2**30
+_PI_TAIL = math.pi - _PI_HEAD + math.sin(math.pi)
+_SINE = tuple((-1) ** n / math.factorial(2 * n + 1) for n in range(1, 11))
+_COSINE = tuple((-1) ** n / math.factorial(2 * n) for n in range(1, 11))
+
+
+def _reduced(angle: float) -> tuple[float, float]:
+    """Return ``angle - n π`` for the nearest whole n, and ``(-1)ⁿ``."""
+    n = (angle * (1 / math.pi) + _ROUNDER) - _ROUNDER
+    odd = n - 2 * ((n * 0.5 + _ROUNDER) - _ROUNDER)
+    return angle - n * _PI_HEAD - n * _PI_TAIL, 1 - 2 * odd * odd
+
+
+def _series(c: Any, x: float) -> float:
+    """Return the polynomial with ten coefficients ``c`` by Estrin's scheme."""
+    x2 = x * x
+    x4 = x2 * x2
+    low = c[0] + c[1] * x + (c[2] + c[3] * x) * x2
+    high = c[4] + c[5] * x + (c[6] + c[7] * x) * x2 + (c[8] + c[9] * x) * x4
+    return float(low + high * x4)
+
+
+def _sin(angle: float) -> float:
+    x, sign = _reduced(angle)
+    return sign * x + sign * x * (x * x) * _series(_SINE, x * x)
+
+
+def _cos(angle: float) -> float:
+    x, sign = _reduced(angle)
+    return sign + sign * (x * x) * _series(_COSINE, x * x)
+
+
+_REPLACEMENTS = {tuples.replaced: _replaced, tuples.plus: _plus, math.sin: _sin, math.cos: _cos}
