@@ -10,6 +10,7 @@ from scara_control.control.law import Model
 from scara_control.control.laws import find_law
 from scara_control.control.supervision import (
     HOLDING,
+    MOVING,
     RELEASED,
     STOPPED,
     Rules,
@@ -102,7 +103,7 @@ def ticks_for(law_name: str) -> Ticks:
                 watched = supervise(rules, model.k, joints, watched, elapsed, True, q, v, saturated)
             begun = False
             path_time = watched.clock.path_ns / 1e9
-            if path_time >= event_time:
+            if path_time >= event_time and watched.mode <= MOVING:
                 status = EVENT_DUE
             if status == EVENT_DUE or tick - first == count:
                 break
