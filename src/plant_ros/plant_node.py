@@ -3,10 +3,9 @@
 Each state goes out with a stamp, which a controller echoes in its command. The tick from that
 state is integrated one period later on the wall clock, with the newest command; in lockstep it is
 integrated as soon as the echo arrives. A real-time run without a late tick therefore computes
-exactly what a lockstep run does.
+exactly what a lockstep run does. When commands stop in real time, the brakes close.
 """
 
-import array
 import math
 import time
 from dataclasses import dataclass
@@ -20,12 +19,15 @@ from experiment_io.errors import RunFaultError
 from experiment_io.settings import setting
 from lagrange_dynamics.stops import Vector
 from plant_ros import qos
+from plant_ros.command_watch import AnswerMeter, Watchdog
+from plant_ros.diagnostics import OK, WARN, Diagnostics, Report
 from plant_ros.joint_states import JointReader
 from plant_ros.parameters import declare_settings
+from plant_ros.plant_feedback import Feedback, fill_state
 from plant_ros.plant_log import PlantLogWriter
 from plant_ros.scheduling import take_priority
 from plant_ros.spinning import raise_after_callback
-from plant_ros.stamps import set_stamp, to_nanoseconds
+from plant_ros.stamps import to_nanoseconds
 from plant_ros.status import StatusPublisher
 
 BRAKED, RUNNING = "braked", "running"
@@ -38,10 +40,19 @@ class TimingSettings:
     lockstep: bool = setting(
         False, "Step when a command echoes the state's stamp, not on the clock"
     )
+    command_timeout: float = setting(
+        0.1, "How long the last command holds before the brakes close, in s; 0 for ever", minimum=0
+    )
+    max_catch_up: float = setting(
+        0.1, "The most time that a plant makes up for after it was held up, in s", minimum=0
+    )
 
 
 class SimulatedPlant(Protocol):
-    """What the node needs of a plant. `lagrange_dynamics.plant.Plant` is one."""
+    """What the node needs of a plant. `lagrange_dynamics.plant.Plant` is one.
+
+    A plant with sensors also has ``sense()``, which returns a position, and a velocity or None.
+    """
 
     names: list[str]
     period_ns: int
@@ -54,21 +65,23 @@ class SimulatedPlant(Protocol):
 
 
 class PlantNode:
-    """Runs ``plant``, braked until the first valid command. ``details`` go into its status."""
+    """Runs ``plant``, braked while no valid commands come. ``details`` go into its status."""
 
     def __init__(self, node: Node, plant: SimulatedPlant, priority: int, **details: object) -> None:
         self._plant = plant
         self._clock = node.get_clock()
-        self._lockstep = declare_settings(node, TimingSettings).lockstep
-        self._command: tuple[float, ...] | None = None
+        self._timing = declare_settings(node, TimingSettings)
+        self._lockstep = self._timing.lockstep
+        self._watchdog, self._meter = Watchdog(self._timing.command_timeout), AnswerMeter()
+        self._command: Vector | None = None
         self._applied = (0.0,) * len(plant.names)
         self._round_trip = math.nan
-        self._sent_at = 0.0
+        self._cause = ""
         self._checked_tick = -1
-        self._viewed_ns = 0
-        self._message = JointState(name=plant.names)
+        self._viewed_ns = self._skipped_ns = 0
+        self._view = JointState(name=plant.names)
 
-        self._feedback = node.create_publisher(JointState, "joint_feedback", qos.STREAM)
+        self._feedback = self._open_feedback(node)
         self._viewers = node.create_publisher(JointState, "joint_states", qos.STREAM)
         self._log = PlantLogWriter(node, plant.names)
         self._listen(node)
@@ -78,6 +91,7 @@ class PlantNode:
             node, lockstep=self._lockstep, priority=priority, period_ns=plant.period_ns, **details
         )
         self._status.enter(BRAKED)
+        Diagnostics(node, self._report)
 
         steady = Clock(clock_type=ClockType.STEADY_TIME)
         self._epoch_ns: int = self._clock.now().nanoseconds
@@ -90,39 +104,72 @@ class PlantNode:
     def _stamp_ns(self) -> int:
         return self._epoch_ns + self._plant.tick * self._plant.period_ns
 
+    def _open_feedback(self, node: Node) -> Feedback:
+        return Feedback(node, self._plant.names)
+
     def _listen(self, node: Node) -> None:
         """Open whatever sets the plant in motion."""
         self._reader = JointReader(node, "joint_commands", self._plant.names)
         node.create_subscription(JointState, "joint_commands", self._on_command, qos.STREAM)
 
+    def _take_label(self, label: str) -> None:
+        """Take a valid command's ``frame_id``, before the step that uses the command."""
+
     def _on_command(self, message: JointState) -> None:
-        answers = to_nanoseconds(message.header.stamp) == self._stamp_ns
+        answers = to_nanoseconds(message.header.stamp) == self._feedback.stamp_ns
         effort = self._reader.read(message, "effort")
-        if effort is None or (self._lockstep and not answers):
-            return
+        if effort is not None and (answers or not self._lockstep):
+            self._take_label(message.header.frame_id)
+            self._obey(effort, answers)
+
+    def _obey(self, effort: Vector, answers: bool) -> None:
         if self._command is None:
-            self._status.enter(RUNNING)
+            self._release()
         self._command = effort
+        self._watchdog.feed()
         if answers:
-            self._round_trip = time.perf_counter() - self._sent_at
+            self._round_trip = time.perf_counter() - self._feedback.sent_at
         if self._lockstep:
             self._advance(1)
         # Those who wake up for this then have the rest of the tick to themselves.
         self._serve_observers()
 
+    def _release(self) -> None:
+        self._cause = ""
+        self._status.enter(RUNNING, cause="")
+
+    def _brake(self, cause: str) -> None:
+        self._command, self._cause = None, cause
+        self._status.enter(BRAKED, cause=cause)
+
     def _ticks_due(self) -> int:
-        return (time.monotonic_ns() - self._started_ns) // self._plant.period_ns - self._plant.tick
+        elapsed_ns = time.monotonic_ns() - self._started_ns - self._skipped_ns
+        return elapsed_ns // self._plant.period_ns - self._plant.tick
 
     def _on_tick(self) -> None:
-        if (due := self._ticks_due()) > 0:
-            self._advance(due)
+        if (due := self._ticks_due()) <= 0:
+            return
+        period_ns = self._plant.period_ns
+        if self._command is not None:
+            # The controller had no state to answer, so an old effort must not act for long.
+            most = 1 + int(self._timing.max_catch_up * 1e9 / period_ns)
+            self._skipped_ns += max(due - most, 0) * period_ns
+            due = min(due, most)
+            if self._watchdog.expires_after(due * period_ns):
+                self._brake(f"no valid command for {self._timing.command_timeout:g} s")
+        self._advance(due)
 
     def _advance(self, ticks: int) -> None:
         """Step, more than once if we were held up: a real arm would not have waited either."""
+        state_due = False
         for _ in range(ticks):
             self._step(self._round_trip)
-            self._round_trip = math.nan
-        self._send_feedback()
+            if self._plant.tick % self._feedback.ticks_per_state == 0:
+                if self._command is not None:
+                    self._meter.add(self._round_trip)
+                state_due, self._round_trip = True, math.nan
+        if state_due:
+            self._send_feedback()
 
     def _step(self, round_trip: float) -> None:
         plant = self._plant
@@ -143,20 +190,21 @@ class PlantNode:
 
     def _serve_observers(self) -> None:
         self._log.publish_full_batches()
-        now_ns = time.monotonic_ns()
+        now_ns, plant = time.monotonic_ns(), self._plant
         if now_ns - self._viewed_ns >= _VIEWER_PERIOD_NS:
             self._viewed_ns = now_ns
             # Stamped by the wall clock: robot_state_publisher drops stamps that stand still.
-            self._viewers.publish(self._state(self._clock.now().nanoseconds))
+            stamp_ns = self._clock.now().nanoseconds
+            fill_state(self._view, stamp_ns, plant.position, plant.velocity, self._applied)
+            self._viewers.publish(self._view)
 
     def _send_feedback(self) -> None:
-        self._sent_at = time.perf_counter()
-        self._feedback.publish(self._state(self._stamp_ns))
+        sense = getattr(self._plant, "sense", None)
+        q, v = sense() if sense else (self._plant.position, self._plant.velocity)
+        self._feedback.send(self._stamp_ns, q, v, self._applied)
 
-    def _state(self, stamp_ns: int) -> JointState:
-        message = self._message
-        set_stamp(message.header.stamp, stamp_ns)
-        message.position = array.array("d", self._plant.position)
-        message.velocity = array.array("d", self._plant.velocity)
-        message.effort = array.array("d", self._applied)
-        return message
+    def _report(self) -> Report:
+        figures = self._meter.figures() | {"skipped_s": self._skipped_ns / 1e9}
+        if self._cause:
+            return WARN, f"{BRAKED}: {self._cause}", figures
+        return OK, self._status.state, figures

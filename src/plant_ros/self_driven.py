@@ -54,7 +54,9 @@ class SelfDrivenPlantNode(PlantNode):
         due = self._ticks_due()
         # A plant that is slower than the clock must still get round to services and signals.
         for behind in range(due, max(due - BATCH, 0), -1):
-            self._step(0.0 if behind == 1 else math.nan)
+            round_trip = 0.0 if behind == 1 else math.nan
+            self._step(round_trip)
+            self._meter.add(round_trip)
         if due > 0:
             self._publish()
 
