@@ -4,10 +4,11 @@ It is ``mass``, ``mass inertia`` or ``mass inertia x y``. Riding on the command,
 effect on the same tick as in the controller, and a lost command cannot lose it.
 """
 
-import math
-
 from experiment_io.errors import InputError
 from scara_control.model.load import Load
+
+# Beyond any arm, and far from overflowing the dynamics.
+_LARGEST = 1e6
 
 
 def to_label(load: Load) -> str:
@@ -22,8 +23,8 @@ def from_label(label: str) -> Load:
         numbers = [float(word) for word in label.split()]
     except ValueError:
         numbers = []
-    if len(numbers) not in (1, 2, 4) or not all(map(math.isfinite, numbers)):
-        cause = "must be 'mass', 'mass inertia' or 'mass inertia x y', in finite numbers"
+    if len(numbers) not in (1, 2, 4) or not all(abs(x) <= _LARGEST for x in numbers):
+        cause = f"must be 'mass', 'mass inertia' or 'mass inertia x y', each up to {_LARGEST:g}"
         raise InputError(f"the load {label[:80]!r}", cause)
     mass, inertia, *centre = numbers if numbers[1:] else (numbers[0], 0.0)
     if min(mass, inertia) < 0:

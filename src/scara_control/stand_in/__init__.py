@@ -1,0 +1,1 @@
+"""The simulated arm as a stand-in for real drivers, with their rules, habits and faults."""
