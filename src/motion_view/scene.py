@@ -89,7 +89,8 @@ class Scene:
         distance = (z + np.maximum(abs(x) / _ASPECT, abs(y)) / np.tan(_FIELD_OF_VIEW / 2)).max()
         camera = self._server.initial_camera
         camera.fov, camera.up, camera.look_at = _FIELD_OF_VIEW, up, middle
-        camera.position = middle + 1.05 * distance * eye
+        camera.near = size / 100
+        camera.position = middle + 1.1 * distance * eye
 
         cell = 10.0 ** round(np.log10(size / 10))
         below = middle - (middle @ up - (points @ up).min() + size / 1000) * up

@@ -105,9 +105,14 @@ class Replay(Show):
 
     def advance(self, seconds: float) -> None:
         if self._asked:
-            self._playing.value = False
             while self._asked:
                 self._clock = self._asked.pop(0)
+            if self._playing.value:
+                self._playing.value = False
+                # The playing time was on its way to the page, and has moved the slider again.
+                # Viser sends only a change, so the asked time goes by way of another.
+                self._slider.value = self._start - 1
+                self._slider.value = self._clock
         elif self._playing.value:
             self._clock += seconds * (_SPEEDS[self._speed.value] if self._clock < self._end else 1)
             if self._clock > self._end + _SECONDS_AT_END:

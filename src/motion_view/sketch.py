@@ -28,7 +28,7 @@ class Solid(NamedTuple):
 def sketch_links(linkage: Linkage) -> dict[str, list[Solid]]:
     """Return solids for every link, in its own frame."""
     span = sum(float(np.linalg.norm(joint.origin[:3, 3])) for joint in linkage.joints)
-    radius = 0.028 * (span or 1.0)
+    radius = 0.017 * (span or 1.0)
     solids: dict[str, list[Solid]] = {name: [] for name in linkage.links}
     # Where each link's bars start, how many joints turn it, and how thick it is.
     starts, turns, radii = {linkage.root: _ZERO}, {linkage.root: 0}, {linkage.root: 1.3 * radius}
@@ -36,6 +36,8 @@ def sketch_links(linkage: Linkage) -> dict[str, list[Solid]]:
         parent, child, moves = joint.parent, joint.child, joint.column is not None
         turns[child] = turns[parent] + (moves and not joint.slides)
         radii[child] = min(radii[parent], radius) if moves else radii[parent]
+        if not moves and turns[parent]:
+            radii[child] = radius / 2
         starts[child] = _ZERO
         ends = [_ZERO]
         if moves and joint.slides and turns[parent]:
@@ -56,8 +58,9 @@ def sketch_links(linkage: Linkage) -> dict[str, list[Solid]]:
         rise = ((end - start) @ _axis(joint)) * _axis(joint) if moves else _ZERO
         # A base rises first, like a column; an arm reaches out first.
         corner = end - rise if turns[parent] else start + rise
+        thickness = radii[parent if moves else child]
         for a, b in itertools.pairwise((start, corner, end)):
-            solids[parent] += _bar(a, b, radii[parent], _BARS[turns[parent] % 2])
+            solids[parent] += _bar(a, b, thickness, _BARS[turns[parent] % 2])
     return solids
 
 

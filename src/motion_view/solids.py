@@ -27,19 +27,20 @@ def link_solids(linkage: Linkage) -> tuple[dict[str, list[Solid]], list[str]]:
             except Exception:
                 sketched.append(name)
     if not any(solids.values()):
-        sketched = list(linkage.links)
-    for name, parts in sketch_links(linkage).items():
-        if name in sketched:
-            solids[name] += parts
-    return {name: _by_color(parts) for name, parts in solids.items()}, list(dict.fromkeys(sketched))
+        # A bare root that only places the robot is the world, and no part of it.
+        carries = any(joint.parent == linkage.root for joint in linkage.moving)
+        sketched += [name for name in linkage.links if name != linkage.root or carries]
+    sketches = {n: parts for n, parts in sketch_links(linkage).items() if parts and n in sketched}
+    return {n: _by_color(parts + sketches.get(n, [])) for n, parts in solids.items()}, [*sketches]
 
 
 def _visual_solids(visual: Element, robot: Element) -> Iterator[Solid]:
     (shape,) = visual.findall("geometry/*")
     color = _material_color(visual, robot)
     for mesh in _read_meshes(shape) if shape.tag == "mesh" else [_primitive(shape)]:
-        own = _own_color(mesh)
-        yield Solid(mesh.apply_transform(origin_of(visual)), own or color or _UNPAINTED)
+        if mesh.area > 0:
+            paint = _own_color(mesh) or color or _UNPAINTED
+            yield Solid(mesh.apply_transform(origin_of(visual)), paint)
 
 
 def _primitive(shape: Element) -> Any:

@@ -18,18 +18,18 @@ def describe_stage(
     experiment: Experiment, task: Trajectory, joints: Trajectory, table: str = "log.csv"
 ) -> Stage:
     """``task`` is the planned path, and ``joints`` are its setpoints."""
-    robot, names = experiment.robot, experiment.robot.joint_names
+    robot = experiment.robot
     geometry, sign = robot.geometry, 1.0 if robot.gravity >= 0 else -1.0
     # The camera stands on the side where the work is, a little off the line to the base.
     plane = np.roll(task.position[:, :3].mean(axis=0), -1 - geometry.vertical)
-    side = np.arctan2(plane[1] - geometry.base_y, plane[0] - geometry.base_x) + 0.5 * sign
+    side = np.arctan2(plane[1] - geometry.base_y, plane[0] - geometry.base_x) + 0.7 * sign
     ex, ey, ez, _ = to_root(geometry, (float(np.cos(side)), float(np.sin(side)), 0.45 * sign, 0.0))
     ux, uy, uz, _ = to_root(geometry, (0.0, 0.0, sign, 0.0))
     return Stage(
         title=robot.name,
         urdf=_with_mesh_paths(robot.urdf, experiment.files.robot),
-        joints=tuple(names),
-        poses=spread_poses(joints.position[:, : len(names)]),
+        joints=tuple(robot.joints[role].name for role in robot.chain_order),
+        poses=spread_poses(joints.position[:, robot.chain_order]),
         traces=(Trace(robot.tool_link),),
         eye=(ex, ey, ez),
         planned=(planned_path(task.time, task.position[:, :3]),),

@@ -1,7 +1,7 @@
 """The scene as a URDF. Run this module to write ``urdf/horseshoe.urdf`` again.
 
-URDF has no polygon without a mesh file, so each is drawn as boxes: slats across it, and a wall
-along each edge that hides their ends.
+URDF has no polygon without a mesh file, so each is drawn as boxes: a wall along each edge, and a
+lid of slats. The slats are thin, because their sides would show through the lid as stripes.
 """
 
 import cmath
@@ -16,6 +16,8 @@ from horseshoe_sim.model.scene import Scene, load_scene
 
 ROOT_FRAME, SHOE_LINK = "ground", "shoe"
 STAKE_HEIGHT = 0.15
+
+_LID = 2e-5
 
 _TEMPLATE = """\
 <?xml version="1.0"?>
@@ -82,20 +84,22 @@ def _visuals(corners: Points, height: float, material: str, slats: int) -> str:
         return " ".join(f"{round(value, 6) + 0:.9g}" for value in values)
 
     return "\n".join(
-        f'    <visual><origin xyz="{short(centre.real, centre.imag, height / 2)}" '
+        f'    <visual><origin xyz="{short(centre.real, centre.imag, height - depth / 2)}" '
         f'rpy="{short(0, 0, cmath.phase(along))}"/><geometry>'
-        f'<box size="{short(abs(along), width, height)}"/></geometry>'
+        f'<box size="{short(abs(along), width, depth)}"/></geometry>'
         f'<material name="{material}"/></visual>'
-        for centre, along, width in _boxes(corners, slats)
+        for centre, along, width, depth in _boxes(corners, height, slats)
     )
 
 
-def _boxes(corners: Points, slats: int) -> Iterator[tuple[complex, complex, float]]:
-    """Yield the centre, the long side and the width of each box."""
+def _boxes(
+    corners: Points, height: float, slats: int
+) -> Iterator[tuple[complex, complex, float, float]]:
+    """Yield the centre, the long side, the width and the depth from the top of each box."""
     edges = np.roll(corners, -1) - corners
     width = float(np.ptp(corners.imag)) / slats
     for corner, edge in zip(corners.tolist(), edges.tolist(), strict=True):
-        yield corner + edge / 2 + 1j * edge / abs(edge) * width / 2, edge, width
+        yield corner + edge / 2 + 1j * edge / abs(edge) * width / 2, edge, width, height
     for y in (corners.imag.min() + (np.arange(slats) + 0.5) * width).tolist():
         cut = (corners.imag > y) != (np.roll(corners, -1).imag > y)
         run = edges[cut].real / edges[cut].imag
@@ -105,7 +109,7 @@ def _boxes(corners: Points, slats: int) -> Iterator[tuple[complex, complex, floa
         for left, right in order.reshape(-1, 2):
             start, end = float(xs[left] + inset[left]), float(xs[right] - inset[right])
             if end - start > 1e-5:
-                yield complex((start + end) / 2, y), complex(end - start), width
+                yield complex((start + end) / 2, y), complex(end - start), width, _LID
 
 
 if __name__ == "__main__":
