@@ -18,6 +18,7 @@ from scara_control.settings.stand_in import (
     FaultSettings,
     StandInSettings,
 )
+from scara_control.simulation.plant import ScaraPlant
 
 COMMAND_TOPIC = "effort_controller/commands"
 
@@ -56,10 +57,10 @@ class ScaraPlantNode(PlantNode):
         self._imitation.fault = settings.fault
 
     def _take_label(self, label: str) -> None:
-        if label and label != self._label:
+        if label and label != self._label and isinstance(self._plant, ScaraPlant):
             self._label = label
             try:
-                self._plant.set_load(from_label(label))  # type: ignore[attr-defined]
+                self._plant.set_load(from_label(label))
             except InputError as error:
                 self._logger.warning(f"ignoring {error}", throttle_duration_sec=5.0)
 

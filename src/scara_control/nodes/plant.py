@@ -6,7 +6,7 @@ from rclpy.node import Node
 
 from experiment_io.settings import setting
 from plant_ros.parameters import declare_settings
-from plant_ros.plant_node import PlantNode
+from plant_ros.plant_node import PlantNode, SimulatedPlant
 from scara_control.nodes.effort_plants import ForwardCommandNode, ScaraPlantNode
 from scara_control.nodes.robot_parameters import declare_payload, declare_robot
 from scara_control.nodes.servo_plant import ServoNode
@@ -33,6 +33,7 @@ def scara_plant_node(node: Node) -> PlantNode:
     position = declare_settings(node, PoseSettings).initial_position or robot.home
     loop = declare_settings(node, LoopSettings)
     stand_in = declare_settings(node, StandInSettings)
+    plant: SimulatedPlant
     if stand_in.mode == SERVO and robot.problems:
         node.get_logger().info(f"{robot.name} has no dynamics, so its joints move as unit masses")
         plant = weightless_plant(robot, position, loop.period_ns)

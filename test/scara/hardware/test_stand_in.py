@@ -81,6 +81,31 @@ def test_the_brakes_close_when_valid_commands_stop(probe, start_arm):
     assert (again.state, again.values["cause"]) == ("running", "")
 
 
+def test_a_commands_load_acts_on_its_own_tick_and_feedback_is_what_is_sensed(probe, start_node):
+    from sensor_msgs.msg import JointState
+
+    counts = [1e-3] * 4
+    start_node("plant", lockstep=True, position_only=True, encoder_resolution=counts)
+    states = probe.listen(JointState, "joint_feedback")
+    truths = probe.listen(JointState, "joint_states")
+    commands = probe.publisher(JointState, "joint_commands")
+    probe.until(lambda: states)
+
+    def slide_speed_after(label, kilograms):
+        command = JointState(name=JOINTS, effort=[0.0, 0.0, -(10 + kilograms) * 9.81, 0.0])
+        command.header.stamp, command.header.frame_id = states[-1].header.stamp, label
+        commands.publish(command)
+        probe.until(lambda: states[-1].header.stamp != command.header.stamp)
+        probe.until(lambda: truths and truths[-1].effort == command.effort)
+        return truths[-1].velocity[2]
+
+    for label, kilograms in (("", 5), ("2.0 0.1 0.05 0.0", 2), ("7.0", 7), ("nan", 7), ("", 7)):
+        assert abs(slide_speed_after(label, kilograms)) < 1e-12
+    assert slide_speed_after("8.0", 7.001) > 1e-4
+    assert not states[-1].velocity
+    assert_allclose(states[-1].position, np.round(truths[-1].position, 3), atol=1e-12)
+
+
 def test_a_forward_command_keeps_its_order_and_its_last_effort(probe, start_arm):
     from std_msgs.msg import Float64MultiArray
 
