@@ -4,6 +4,7 @@ The module has the interface of `lagrange_dynamics.plant.NumericModel`. It needs
 works on tuples of floats, which is the fastest form in CPython and one that Numba can compile.
 """
 
+import itertools
 import json
 import textwrap
 from collections import defaultdict
@@ -11,11 +12,12 @@ from collections.abc import Sequence
 
 import sympy as sp
 from sympy.core.function import AppliedUndef
-from sympy.printing.pycode import PythonCodePrinter
 
 from experiment_io.errors import InputError
 from lagrange_dynamics.equations import Equations
+from lagrange_dynamics.rates import in_rates
 from lagrange_dynamics.symbolic import multiply_out
+from lagrange_dynamics.unrolling import evaluate, solve
 
 _TEMPLATE = '''\
 """{docstring}"""
@@ -80,39 +82,55 @@ def weigh(a: Vector, b: Vector, c: Vector, d: Vector) -> Vector:
 '''
 
 
-def generate_module(equations: Equations, parameters: Sequence[sp.Symbol], docstring: str) -> str:
+def generate_module(
+    equations: Equations,
+    parameters: Sequence[sp.Symbol],
+    docstring: str,
+    basis: sp.Matrix | None = None,
+) -> str:
     """Return the source of the numeric module for ``equations``.
 
     Every symbol other than the state, the time and the inputs must be in ``parameters``. The
     module's ``u`` is the inputs, or an effort per coordinate where the equations name none. Its
     ``mass_matrix`` takes ``v`` too if the kinetic energy is more than quadratic in it.
+
+    With a constant ``basis``, the module works in the rates ``basis v`` inside (see `rates`).
     """
     size = len(equations.q)
     hoist = _ConstantHoister(equations, parameters)
     bias = equations.coriolis + equations.gravity + equations.time_varying + equations.friction
     bias -= equations.forces
+    mass, energy = equations.mass_matrix, equations.kinetic + equations.potential
+    into = back = sp.eye(size)
+    if basis is not None:
+        mass, bias, energy, rates, definitions = in_rates(mass, bias, energy, equations.v, basis)
+        hoist.define(definitions, rates)
+        into, back = basis.applyfunc(hoist), basis.inv().applyfunc(hoist)
     undriven = bias.xreplace(dict.fromkeys(equations.inputs, sp.S.Zero))
-    mass = equations.mass_matrix.applyfunc(hoist)
-    inverse = mass * sp.Matrix(_elements("a", size)) + undriven.applyfunc(hoist)
+    mass = mass.applyfunc(hoist)
+    inverse = into.T * (mass * (into * sp.Matrix(_elements("a", size))) + undriven.applyfunc(hoist))
     efforts = sp.zeros(size, 1) if equations.inputs else sp.Matrix(_elements("u", size))
-    net = efforts - bias.applyfunc(hoist)
-    energy = hoist(equations.kinetic + equations.potential)
+    solving, solved = solve(mass, back.T * efforts - bias.applyfunc(hoist))
+    accelerations = [sp.factor_terms(row) for row in back * sp.Matrix(sp.symbols(solved))]
+    energy = hoist(energy)
     values = dict(zip(parameters, _elements("p", len(parameters)), strict=True))
 
-    mass_lines, entries = _evaluate(list(mass))
+    whole = into.T * mass * into
+    pairs = itertools.product(range(size), repeat=2)
+    mass_lines, entries = evaluate([whole[min(pair), max(pair)] for pair in pairs])
     rows = [f"({', '.join(entries[i * size : (i + 1) * size])},)" for i in range(size)]
-    energy_lines, (total,) = _evaluate([energy])
+    energy_lines, (total,) = evaluate([energy])
     return _TEMPLATE.format(
         docstring=docstring,
         names=textwrap.indent(
             _wrap(" ".join(f"{json.dumps(p.name)}," for p in parameters), ""), "    "
         ),
-        constants=_body(*_evaluate([c.xreplace(values) for c in hoist.constants])),
+        constants=_body(*evaluate([c.xreplace(values) for c in hoist.constants])),
         rate=f", v: Vector = {(0.0,) * size}" if equations.mass_matrix.has(*equations.v) else "",
         mass_matrix=_body(mass_lines, rows),
         energy=_indent([*energy_lines, f"return ({total})"]),
-        inverse_dynamics=_body(*_evaluate(list(inverse))),
-        forward_dynamics=_body(*_solve(mass, net)),
+        inverse_dynamics=_body(*evaluate(list(inverse))),
+        forward_dynamics=_body(solving, list(map(str, accelerations))),
         advance=_body([], [f"x[{i}] + h * rate[{i}]" for i in range(size)]),
         weigh=_body([], [f"a[{i}] + 2 * (b[{i}] + c[{i}]) + d[{i}]" for i in range(size)]),
     )
@@ -128,7 +146,15 @@ class _ConstantHoister:
         if equations.t is not None:
             self._state[equations.t] = sp.Symbol("t")
         self._known = {*self._state, *parameters}
+        self._rates: list[sp.Symbol] = []
         self.constants: dict[sp.Expr, sp.Symbol] = {}
+
+    def define(self, definitions: dict[sp.Symbol, sp.Expr], rates: list[sp.Symbol]) -> None:
+        """Count more symbols as state. Terms with the same ``rates`` will share their factor."""
+        for symbol, value in definitions.items():
+            self._state[symbol] = self(value)
+            self._known.add(symbol)
+        self._rates = rates
 
     def __call__(self, expression: sp.Expr) -> sp.Expr:
         unknown = sorted(map(str, expression.free_symbols - self._known))
@@ -137,7 +163,8 @@ class _ConstantHoister:
         functions = sorted(map(str, expression.atoms(AppliedUndef)))
         if functions:
             raise InputError("numeric", f"no value for {', '.join(functions)}; give its formula")
-        return self._hoist(multiply_out(expression)).xreplace(self._state)
+        hoisted = self._hoist(multiply_out(expression))
+        return (sp.collect(hoisted, self._rates) if self._rates else hoisted).xreplace(self._state)
 
     def _hoist(self, expression: sp.Expr) -> sp.Expr:
         if not isinstance(expression, sp.Expr):
@@ -166,55 +193,6 @@ class _ConstantHoister:
         if constant.could_extract_minus_sign():
             return -self._name(-constant)
         return self.constants.setdefault(constant, sp.Symbol(f"k[{len(self.constants)}]"))
-
-
-class _Printer(PythonCodePrinter):  # type: ignore[misc]
-    def _print_not_supported(self, expression: sp.Expr) -> str:
-        raise InputError("numeric", f"Python's math module has no {type(expression).__name__}")
-
-    def _print_Float(self, number: sp.Float) -> str:  # noqa: N802
-        # SymPy's 15 digits do not give the same float back.
-        return repr(float(number))
-
-    emptyPrinter = _print_Derivative = _print_Subs = _print_not_supported  # noqa: N815
-
-
-def _solve(mass: sp.Matrix, force: sp.Matrix) -> tuple[list[str], list[str]]:
-    """Unroll Gaussian elimination of ``mass a = force``; positive definiteness spares pivoting."""
-    size = mass.rows
-    filled = {(i, j) for i in range(size) for j in range(i, size) if i == j or mass[i, j] != 0}
-    upper = sorted(filled)
-    lines, values = _evaluate([*(mass[i, j] for i, j in upper), *force])
-    names = [*(f"m{i}_{j}" for i, j in upper), *(f"f{i}" for i in range(size))]
-    lines += [f"{name} = ({value})" for name, value in zip(names, values, strict=True)]
-    for pivot in range(size):
-        coupled = [j for j in range(pivot + 1, size) if (pivot, j) in filled]
-        for row in coupled:
-            lines.append(f"ratio = m{pivot}_{row} / m{pivot}_{pivot}")
-            # Not -=, which on arrays would also change the subexpression that an entry is.
-            for j in coupled[coupled.index(row) :]:
-                before = f"m{row}_{j} " if (row, j) in filled else ""
-                lines.append(f"m{row}_{j} = {before}- ratio * m{pivot}_{j}")
-                filled.add((row, j))
-            lines.append(f"f{row} = f{row} - ratio * f{pivot}")
-    for row in reversed(range(size)):
-        later = [j for j in range(row + 1, size) if (row, j) in filled]
-        known = "".join(f" - m{row}_{j} * a{j}" for j in later)
-        lines.append(f"a{row} = (f{row}{known}) / m{row}_{row}")
-    return lines, [f"a{i}" for i in range(size)]
-
-
-def _evaluate(expressions: Sequence[sp.Expr]) -> tuple[list[str], list[str]]:
-    """Return the assignments of the common subexpressions, and each expression's source."""
-    printer = _Printer()
-    # What is inside a branch must be computed only when that branch is taken.
-    branching = sp.ordered(sp.Tuple(*expressions).atoms(sp.Piecewise))
-    masks = {part: sp.Symbol(f"({printer.doprint(part)})") for part in branching}
-    masked = [sp.sympify(expression).xreplace(masks) for expression in expressions]
-    common, reduced = sp.cse(masked, symbols=sp.numbered_symbols("x"))
-    lines = [f"{name} = ({printer.doprint(value)})" for name, value in common]
-    # An integer among floats would give Numba a tuple of mixed types.
-    return lines, [repr(float(e)) if e.is_Number else printer.doprint(e) for e in reduced]
 
 
 def _elements(name: str, size: int) -> list[sp.Symbol]:
