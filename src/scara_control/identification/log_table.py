@@ -82,7 +82,8 @@ def _read_rows(
     numbers = array.array("d")
     reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
     for row in reader:
-        if not any(map(str.strip, row)) or row[0].startswith("#") or row == titles:
+        comment = len(row) < len(titles) and "".join(row).startswith("#")
+        if comment or not any(map(str.strip, row)) or row == titles:
             continue
         place = f"{path}, line {line + reader.line_num}"
         if len(row) <= max(used) or any(map(str.strip, row[len(titles) :])):
