@@ -27,7 +27,7 @@ _FIRST_STAGE = 0.25
 _LEAST_TURN, _LEAST_STROKE = 0.02, 0.002
 # Below this share of its top speed, or this many times its noise, a joint may be at rest.
 _REST_SHARE, _REST_NOISES = 0.005, 3.0
-_MOST_REST = 0.2
+_MOST_REST = 0.1
 
 
 @dataclass(frozen=True)

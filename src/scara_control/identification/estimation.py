@@ -6,7 +6,8 @@ import numpy as np
 from scipy.optimize import least_squares
 
 from scara_control.identification.equations import Mask
-from scara_control.identification.physical import COUPLING, MOTOR_FRICTION, Guess, PhysicalModel
+from scara_control.identification.guess import Guess
+from scara_control.identification.physical import COUPLING, MOTOR_FRICTION, PhysicalModel
 from scara_control.identification.regression import Evidence
 from scara_control.model.kinematics import Array
 

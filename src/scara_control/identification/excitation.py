@@ -19,10 +19,11 @@ from scara_control.model.robot import Joint, Robot
 _RAMP = 0.5
 # The peaks of a move over the distance 1 in the time 1.
 _PEAK_SPEED, _PEAK_ACCELERATION = 2.0, 8.0
-_SHORTEST_MOVE = 0.4
+_SHORTEST_MOVE, _LONGEST_MOVE = 0.4, 8.0
 # Moves at different paces tell viscous friction from Coulomb friction.
 _SLOWEST_PACE = 0.4
-_CANDIDATES, _SAMPLES = 40, 12
+_TURNING_POINT = 0.8
+_CANDIDATES, _SAMPLES = 100, 12
 
 
 @dataclass(frozen=True)
@@ -78,12 +79,20 @@ def exciting_moves(
         return np.asarray(np.maximum(by_speed, by_acceleration).max(axis=-1).clip(_SHORTEST_MOVE))
 
     moves: list[Move] = []
-    here, information = centre, None
+    here, information, sweep = centre, None, 1
     while sum(move.duration for move in moves) + quickest(here - centre) < duration:
-        # A joint with a long way to go would slow all the others, so no step is longer than this.
-        step = np.minimum(2 * half, speeds * _typical_time(half, speeds))
+        # Short moves accelerate the most, and long ones reach other poses.
+        longest = np.exp(rng.uniform(*np.log([_SHORTEST_MOVE, _LONGEST_MOVE]), (_CANDIDATES, 1)))
+        step = np.minimum(
+            speeds * longest / _PEAK_SPEED, accelerations * longest**2 / _PEAK_ACCELERATION
+        )
         near = np.maximum(here - step, centre - half), np.minimum(here + step, centre + half)
-        targets = rng.uniform(*near, (_CANDIDATES, base.size))
+        targets = rng.uniform(*near)
+        # No single move of a slow arm gains from another pose, so the elbow sweeps to and fro.
+        if sweep * (here[ELBOW] - centre[ELBOW]) > _TURNING_POINT * half[ELBOW]:
+            sweep = -sweep
+        furthest = near[sweep > 0][:, ELBOW]
+        targets[:, ELBOW] = furthest + (here[ELBOW] - furthest) * rng.uniform(0, 0.6, _CANDIDATES)
         times = quickest(targets - here) / rng.uniform(_SLOWEST_PACE, 1, _CANDIDATES)
         added = _information(base, here, targets, times, weights)
         if information is None:
@@ -98,11 +107,6 @@ def exciting_moves(
 def _acceleration(joint: Joint) -> float:
     known = math.isfinite(joint.acceleration_limit)
     return joint.acceleration_limit if known else joint.working_speed / _RAMP
-
-
-def _typical_time(half: Array, speeds: Array) -> float:
-    """Return how long the median joint takes over its span at full speed."""
-    return float(np.median(2 * half / speeds))
 
 
 def _information(

@@ -10,17 +10,20 @@ from scara_control.description.loading import Description
 from scara_control.identification.base_parameters import BaseParameters, Parameter
 from scara_control.identification.equations import Equations, build_equations
 from scara_control.identification.estimation import estimate
+from scara_control.identification.guess import make_guess
 from scara_control.identification.physical import PhysicalModel
 from scara_control.identification.recording import Recording
 from scara_control.identification.regression import regress, root_mean_square
-from scara_control.model.kinematics import SHOULDER, SLIDE, Array
-from scara_control.model.robot import GRAVITY, Robot
+from scara_control.model.kinematics import SLIDE, Array
+from scara_control.model.robot import GRAVITY
 
 HELD_OUT = 0.25
 # A parameter is open if its 95% interval is wider than this share of it, and the doubt could
 # change some joint's effort in a brisk motion by this share of it.
 _WIDEST_INTERVAL, _LARGEST_EFFECT = 0.25, 0.05
 _FEWEST_SAMPLES = 25
+# In standard deviations, for 95%.
+_INTERVAL = 1.96
 
 
 @dataclass(frozen=True)
@@ -59,7 +62,9 @@ class Fit:
     payload: float
     table: Array
     findings: list[Finding]
+    # From a logged effort to the logged motion, in s, and half of its 95% interval's width.
     delay: float
+    delay_interval: float
     fitted: Comparison
     # The same samples, under parameters that need not be physical.
     unconstrained: Comparison
@@ -96,7 +101,7 @@ def fit_arm(
 
     evidence = regress(equations)
     model = PhysicalModel(description, base, payload)
-    result = estimate(model, evidence, model.guess(_link_mass(robot, equations, payload)))
+    result = estimate(model, evidence, make_guess(model, equations))
     values = model.base_values(result.table)
 
     def compare(samples: Equations, parameters: Array) -> Comparison:
@@ -108,6 +113,7 @@ def fit_arm(
         result.table,
         _findings(base, values, result.deviations),
         evidence.delay,
+        _INTERVAL * evidence.delay_deviation,
         fitted=compare(equations, values),
         unconstrained=compare(equations, evidence.best),
         held_out=compare(unseen, values),
@@ -124,20 +130,10 @@ def _with_gravity(description: Description, recording: Recording) -> Description
     return dataclasses.replace(description, robot=robot)
 
 
-def _link_mass(robot: Robot, equations: Equations, payload: float) -> float:
-    """Return a rough mass of one link, from the shoulder's efforts or else the slide's."""
-    g, efforts = robot.geometry, equations.effort(0.0)
-    rows = equations.valid[:, SHOULDER]
-    if rows.sum() >= _FEWEST_SAMPLES:
-        inertia = efforts[rows, SHOULDER].std() / equations.regressor[rows, SHOULDER, 0].std()
-        return float(inertia / (g.upper_arm_length + g.forearm_length) ** 2)
-    return max(float(abs(efforts[:, SLIDE].mean())) / GRAVITY - payload, 0.1)
-
-
 def _findings(base: BaseParameters, values: Array, deviations: Array) -> list[Finding]:
     brisk = np.linalg.norm(base.reference @ values, axis=0)
     influences = (np.linalg.norm(base.reference, axis=0) / brisk[:, None]).max(axis=0)
-    intervals = 1.96 * deviations
+    intervals = _INTERVAL * deviations
     is_open = (intervals > _WIDEST_INTERVAL * np.abs(values)) & (
         intervals * influences > _LARGEST_EFFECT
     )

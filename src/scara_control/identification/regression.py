@@ -27,6 +27,7 @@ class Evidence:
     rows: Array
     best: Array
     delay: float
+    delay_deviation: float
 
 
 def regress(equations: Equations) -> Evidence:
@@ -55,9 +56,11 @@ def regress(equations: Equations) -> Evidence:
 
     # The delay is uncertain too, so take away the evidence that another delay would explain.
     slope = equations.effort(delay, derivative=1)[valid] * weights
-    shared = left.T @ slope / np.sqrt(slope @ slope + _LIKELY_DELAY**-2)
+    certainty = slope @ slope + _LIKELY_DELAY**-2
+    shared = left.T @ slope / np.sqrt(certainty)
     kept = np.linalg.cholesky(np.eye(len(values)) - np.outer(shared, shared)).T
-    return Evidence(kept @ (values[:, None] * right * lengths), best, delay)
+    deviation = float(certainty * (1 - shared @ shared)) ** -0.5
+    return Evidence(kept @ (values[:, None] * right * lengths), best, delay, deviation)
 
 
 def root_mean_square(values: Array, equations: Equations) -> Array:

@@ -105,12 +105,11 @@ def _links(description: Description, table: Array, payload_link: str | None) -> 
 
 
 def _link(link: PlanarLink, row: Array) -> dict[str, Any]:
-    mass = row[physical.MASS]
     # No effort depends on the height of a centre, so it stays where it was.
     height = (link.inertia.lever if link.inertia.mass > 0 else link.placement.translation)[2]
-    centre = np.array([row[physical.MOMENT_X] / mass, row[physical.MOMENT_Y] / mass, height])
+    centre = np.array([row[physical.CENTRE_X], row[physical.CENTRE_Y], height])
     return {
-        "mass": _rounded(mass),
+        "mass": _rounded(row[physical.MASS]),
         "centre": [round(x, 7) + 0.0 for x in link.placement.actInv(centre).tolist()],
         "inertia": _rounded(row[physical.INERTIA]),
     }

@@ -34,7 +34,7 @@ def doubts(fit: Fit) -> list[str]:
     if unknown := [finding.parameter.name for finding in fit.findings if not finding.determined]:
         notes.append(
             f"the log cannot determine {', '.join(unknown)}. The robot file has the description's "
-            "values for them, or guesses; `scara excite` writes a motion that shows them"
+            "values for them, or guesses; log a longer, faster or wider motion from `scara excite`"
         )
     fitted, held_out = fit.fitted.shares, fit.held_out.shares
     if (strained := fitted > 1.5 * fit.unconstrained.shares + 0.01).any():

@@ -23,6 +23,7 @@ def summarise_fit(fit: Fit, notes: Sequence[str]) -> dict[str, Any]:
         "robot": robot.name,
         "payload_kg": fit.payload,
         "effort_delay_s": fit.delay,
+        "effort_delay_interval_95_s": fit.delay_interval,
         "held_out_error": max(tested, default=None),
         "joints": {
             robot.joints[role].name: {
@@ -51,7 +52,7 @@ def describe_fit(fit: Fit) -> dict[str, str]:
     return {
         "Load": describe_load(fit),
         "Parameters": f"{determined} of {len(fit.findings)} determined",
-        "Delay": f"{fit.delay * 1e3:.1f} ms from a logged effort to the logged motion",
+        "Delay": f"{fit.delay * 1e3:.1f} ± {fit.delay_interval * 1e3:.1f} ms from effort to motion",
         "Error, fitted": _shares(robot, fit.fitted),
         "Error, held out": _shares(robot, fit.held_out),
     }
