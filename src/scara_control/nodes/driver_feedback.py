@@ -34,9 +34,9 @@ class DriverFeedback(Feedback):
             stamp_ns = last_ns if fault == "repeated" else stamp_ns
         self._last = stamp_ns, q, v, effort
         if settings.feedback_velocity != "measured":
-            filling = {"nan": (math.nan,), "zero": (0.0,), "empty": ()}
+            filling = {"not_finite": (math.nan,), "zero": (0.0,), "empty": ()}
             v = filling[settings.feedback_velocity] * len(q)
-        if fault == "nan":
+        if fault == "not_finite":
             q = (math.nan,) * len(q)
         if settings.shuffle or settings.extra_joints:
             q, v, effort = self._rearranged(q, v or (), effort)

@@ -6,7 +6,7 @@ from experiment_io.settings import setting
 
 JOINT_STATE, FORWARD_COMMAND, SERVO = "joint_state", "forward_command", "servo"
 
-FEEDBACK_FAULTS = ("none", "silent", "frozen", "repeated", "nan")
+FEEDBACK_FAULTS = ("none", "silent", "frozen", "repeated", "not_finite")
 SERVO_FAULTS = ("ignore", "stall", "lag", "abort")
 
 
@@ -24,7 +24,9 @@ class StandInSettings:
         None, "States per second on joint_feedback; one per tick if unset", minimum=10
     )
     feedback_velocity: str = setting(
-        "measured", "What the velocity field holds", choices=("measured", "nan", "empty", "zero")
+        "measured",
+        "What the velocity field holds",
+        choices=("measured", "not_finite", "empty", "zero"),
     )
     zero_stamps: bool = setting(False, "Leave the stamps of joint_feedback at 0")
     shuffle: bool = setting(False, "Put the joints in another order in each state")

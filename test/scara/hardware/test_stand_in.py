@@ -131,7 +131,7 @@ def test_feedback_has_a_drivers_habits_and_faults(probe, start_arm):
     from sensor_msgs.msg import JointState
     from trajectory_msgs.msg import JointTrajectory
 
-    style = {"feedback_rate": 100, "feedback_velocity": "nan", "extra_joints": ["finger"]}
+    style = {"feedback_rate": 100, "feedback_velocity": "not_finite", "extra_joints": ["finger"]}
     arm = start_arm(mode="servo", shuffle=True, **style)
     states = probe.listen(JointState, "joint_feedback")
 
@@ -159,7 +159,7 @@ def test_feedback_has_a_drivers_habits_and_faults(probe, start_arm):
     assert (steps.min() > 0, np.ptp(q, axis=0).max()) == (True, 0)
     assert arm.position[0] > q[0, 0]
     assert not fresh("repeated")[0].any()
-    assert np.isnan(fresh("nan")[1]).all()
+    assert np.isnan(fresh("not_finite")[1]).all()
     assert len(fresh("silent")[1]) == 0
 
 
