@@ -26,11 +26,13 @@ class Deployment:
     namespace: str
     lockstep: bool
     attach: bool
+    # Whether the nodes work with others that we did not start, such as a driver.
+    has_peers: bool = False
     on_position: Callable[[Sequence[float]], None] | None = None
 
     @staticmethod
     def from_options(
-        application: str, namespace: str | None, lockstep: bool, attach: bool
+        application: str, namespace: str | None, lockstep: bool, attach: bool, peers: bool = False
     ) -> Deployment:
         """Validate the options. Without a namespace, runs side by side each get their own."""
         graph.require_ros("run")
@@ -39,7 +41,13 @@ class Deployment:
         if attach and lockstep:
             raise InputError("--lockstep", "with --attach, the running plant decides on that")
         name = namespace or f"{application}_{os.getpid()}"
-        return Deployment(graph.absolute_namespace(name), lockstep, attach)
+        return Deployment(graph.absolute_namespace(name), lockstep, attach, peers or attach)
+
+    def confine_discovery(self) -> None:
+        """Keep DDS on this machine, unless we have peers and the user has set a range."""
+        # A sourced ROS sets SUBNET, so a mere default would not keep a simulation here.
+        if not self.has_peers or graph.DISCOVERY_VARIABLE not in os.environ:
+            os.environ[graph.DISCOVERY_VARIABLE] = "LOCALHOST"
 
     @contextmanager
     def observe(
@@ -48,15 +56,9 @@ class Deployment:
         joints: Sequence[str],
         period_ns: int,
         progress: Progress,
-        states: str = "joint_states",
     ) -> Iterator[Observer]:
-        """Start ``nodes`` unless attaching, and yield an observer in their namespace.
-
-        ``states`` is the topic that `on_position` follows.
-        """
-        # A sourced ROS sets SUBNET, so a mere default would not keep our nodes on this machine.
-        if not self.attach or graph.DISCOVERY_VARIABLE not in os.environ:
-            os.environ[graph.DISCOVERY_VARIABLE] = "LOCALHOST"
+        """Start ``nodes`` unless attaching, and yield an observer in their namespace."""
+        self.confine_discovery()
         with (
             catch_signals(),
             graph.run_graph([] if self.attach else nodes, self.namespace) as watch,
@@ -67,7 +69,7 @@ class Deployment:
 
             with open_node("client", ["client", *graph.ros_arguments(self.namespace)]) as node:
                 if self.on_position:
-                    _follow(node, states, joints, self.on_position)
+                    _follow(node, "joint_states", joints, self.on_position)
                 yield Observer(node, joints, period_ns, progress, watch)
 
 

@@ -54,7 +54,8 @@ class Observer:
         self._names = names
         self.node.create_subscription(DiagnosticStatus, status.TOPIC, receive, qos.LATCHED_QUEUE)
         self.wait("Waiting for the nodes", share_ready)
-        self.expect("plant", "period_ns", self._period_ns, "--settings")
+        if "plant" in names:
+            self.expect("plant", "period_ns", self._period_ns, "--settings")
 
     def expect(self, name: str, key: str, expected: object, option: str) -> None:
         """A report states the command's values, so nodes that it attaches to must have them."""
@@ -62,15 +63,21 @@ class Observer:
         if found != str(expected):
             raise InputError(option, f"the running {name} has {key} {found}, not {expected}")
 
-    def wait(self, stage: str, share: Callable[[], float], extra_seconds: float = 0.0) -> None:
-        """Spin until ``share`` of the stage is 1. It is a fault if that stops growing."""
+    def wait(
+        self,
+        stage: str,
+        share: Callable[[], float],
+        extra_seconds: float = 0.0,
+        pulse: Callable[[], float] = float,
+    ) -> None:
+        """Spin until ``share`` of the stage is 1. It is a fault if that and ``pulse`` stand still."""
         best, deadline, patience = -1.0, 0.0, _PATIENCE + extra_seconds
         while (done := share()) < 1:
-            if done > best:
-                best, deadline = done, time.monotonic() + patience
+            if done + pulse() > best:
+                best, deadline = done + pulse(), time.monotonic() + patience
                 self._progress(stage, done)
             elif time.monotonic() > deadline:
-                states = ", ".join(f"{name}: {self._state(name)}" for name in self._names)
+                states = ", ".join(f"{name}: {self._describe(name)}" for name in self._names)
                 raise RunFaultError(
                     f"{stage.lower()} made no progress for {patience:.0f} s "
                     f"(in {self.node.get_namespace()}, {states})"
@@ -82,6 +89,10 @@ class Observer:
         plant = self.statuses["plant"].values
         lockstep, priority = plant["lockstep"] == "True", int(plant["priority"])
         return LoopTiming(self._period_ns, lockstep, priority, rows.round_trip)
+
+    def _describe(self, name: str) -> str:
+        reason = self.statuses[name].values.get("waiting_for") if name in self.statuses else ""
+        return self._state(name) + (f", because {reason}" if reason else "")
 
     def _state(self, name: str) -> str:
         return self.statuses[name].state if name in self.statuses else "absent"

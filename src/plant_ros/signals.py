@@ -26,6 +26,13 @@ def catch_signals() -> Iterator[None]:
             signal.signal(number, handler)
 
 
+def acknowledge() -> None:
+    """Let the process finish what it must. Only a further signal raises again."""
+    global _owner
+    _owner = 0
+    _received.clear()
+
+
 def raise_if_stopping(*_: object) -> None:
     """Raise KeyboardInterrupt if the process should end. Also serves as a `Progress`."""
     if _received or (_owner and os.getppid() != _owner):

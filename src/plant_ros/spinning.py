@@ -1,8 +1,9 @@
 """The life of a node's process: start ROS, spin, and leave DDS in good order."""
 
 import gc
+import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 import rclpy
 from rclpy.executors import Executor, SingleThreadedExecutor
@@ -10,10 +11,12 @@ from rclpy.node import Node
 from rclpy.signals import SignalHandlerOptions
 
 from experiment_io.errors import ScaraControlError
-from plant_ros.signals import raise_if_stopping
+from plant_ros.signals import acknowledge, raise_if_stopping
 
 # Without a timeout the events executor can hang at full load and ignore signals.
 _SPIN_TIMEOUT = 0.1
+# `ros2 launch` follows its first signal with a second after 5 s.
+_SECONDS_TO_WIND_DOWN = 4.0
 
 _errors: list[ScaraControlError] = []
 
@@ -53,17 +56,29 @@ def run_node(name: str, build: Callable[[Node], object]) -> int:
     An unforeseen exception is not caught, so that a crash reaches the exit status too.
     """
     with open_node(name) as node:
+        built = None
         try:
-            build(node)
+            built = build(node)
             # A full collection over everything that was imported would take many ticks.
             gc.freeze()
             while True:
                 spin_once(node)
         except KeyboardInterrupt:
+            _wind_down(node, built)
             return 0
         except ScaraControlError as error:
             node.get_logger().fatal(str(error))
             return error.exit_status
+
+
+def _wind_down(node: Node, built: object) -> None:
+    """Spin on until a node that moves something has stopped it, or a second signal comes."""
+    done = getattr(built, "wind_down", lambda: True)
+    acknowledge()
+    deadline = time.monotonic() + _SECONDS_TO_WIND_DOWN
+    with suppress(KeyboardInterrupt, ScaraControlError):
+        while not done() and time.monotonic() < deadline:
+            spin_once(node)
 
 
 def _make_executor() -> Executor:

@@ -4,12 +4,28 @@ from typing import Any
 
 import click
 
-from experiment_io.command_line import execute, node_options
+from experiment_io.command_line import bag_option, execute, node_options, options
+from motion_view.command_line import view_option
+from scara_control.cli.driver import driver_options
 from scara_control.cli.options import PROGRAM_HELP, task_options
+
+_loop_options = options(
+    click.option(
+        "--speed",
+        "supervisor__speed_override",
+        type=click.FloatRange(1, 100),
+        metavar="PERCENT",
+        callback=lambda _, __, percent: percent and percent / 100,
+        help="The speed override. [default: 100]",
+    ),
+    view_option,
+    bag_option,
+)
 
 
 @click.command(epilog=PROGRAM_HELP)
 @task_options
+@view_option
 def plan(**arguments: Any) -> None:
     """Plan a motion and check it against the robot's limits.
 
@@ -24,6 +40,7 @@ def plan(**arguments: Any) -> None:
 
 @click.command(epilog=PROGRAM_HELP)
 @task_options
+@_loop_options
 def sim(**arguments: Any) -> None:
     """Simulate the closed loop offline, without ROS.
 
@@ -38,16 +55,20 @@ def sim(**arguments: Any) -> None:
 
 @click.command(epilog=PROGRAM_HELP)
 @task_options
+@_loop_options
 @node_options
+@driver_options
 def run(**arguments: Any) -> None:
-    """Run the closed loop through four ROS 2 nodes.
+    """Run the closed loop through ROS 2 nodes, on the plant or on real hardware.
 
     Starts planner, CLIK, controller and plant, a process each, and writes log.csv, summary.json
-    and report.html.
+    and report.html. With --driver, an outside driver takes the plant's place.
 
     \b
-    Example:
+    Examples:
       scara run course --out out/run
+      scara run course --driver trajectory --states /joint_states \\
+          --commands /arm_controller/joint_trajectory --approach --dry-run
     """
     execute("scara_control.commands:run", **arguments)
 

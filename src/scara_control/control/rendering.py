@@ -63,7 +63,9 @@ class Renderer:
         rate = float(tangent @ v / max(tangent @ tangent, 1e-12))
         # An estimated velocity is coarse, so it only tells whether the arm keeps up at all.
         rate = clock.rate if rate > 0.7 * clock.rate else max(rate, 0.0)
-        found = Clock(min(path[row] * 1e9 + rate * rules.period_ns, self._reference.end_ns), rate, 0)
+        found = Clock(
+            min(path[row] * 1e9 + rate * rules.period_ns, self._reference.end_ns), rate, 0
+        )
         return found, tuple((q - near.position[row]).tolist())
 
     def _ramp(

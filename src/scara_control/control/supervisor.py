@@ -96,6 +96,7 @@ class Supervisor:
         self.reference: Reference | None = None
         self._robot = robot
         self._outside_cause = ""
+        self._wait_ns = 0
         self._no_rows = resting_rows()
 
     @property
@@ -105,6 +106,11 @@ class Supervisor:
         if fault.cause > OUTSIDE:
             return explain(self._robot, self.rules, fault)
         return self._outside_cause
+
+    def hold(self, q: Vector) -> None:
+        """Hold an idle arm at ``q``, where others may have moved it."""
+        if self.state.mode == HOLDING:
+            self.state = supervision.hold(q, self.state.override)
 
     def follow(self, reference: Reference) -> None:
         """Start a motion with the next step, whose ``elapsed_ns`` must be 0."""
@@ -122,6 +128,9 @@ class Supervisor:
     def step(self, elapsed_ns: int, q: Vector | None, v: Vector, saturated: bool) -> None:
         """Advance `state` by a tick. ``q`` is None if no feedback has come."""
         state, rows = self.state, self._no_rows
+        if self._wait_ns:
+            waited = min(self._wait_ns, elapsed_ns)
+            self._wait_ns, elapsed_ns = self._wait_ns - waited, elapsed_ns - waited
         if self.reference is not None and MOVING <= state.mode <= STOPPING:
             path_ns = state.clock.path_ns
             rows = self.reference.rows(path_ns, path_ns + elapsed_ns + self.rules.period_ns)
@@ -150,6 +159,7 @@ class Supervisor:
     def set_override(self, share: float) -> None:
         self.state = self.state._replace(override=share)
 
-    def set_clock(self, clock: Clock) -> None:
-        """Move the clock to where a driver that keeps its own time has got to."""
+    def set_clock(self, clock: Clock, wait_ns: int = 0) -> None:
+        """Set the clock to where a driver that keeps its own time will be in ``wait_ns``."""
+        self._wait_ns = wait_ns
         self.state = self.state._replace(clock=clock)

@@ -37,7 +37,9 @@ class Client:
         os.environ.setdefault(DISCOVERY_VARIABLE, "LOCALHOST")
         self._context = rclpy.Context()
         rclpy.init(args=[], context=self._context, signal_handler_options=SignalHandlerOptions.NO)
-        self._node = rclpy.create_node(f"client_{os.getpid()}", namespace=name, context=self._context)
+        self._node = rclpy.create_node(
+            f"client_{os.getpid()}", namespace=name, context=self._context
+        )
         self._executor = SingleThreadedExecutor(context=self._context)
         self._executor.add_node(self._node)
         self._spinning = threading.Lock()

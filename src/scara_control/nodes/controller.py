@@ -1,7 +1,6 @@
 """The controller node: gets ready, starts motions, and stops the arm when something is wrong."""
 
 import math
-import time
 from dataclasses import dataclass
 
 from rclpy.node import Node
@@ -63,6 +62,7 @@ class ControllerNode:
         self._simulated = driver.driver == PLANT
         self._period_ns: int | None = loop.period_ns if self._simulated else None
         self._connected = False
+        self._rivals_seen = ""
         self._share = 1.0
         self._answered: Sample | None = None
         self._settled_ns: int | None = None
@@ -73,7 +73,9 @@ class ControllerNode:
             if driver.driver == TRAJECTORY
             else EffortOutput(node, robot, load, law, driver)
         )
-        self._relay = None if self._simulated else StateRelay(node, robot.joint_names, driver.states)
+        self._relay = (
+            None if self._simulated else StateRelay(node, robot.joint_names, driver.states)
+        )
         self._status = status = StatusPublisher(
             node, payload=load.mass, load=to_label(load), driver=driver.driver
         )
@@ -84,7 +86,7 @@ class ControllerNode:
         OperatorPanel(node, status, self, self._limits.speed_override)
         diagnostics.Diagnostics(node, self._diagnose)
         node.create_timer(_CHECK_SECONDS, self._check)
-        take_priority(loop.priority, node.get_namespace())
+        status.enter(WAITING, priority=take_priority(loop.priority, node.get_namespace()))
 
     def stop(self, cause: str) -> None:
         if self._status.state == WAITING:

@@ -17,7 +17,8 @@ TOPIC = "controller_log"
 # Prime to the plant's batch, so that the two seldom fall in one tick.
 _BATCH = 47
 _ROLES = ("shoulder", "elbow", "slide", "wrist")
-_COLUMNS = ["t_ns", "path_ns", "rate", *(f"{k}.{r}" for k in ("q", "v", "tau") for r in _ROLES)]
+_TIMES = ["t_ns", "path_ns", "rate", "latency_ns"]
+_COLUMNS = [*_TIMES, *(f"{kind}.{role}" for kind in ("q", "v", "tau") for role in _ROLES)]
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,7 @@ class ControllerRows:
     time: Array
     path_time: Array
     rate: Array
+    latency: Array
     position: Array
     velocity: Array
     effort: Array
@@ -49,7 +51,7 @@ class ControllerLogWriter:
         ]
 
     def append(self, time_ns: int, clock: Clock, values: Vector) -> None:
-        """``values`` are the positions, velocities, efforts and estimates."""
+        """``values`` are the latency, positions, velocities, efforts and estimates."""
         self._data.extend((time_ns, clock.path_ns, clock.rate, *values))
         self.ticks += 1
         if self.ticks % _BATCH == 0:
@@ -70,6 +72,7 @@ class ControllerLogReader:
         self._batches: dict[int, list[Array]] = {}
         self._ticks: dict[int, int] = {}
         self._columns = _COLUMNS
+        self.total_ticks = 0
         node.create_subscription(Float64MultiArray, TOPIC, self._on_batch, qos.QUEUE)
 
     def ticks(self, motion: int) -> int:
@@ -83,8 +86,9 @@ class ControllerLogReader:
     def rows(self, motion: int) -> ControllerRows:
         rows = np.concatenate([np.empty((0, len(self._columns))), *self._batches.get(motion, [])])
         estimates = {name: rows[:, i] for i, name in enumerate(self._columns) if i >= len(_COLUMNS)}
-        q, v, effort = np.split(rows[:, 3 : len(_COLUMNS)], 3, axis=1)
-        return ControllerRows(rows[:, 0] / 1e9, rows[:, 1] / 1e9, rows[:, 2], q, v, effort, estimates)
+        q, v, effort = np.split(rows[:, len(_TIMES) : len(_COLUMNS)], 3, axis=1)
+        time, path_time, latency = rows[:, [0, 1, 3]].T / 1e9
+        return ControllerRows(time, path_time, rows[:, 2], latency, q, v, effort, estimates)
 
     def _on_batch(self, message: Float64MultiArray) -> None:
         name, columns = message.layout.dim
@@ -92,5 +96,6 @@ class ControllerLogReader:
         batch = np.frombuffer(message.data).reshape(-1, columns.size)
         self._batches.setdefault(motion, []).append(batch)
         self._ticks[motion] = self.ticks(motion) + len(batch)
+        self.total_ticks += len(batch)
         for old in list(self._batches)[:-4]:
             del self._batches[old], self._ticks[old]

@@ -21,6 +21,8 @@ _WEIGHING_SECONDS = 0.1
 
 
 class EffortOutput(Output):
+    holds_the_arm = True
+
     def __init__(
         self, node: Node, robot: Robot, load: Load, law: ControllerSettings, driver: DriverSettings
     ) -> None:
@@ -28,7 +30,7 @@ class EffortOutput(Output):
         self._weights: dict[Load, float] = {}
         self._weight = self._weigh(load)
         self._port = EffortPort(node, robot, driver)
-        self.topic, self.has_brakes = self._port.topic, driver.driver == PLANT
+        self.topic, self.simulated = self._port.topic, driver.driver == PLANT
         self._label = ""
         self._last: tuple[int, Vector] | None = None
 
@@ -41,16 +43,13 @@ class EffortOutput(Output):
         for warning in self._regulator.warnings:
             self._logger.warning(warning)
 
-    def begin(self, supervisor: Supervisor, events: tuple[Event, ...], q: Vector) -> None:
-        pass
-
     def command(self, supervisor: Supervisor, sample: Sample, v: Vector) -> Vector:
         state = supervisor.state
         qd, vd, ad = state.setpoint
         if state.mode == RELEASED or (state.mode == STOPPED and state.watch.blind):
             # Silence is what lets a drive's watchdog close its brakes.
             self.close()
-            return REST if self.has_brakes else self._resting_effort
+            return REST if self.simulated else self._resting_effort
         if state.watch.blind or sample.position is None:
             effort = self._regulator.step(qd, vd, qd, vd, ad)
         else:
@@ -62,7 +61,6 @@ class EffortOutput(Output):
         return effort
 
     def repeat(self) -> None:
-        """Answer again a state that a lockstep plant has repeated."""
         if self._last:
             self._port.send(*self._last, self._label)
 
@@ -75,7 +73,7 @@ class EffortOutput(Output):
         if event.assumed is not None:
             self._regulator.set_load(event.assumed)
             self._weight = self._weigh(event.assumed)
-        if event.load is not None and self.has_brakes:
+        if event.load is not None and self.simulated:
             self._label = to_label(event.load)
 
     def steer(self, supervisor: Supervisor, override: float) -> None:

@@ -51,7 +51,9 @@ class EffortPort:
                     return f"{listeners[0].node_name} has not said its joint order"
             message_type = Float64MultiArray if kind == _ARRAY else JointState
             self._publisher = self._node.create_publisher(message_type, self.topic, qos.STREAM)
-        return "" if self._publisher.get_subscription_count() else f"nothing listens on {self.topic}"
+        return (
+            "" if self._publisher.get_subscription_count() else f"nothing listens on {self.topic}"
+        )
 
     def send(self, stamp_ns: int, effort: Vector, label: str) -> None:
         assert self._publisher is not None

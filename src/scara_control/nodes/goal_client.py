@@ -50,7 +50,7 @@ class GoalClient:
 
     def send(self, program: str) -> str:
         """Send a YAML program, and return the name of its goal once the planner has it."""
-        self.until(lambda: self._listens(self._programs.topic_name, "planner"), "planner")
+        self.until(lambda: self.planner_is_there, "planner")
         self.until(self._programs.get_subscription_count, "planner")
         name = uuid.uuid4().hex[:12]
         self._news[name] = None
@@ -69,13 +69,14 @@ class GoalClient:
 
     @property
     def planner_is_there(self) -> bool:
-        return self._listens(self._programs.topic_name, "planner")
+        listeners = self._node.get_subscriptions_info_by_topic(self._programs.topic_name)
+        return any(listener.node_name == "planner" for listener in listeners)
 
-    def call(self, service: str) -> None:
+    def call(self, service: str, patience: float | None = None) -> None:
         client = self._services[service]
-        self.until(client.service_is_ready, "controller")
+        self.until(client.service_is_ready, "controller", patience)
         answer = client.call_async(Trigger.Request())
-        self.until(answer.done, "controller")
+        self.until(answer.done, "controller", patience)
         if not answer.result().success:
             raise RefusedError(answer.result().message)
 
@@ -83,16 +84,16 @@ class GoalClient:
         self.until(self._overrides.get_subscription_count, "controller")
         self._overrides.publish(Float64(data=float(share)))
 
-    def until(self, condition: Callable[[], object], who: str) -> None:
-        deadline = time.monotonic() + self._patience
+    def until(
+        self, condition: Callable[[], object], who: str, patience: float | None = None
+    ) -> None:
+        patience = patience or self._patience
+        deadline = time.monotonic() + patience
         while not condition():
             if time.monotonic() > deadline:
                 where = f"in the namespace {self._node.get_namespace()}"
-                raise RunFaultError(f"no {who} has answered {where} for {self._patience:g} s")
+                raise RunFaultError(f"no {who} has answered {where} for {patience:g} s")
             self._spin()
-
-    def _listens(self, topic: str, name: str) -> bool:
-        return any(one.node_name == name for one in self._node.get_subscriptions_info_by_topic(topic))
 
     def _on_news(self, message: DiagnosticStatus) -> None:
         if message.name in self._news:

@@ -8,7 +8,7 @@ from rclpy.node import Node
 
 from plant_ros import qos
 from scara_control.model.kinematics import Vector
-from scara_control.nodes.states import ABORTED, GOAL_TOPIC, QUEUED, REFUSED
+from scara_control.nodes.states import ABORTED, GOAL_TOPIC, QUEUED, REFUSED, RUNNING
 from scara_control.planning.program import Program
 
 _LEVELS = {REFUSED: DiagnosticStatus.WARN, ABORTED: DiagnosticStatus.ERROR}
@@ -46,7 +46,7 @@ class GoalQueue:
     def advance(self, state: str, motion: int) -> None:
         goal = self._goals[0]
         goal.state, goal.motion, goal.started = state, motion, False
-        self.announce(goal.name, state, motion=motion)
+        self.announce(goal.name, state, **{"motion" if state == RUNNING else "approach": motion})
 
     def finish(self, state: str, reason: str = "") -> None:
         self.announce(self._goals.popleft().name, state, reason=reason)

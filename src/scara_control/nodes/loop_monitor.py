@@ -14,9 +14,8 @@ class LoopMonitor:
         self._ticks = self._late = self._saturated = 0
         self._restart()
 
-    def add(self, elapsed_ns: int, period_ns: float, sent_ns: int, saturated: bool) -> None:
+    def add(self, elapsed_ns: int, period_ns: float, latency_ns: int, saturated: bool) -> None:
         """Count a sample that has been answered. Latency holds only if both clocks agree."""
-        latency_ns = time.time_ns() - sent_ns
         missed = max(round(elapsed_ns / period_ns) - 1, 0)
         self._ticks += 1 + missed
         self._late += missed + (latency_ns > period_ns)

@@ -25,13 +25,12 @@ from scara_control.nodes.pose_goals import read_pose
 from scara_control.nodes.robot_parameters import declare_robot
 from scara_control.planning.goals import program_to_joints, program_to_pose
 from scara_control.planning.program import Program, parse_program
-from scara_control.settings.goals import GoalSettings
+from scara_control.settings.goals import ALREADY_THERE, GoalSettings
 
 # A joint rests below this share of its speed. One that never does is the CLIK's to refuse.
 _RESTING_SHARE, _SECONDS_TO_REST = 0.005, 2.0
 # A node is gone after this many of our checks, a second apart, without a sign of it.
 _MOST_MISSED_CHECKS = 10
-_ALREADY_THERE = 1e-4
 
 
 class PlannerNode:
@@ -142,7 +141,7 @@ class PlannerNode:
         state, program = states.RUNNING, self._program(goal, q)
         if settings.approach and goal.state == states.QUEUED:
             start = self._source.start_of(program, q, load)
-            if math.dist(start, q) > _ALREADY_THERE:
+            if math.dist(start, q) > ALREADY_THERE:
                 state = states.APPROACHING
                 program = program_to_joints(self._robot, start, settings.approach_speed)
         motion = self._clock.now().nanoseconds

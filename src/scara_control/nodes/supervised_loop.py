@@ -1,7 +1,9 @@
 """The controller's tick: from a sample through the supervisor to the output, and the log."""
 
 import math
+import time
 from collections import deque
+from collections.abc import Sequence
 
 from rclpy.node import Node
 from std_msgs.msg import String
@@ -24,6 +26,8 @@ from scara_control.nodes.output import Output
 from scara_control.nodes.states import MOVING, STOPPED, STOPPING
 from scara_control.settings.supervisor import SupervisorSettings
 
+# Where velocities are only watched they are smoothed, since drivers may repeat a position so long.
+_COARSE_NS = 8_000_000
 _UNKNOWN = (math.nan,) * 4
 
 
@@ -57,10 +61,12 @@ class SupervisedLoop:
         output, robot = self._output, self._robot
         output.open(period_ns)
         rules = make_rules(
-            robot, self._settings, period_ns, lag=output.lag, has_brakes=output.has_brakes
+            robot, self._settings, period_ns, lag=output.lag, has_brakes=output.simulated
         )
         self.supervisor = Supervisor(robot, rules, self._constants[self._load], q)
-        self._estimator = output.make_estimator(period_ns)
+        self._estimator = VelocityEstimator(
+            period_ns if output.holds_the_arm else max(period_ns, _COARSE_NS)
+        )
         self._estimator.reset(q)
         self._now_ns = self._measured_ns = now_ns
 
@@ -78,7 +84,9 @@ class SupervisedLoop:
         """Have the next `tick`, which must be for ``sample``, begin the motion."""
         q = sample.position
         assert q is not None
-        for joint, first, measured in zip(self._robot.joints, order.reference.first, q, strict=True):
+        for joint, first, measured in zip(
+            self._robot.joints, order.reference.first, q, strict=True
+        ):
             if not abs(first - measured) <= tolerance:
                 cause = f"joint {joint.name} is at {measured:.4f}, and the motion starts at"
                 raise RefusedError(f"{cause} {first:.4f} {joint.unit}")
@@ -96,22 +104,26 @@ class SupervisedLoop:
         elapsed_ns = max(sample.time_ns - self._now_ns, 0)
         self._now_ns += elapsed_ns
         q, v = sample.position, self._velocity(sample)
+        due: Sequence[Event] = ()
+        effort = _UNKNOWN
         if self.in_charge:
             supervisor.step(elapsed_ns, q, v, output.saturated)
             due = self._apply_events() if self._events else ()
             effort = output.command(supervisor, sample, v)
+        latency_ns = time.time_ns() - sample.sent_ns
 
-            # The command is on its way, so what follows does not delay it.
-            for event in due:
-                self._announce(event)
-            if self.measured:
-                self.monitor.add_error(self.measured, supervisor.state.setpoint.position)
-            if self._start_ns is not None:
-                values = (*(q or _UNKNOWN), *v, *effort, *output.estimates.values())
-                self._log.append(self._now_ns - self._start_ns, supervisor.state.clock, values)
-        if q is not None:
-            period_ns = supervisor.rules.period_ns
-            self.monitor.add(elapsed_ns, period_ns, sample.sent_ns, output.saturated)
+        # The command is on its way, so what follows does not delay it.
+        state = supervisor.state
+        for event in due:
+            if event.gripper is not None:
+                self._gripper.publish(String(data=event.gripper))
+        if self._start_ns is not None:
+            values = (latency_ns, *(q or _UNKNOWN), *v, *effort, *output.estimates.values())
+            self._log.append(self._now_ns - self._start_ns, state.clock, values)
+        if self.measured:
+            self.monitor.add(elapsed_ns, supervisor.rules.period_ns, latency_ns, output.saturated)
+            if self.in_charge:
+                self.monitor.add_error(self.measured, state.setpoint.position)
         self.report()
 
     def report(self) -> None:
@@ -150,12 +162,14 @@ class SupervisedLoop:
             return REST
         elapsed_ns, self._measured_ns = sample.time_ns - self._measured_ns, sample.time_ns
         reported = sample.velocity
-        if self._output.has_brakes and math.isfinite(sum(reported)):
+        if self._output.simulated and math.isfinite(sum(reported)):
             return reported
         expected = self.supervisor.state.setpoint.acceleration
         estimate = self._estimator.update(q, elapsed_ns / 1e9, expected)
         # A driver without velocities may report NaN, or 0 for ever.
-        return tuple([r if r and math.isfinite(r) else e for r, e in zip(reported, estimate, strict=True)])
+        return tuple(
+            [r if r and math.isfinite(r) else e for r, e in zip(reported, estimate, strict=True)]
+        )
 
     def _apply_events(self) -> list[Event]:
         state, due = self.supervisor.state, []
@@ -169,10 +183,6 @@ class SupervisedLoop:
                 self._load = event.assumed
                 self.supervisor.dynamics = self._constants[event.assumed]
         return due
-
-    def _announce(self, event: Event) -> None:
-        if event.gripper is not None:
-            self._gripper.publish(String(data=event.gripper))
 
     def _end(self, state: str) -> None:
         self._log.flush()

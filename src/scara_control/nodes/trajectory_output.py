@@ -10,7 +10,6 @@ from scara_control.control.rendering import Renderer, return_to
 from scara_control.control.supervision import FROZEN, HOLDING, MOVING, OUTSIDE
 from scara_control.control.supervisor import Supervisor
 from scara_control.model.kinematics import REST, Vector
-from scara_control.model.load import Event
 from scara_control.model.robot import Robot
 from scara_control.nodes.feedback import Sample
 from scara_control.nodes.output import Output
@@ -34,10 +33,7 @@ class TrajectoryOutput(Output):
     def obstacle(self) -> str:
         return self._port.obstacle()
 
-    def open(self, period_ns: int) -> None:
-        pass
-
-    def begin(self, supervisor: Supervisor, events: tuple[Event, ...], q: Vector) -> None:
+    def begin(self, supervisor: Supervisor, q: Vector) -> None:
         reference = supervisor.reference
         assert reference is not None
         self._renderer = Renderer(reference, supervisor.rules, self._settings.point_spacing)
@@ -69,20 +65,11 @@ class TrajectoryOutput(Output):
                 self._set_off(supervisor, q)
         return sample.effort
 
-    def prepare(self, event: Event) -> None:
-        pass
-
-    def apply(self, event: Event) -> None:
-        pass
-
     def steer(self, supervisor: Supervisor, override: float) -> None:
         self._override = override
 
     def reset(self) -> None:
         self._renderer = None
-
-    def close(self) -> None:
-        pass
 
     @property
     def arrived(self) -> bool:

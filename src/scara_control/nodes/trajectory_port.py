@@ -29,7 +29,9 @@ def to_message(robot: Robot, points: Trajectory) -> JointTrajectory:
         joint_names=[robot.joints[role].name for role in order],
         points=[
             JointTrajectoryPoint(
-                positions=q, velocities=v, time_from_start=Duration(sec=t // 10**9, nanosec=t % 10**9)
+                positions=q,
+                velocities=v,
+                time_from_start=Duration(sec=t // 10**9, nanosec=t % 10**9),
             )
             for q, v, t in zip(*rows, strict=True)
         ],

@@ -4,6 +4,9 @@ from dataclasses import dataclass
 
 from experiment_io.settings import setting
 
+ALREADY_THERE = 1e-4
+"""The distance, in m or rad, below which an arm needs no approach."""
+
 
 @dataclass(frozen=True)
 class GoalSettings:

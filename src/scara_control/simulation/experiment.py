@@ -40,4 +40,6 @@ class Experiment:
         model = load_robot(files)
         true = model.masses.payload if payload is None else payload
         assumed = true if assumed_payload is None else assumed_payload
-        return Experiment(files, model, true, assumed, load_settings(settings).overridden(options))
+        return Experiment(
+            files, model, true, assumed, load_settings(settings).overridden(options).for_driver()
+        )

@@ -19,7 +19,8 @@ class RunLog:
     joints: Trajectory
     position: Array
     velocity: Array
-    effort: Array
+    # None where a driver does not report it.
+    effort: Array | None
     timing: LoopTiming | None = None
     # Why the run ended before its motion did, if so.
     fault: str | None = None

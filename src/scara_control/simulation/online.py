@@ -14,7 +14,7 @@ def run_on_nodes(
 ) -> RunLog:
     """Have the nodes plan and run the motion's program.
 
-    Once the arm has moved, a fault or Ctrl-C returns the log so far, with the cause in it.
+    A fault or Ctrl-C stops the arm. Once it has moved, they return the log so far, with the cause.
     """
     nodes = describe_graph(experiment, motion.start, deployment.lockstep)
     joints, period_ns = experiment.robot.joint_names, experiment.settings.loop.period_ns
@@ -26,9 +26,10 @@ def run_on_nodes(
             client.run()
             log = client.recording()
         except (RunFaultError, KeyboardInterrupt) as error:
+            client.halt()
             log = client.recording(describe_fault(error))
             if log is None:
                 raise
     if log is None:
-        raise RunFaultError("the plant's log was lost")
+        raise RunFaultError("the log was lost")
     return log
