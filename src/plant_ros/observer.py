@@ -70,7 +70,7 @@ class Observer:
         extra_seconds: float = 0.0,
         pulse: Callable[[], float] = float,
     ) -> None:
-        """Spin until ``share`` of the stage is 1. It is a fault if that and ``pulse`` stand still."""
+        """Spin until ``share`` of the stage is 1. If that and ``pulse`` stall, it is a fault."""
         best, deadline, patience = -1.0, 0.0, _PATIENCE + extra_seconds
         while (done := share()) < 1:
             if done + pulse() > best:

@@ -13,7 +13,7 @@ from scara_control.planning.program import Program
 from scara_control.reports.outcome import Outcome
 from scara_control.settings.driver import PLANT
 from scara_control.simulation.experiment import Experiment
-from scara_control.simulation.hardware import Job, describe_dry_run, prepare_job
+from scara_control.simulation.job import Job, describe_dry_run, prepare_job
 from scara_control.simulation.motion import prepare_motion
 from scara_control.simulation.offline import simulate
 from scara_control.simulation.online import run_on_nodes
@@ -89,7 +89,7 @@ def _finish(
         # Matplotlib is slow to import, and neither a refusal nor the running loop needs it.
         from scara_control.reports.files import write_files
 
-        facts |= write_files(outputs.folder, outcome, outputs.bag) | (more or {})
+        facts |= write_files(outputs.folder, outcome) | (more or {})
     fault = outcome.log.fault if outcome.log else None
     viewer.replay(outputs.folder, fault)
     raise_fault(fault)

@@ -18,6 +18,9 @@ _loop_options = options(
         callback=lambda _, __, percent: percent and percent / 100,
         help="The speed override. [default: 100]",
     ),
+    click.option(
+        "--plant-robot", metavar="FILE", help="The simulated arm's true model. [default: --robot]"
+    ),
     view_option,
     bag_option,
 )

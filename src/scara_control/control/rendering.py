@@ -80,7 +80,7 @@ class Renderer:
             clock = advance(clock, target, step)
             clocks.append(clock)
         path, rate, _ = np.array(clocks, float).T
-        return np.arange(len(clocks)) * float(step), np.minimum(path, end), rate
+        return np.arange(len(clocks), dtype=np.float64) * step, np.minimum(path, end), rate
 
     def _points(self, time_ns: Array, path_ns: Array, rate: Array) -> Trajectory:
         points = as_followed(self._joints, time_ns / 1e9, path_ns / 1e9, rate)

@@ -54,7 +54,7 @@ class ControllerNode:
         for note in robot.notes:
             node.get_logger().info(note)
         load = Load(declare_payload(node, robot))
-        law, loop = (declare_settings(node, kind) for kind in (ControllerSettings, LoopSettings))
+        law, loop = declare_settings(node, ControllerSettings), declare_settings(node, LoopSettings)
         self._limits = declare_settings(node, SupervisorSettings)
         self._start = declare_settings(node, StartSettings)
         self._driver = driver = declare_settings(node, DriverSettings)

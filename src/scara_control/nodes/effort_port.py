@@ -2,6 +2,7 @@
 
 import array
 import time
+from typing import Any
 
 from rcl_interfaces.srv import GetParameters
 from rclpy.node import Node
@@ -26,7 +27,8 @@ class EffortPort:
         self.topic: str = node.resolve_topic_name(settings.commands)
         self._node, self._robot, self._wanted = node, robot, settings.command_joints
         self._order: list[int] | None = None
-        self._question = self._publisher = None
+        self._question: Any = None
+        self._publisher: Any = None
         self._asked_at = 0.0
         self._named = JointState(name=robot.joint_names)
         self._array = Float64MultiArray()
@@ -56,7 +58,6 @@ class EffortPort:
         )
 
     def send(self, stamp_ns: int, effort: Vector, label: str) -> None:
-        assert self._publisher is not None
         if self._order is None:
             message = self._named
             set_stamp(message.header.stamp, stamp_ns)
@@ -78,7 +79,7 @@ class EffortPort:
         answered = self._question is not None and self._question.done()
         if not answered and time.monotonic() < self._asked_at + _SECONDS_TO_ASK:
             return None
-        values = self._question.result().values if self._question and answered else []
+        values = self._question.result().values if answered else []
         found = tuple(values[0].string_array_value) if values else ()
         if found and self._wanted and found != self._wanted:
             cause = f"is {list(self._wanted)}, but {receiver} has the joints {list(found)}"

@@ -2,8 +2,8 @@
 
 import math
 import time
-from collections.abc import Callable, Mapping, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 from rclpy.clock import Clock, ClockType
 from rclpy.node import Node
@@ -16,6 +16,7 @@ from scara_control.control.sampling import SampleClock
 from scara_control.model.kinematics import Vector, padded
 
 _WATCH_SECONDS, _PULSE_SECONDS = 0.025, 0.002
+_OLDEST_NS = 20_000_000
 
 
 class Sample(NamedTuple):
@@ -23,6 +24,7 @@ class Sample(NamedTuple):
 
     time_ns: int
     stamp_ns: int
+    # On our clock: the stamp where that is plausible, and else the arrival.
     sent_ns: int
     # None for a pulse, which stands in for feedback that has not come.
     position: Vector | None
@@ -55,8 +57,8 @@ class Feedback:
             self._pulses = node.create_timer(_PULSE_SECONDS, self._pulse, clock=steady)
             self._pulses.cancel()
 
-    def _on_state(self, message: JointState, info: Mapping[str, Any]) -> None:
-        pick = self._reader.pick
+    def _on_state(self, message: JointState) -> None:
+        arrived_ns, pick = time.time_ns(), self._reader.pick
         position = pick(message, "position")
         if position is None:
             # Several publishers may share the topic, each with joints of its own.
@@ -64,16 +66,18 @@ class Feedback:
                 self._reader.warn("position")
             return
         position, last = padded(position), self._last
-        stamp_ns, sent_ns = to_nanoseconds(message.header.stamp), info["source_timestamp"]
+        stamp_ns = to_nanoseconds(message.header.stamp)
         if last and stamp_ns and stamp_ns == last.stamp_ns and position == last.position:
             if self._lockstep:
                 self._on_sample(last)
             return
         velocity, effort = pick(message, "velocity"), pick(message, "effort")
         self._last = Sample(
-            self.clock.place(stamp_ns, sent_ns),
+            self.clock.place(stamp_ns, arrived_ns),
             stamp_ns,
-            sent_ns,
+            stamp_ns
+            if 0 <= arrived_ns - stamp_ns < _OLDEST_NS and not self._lockstep
+            else arrived_ns,
             position,
             padded(velocity) if velocity else self._unknown,
             padded(effort) if effort else self._unknown,

@@ -12,6 +12,7 @@ class LoopMonitor:
     def __init__(self, robot: Robot) -> None:
         self._names = robot.joint_names
         self._ticks = self._late = self._saturated = 0
+        self._errors: list[float]
         self._restart()
 
     def add(self, elapsed_ns: int, period_ns: float, latency_ns: int, saturated: bool) -> None:

@@ -97,8 +97,8 @@ def driven_log(
     log.facts["Driver"] = f"{driver.driver}, on {driver.commands}; feedback from {driver.states}"
     if not np.isfinite(effort).all():
         names = [robot.joints[role].name for role in robot.chain_order]
-        columns = {f"tau.{name}": np.full(len(q), np.nan) for name in names}
-        return dataclasses.replace(log, effort=None, columns=columns)
+        log.columns.update({f"tau.{name}": np.full(len(q), np.nan) for name in names})
+        return dataclasses.replace(log, effort=np.zeros_like(q), effort_known=False)
     if not seen.estimates:
         return log
     estimates = {name: values[valid] for name, values in seen.estimates.items()}

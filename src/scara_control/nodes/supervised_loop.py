@@ -28,7 +28,7 @@ from scara_control.settings.supervisor import SupervisorSettings
 
 # Where velocities are only watched they are smoothed, since drivers may repeat a position so long.
 _COARSE_NS = 8_000_000
-_UNKNOWN = (math.nan,) * 4
+_UNKNOWN: Vector = (math.nan,) * 4
 
 
 class SupervisedLoop:

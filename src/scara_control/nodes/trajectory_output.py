@@ -52,6 +52,7 @@ class TrajectoryOutput(Output):
         q = None if state.watch.blind else sample.position
         if q and self._must_move:
             self._must_move = _gap(q, self._start) < self._settings.goal_tolerance
+        rests = state.clock.rate == 0 or state.clock.path_ns == 0
         if state.mode > MOVING:
             self._brake(supervisor, q, v, supervisor.rules.stop_slope)
             self._renderer = None
@@ -60,9 +61,8 @@ class TrajectoryOutput(Output):
         elif self._under_way and self._override == 0:
             supervisor.set_override(0.0)
             self._brake(supervisor, q, v, supervisor.rules.ramp_slope)
-        elif not self._under_way and self._override > 0 and q:
-            if state.clock.rate == 0 or state.clock.path_ns == 0:
-                self._set_off(supervisor, q)
+        elif not self._under_way and self._override > 0 and q and rests:
+            self._set_off(supervisor, q)
         return sample.effort
 
     def steer(self, supervisor: Supervisor, override: float) -> None:

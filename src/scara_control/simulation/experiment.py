@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from experiment_io.errors import InputError
 from experiment_io.settings import build_settings
 from scara_control.description.loading import load_robot
 from scara_control.model.robot import Robot
@@ -22,6 +23,13 @@ class Experiment:
     payload: float
     assumed_payload: float
     settings: Settings
+    # The simulated arm's own description, where that is not the software's.
+    plant_files: RobotSettings | None = None
+    other_robot: Robot | None = None
+
+    @property
+    def plant_robot(self) -> Robot:
+        return self.other_robot or self.robot
 
     @staticmethod
     def load(
@@ -31,6 +39,7 @@ class Experiment:
         payload: float | None = None,
         assumed_payload: float | None = None,
         settings: str | Sequence[str] | None = None,
+        plant_robot: str | None = None,
         **options: Any,
     ) -> Experiment:
         """``options`` go over the settings, as in `Settings.overridden`."""
@@ -38,8 +47,17 @@ class Experiment:
             build_settings(LoadSettings, {"payload": mass}, option)
         files = RobotSettings(robot, tool, xacro_args)
         model = load_robot(files)
-        true = model.masses.payload if payload is None else payload
+        plant_files = RobotSettings(plant_robot, tool, xacro_args) if plant_robot else None
+        other = load_robot(plant_files) if plant_files else None
+        if other:
+            _check_same_arm(model, other, str(plant_robot))
+        true = (other or model).masses.payload if payload is None else payload
         assumed = true if assumed_payload is None else assumed_payload
-        return Experiment(
-            files, model, true, assumed, load_settings(settings).overridden(options).for_driver()
-        )
+        chosen = load_settings(settings).overridden(options).for_driver()
+        return Experiment(files, model, true, assumed, chosen, plant_files, other)
+
+
+def _check_same_arm(model: Robot, other: Robot, file: str) -> None:
+    same_shape = all(abs(a - b) < 1e-6 for a, b in zip(model.geometry, other.geometry, strict=True))
+    if model.joint_names != other.joint_names or not same_shape:
+        raise InputError(file, "must have the joints and the geometry of the --robot")

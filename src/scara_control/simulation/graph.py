@@ -6,6 +6,7 @@ from experiment_io.text import user_path
 from plant_ros.graph import NodeSpec
 from scara_control.model.kinematics import Vector
 from scara_control.settings.driver import PLANT
+from scara_control.settings.robot import RobotSettings
 from scara_control.simulation.experiment import Experiment
 
 
@@ -16,15 +17,12 @@ def node_names(experiment: Experiment) -> tuple[str, ...]:
 
 def describe_graph(experiment: Experiment, start: Vector | None, lockstep: bool) -> list[NodeSpec]:
     """``start`` is where the simulated arm begins the program that will be sent, if any."""
-    settings, files = experiment.settings, experiment.files
+    settings = experiment.settings
     simulated = settings.driver.driver == PLANT
     if simulated:
         experiment.robot.dynamics()  # Refuses here what plant and controller would refuse.
-    robot = {
-        "robot": files.robot and str(user_path(files.robot).absolute()),
-        "tool": files.tool,
-        "xacro_args": files.xacro_args,
-    }
+        experiment.plant_robot.dynamics()
+    robot, arm = _files(experiment.files), _files(experiment.plant_files or experiment.files)
     loop, assumed = asdict(settings.loop), {"payload": experiment.assumed_payload}
     if lockstep:
         loop["priority"] = 0
@@ -41,7 +39,7 @@ def describe_graph(experiment: Experiment, start: Vector | None, lockstep: bool)
         "planner": robot | loop | asdict(settings.planner) | asdict(settings.goals),
         "clik": robot | assumed | asdict(settings.clik),
         "controller": robot | loop | assumed | timing | control,
-        "plant": robot | loop | world | asdict(settings.plant),
+        "plant": arm | loop | world | asdict(settings.plant),
     }
     return [
         NodeSpec(
@@ -52,3 +50,8 @@ def describe_graph(experiment: Experiment, start: Vector | None, lockstep: bool)
         )
         for name in node_names(experiment)
     ]
+
+
+def _files(files: RobotSettings) -> dict[str, object]:
+    file = files.robot and str(user_path(files.robot).absolute())
+    return {"robot": file, "tool": files.tool, "xacro_args": files.xacro_args}

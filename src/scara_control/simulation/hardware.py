@@ -1,108 +1,85 @@
-"""Prepare a program for an arm that is already somewhere: a real one, or a running plant."""
+"""What lies between the controller and the mechanism: encoders, the bus and the motors.
+
+``count`` is the number of commands so far. Noise follows that and not the clock, so a node that
+waits with its brakes on draws the same numbers as an offline run.
+"""
 
 import math
-from dataclasses import dataclass
+from collections.abc import MutableSequence
+from typing import NamedTuple
 
-from experiment_io.errors import RefusedError, RunFaultError
-from experiment_io.progress import Progress
-from plant_ros.deployment import Deployment
-from scara_control.control.driver_checks import check_driver
-from scara_control.model.kinematics import Vector, forward_kinematics
-from scara_control.planning.goals import program_to_joints
-from scara_control.planning.program import Program
-from scara_control.settings.driver import TRAJECTORY
-from scara_control.settings.goals import ALREADY_THERE
-from scara_control.simulation.experiment import Experiment
-from scara_control.simulation.motion import Motion, prepare_motion, start_of
+from scara_control.model.kinematics import Vector
+from scara_control.model.vectors import blend
+from scara_control.simulation.noise import draw, normal, uniform
 
-_SECONDS_FOR_DRIVER, _SECONDS_FOR_NODES, _SECONDS_IN_DRY_RUN = 15.0, 30.0, 5.0
+_LOSS, _JITTER = 4, 5
 
 
-@dataclass(frozen=True)
-class Job:
-    motion: Motion
-    approach: Motion | None = None
-    # None in a dry run without the arm.
-    measured: Vector | None = None
+class Encoders(NamedTuple):
+    exact: bool
+    seed: int
+    resolution: Vector
+    noise: Vector
 
 
-def prepare_job(
-    experiment: Experiment,
-    program: Program,
-    deployment: Deployment,
-    dry_run: bool,
-    progress: Progress,
-) -> Job:
-    """Look where the arm is, and check the program from there. Nothing is published."""
-    from scara_control.nodes.first_look import read_position
+class Drives(NamedTuple):
+    """``delay`` and ``jitter`` are in ticks, and need not be whole."""
 
-    robot, settings = experiment.robot, experiment.settings
-    check_driver(robot, settings.driver, sends=not dry_run and not deployment.attach)
-    deployment.confine_discovery()
-    topic, seconds = settings.driver.states, _SECONDS_IN_DRY_RUN if dry_run else _SECONDS_FOR_DRIVER
-    if deployment.attach:
-        topic, seconds = "joint_states", _SECONDS_FOR_NODES
-    progress("Looking where the arm is", 0.0)
-    try:
-        measured = read_position(deployment.namespace, topic, robot.joint_names, seconds)
-    except RunFaultError:
-        if not dry_run:
-            raise
-        return Job(prepare_motion(experiment, program, progress))
-
-    start = start_of(experiment, program, measured)
-    if deployment.attach:
-        # Other goals may come first, so only the running nodes can judge the start.
-        return Job(prepare_motion(experiment, program, progress, measured=start), None, measured)
-    if settings.goals.approach and math.dist(start, measured) > ALREADY_THERE:
-        way = program_to_joints(robot, start, settings.goals.approach_speed)
-        approach = prepare_motion(experiment, way, progress, measured=measured)
-        return Job(
-            prepare_motion(experiment, program, progress, measured=start), approach, measured
-        )
-    _check_start(experiment, start, measured)
-    return Job(prepare_motion(experiment, program, progress, measured=measured), None, measured)
+    exact: bool
+    seed: int
+    delay: float
+    jitter: float
+    loss: float
+    # The share of the gap to its command that a motor has closed at a tick's end, and on average.
+    closed: float
+    mean_closed: float
 
 
-def _check_start(experiment: Experiment, start: Vector, measured: Vector) -> None:
-    robot, tolerance = experiment.robot, experiment.settings.driver.start_tolerance
-    for joint, wanted, found in zip(robot.joints, start, measured, strict=True):
-        if abs(wanted - found) > tolerance:
-            pose = forward_kinematics(robot.geometry, measured)
-            raise RefusedError(
-                f"the arm is not at the program's start: joint {joint.name} is at {found:.4f}, "
-                f"not {wanted:.4f} {joint.unit}. Ask for a slow move there with --approach, or "
-                "start the program at x: {:.4f}, y: {:.4f}, z: {:.4f}, yaw: {:.4f}".format(*pose)
-            )
-
-
-def describe_dry_run(experiment: Experiment, job: Job) -> dict[str, str]:
-    """Return what a run would send, as labelled lines."""
-    robot, driver = experiment.robot, experiment.settings.driver
-    order = robot.chain_order
-
-    def listed(q: Vector) -> str:
-        return ", ".join(f"{robot.joints[role].name} {q[role]:.4f}" for role in order)
-
-    def message(motion: Motion) -> str:
-        seconds = motion.joints.time[-1] / experiment.settings.supervisor.speed_override
-        if driver.driver == TRAJECTORY:
-            points = math.ceil(motion.joints.time[-1] / driver.point_spacing - 1e-9) + 1
-            what = f"one JointTrajectory of {points} points with positions and velocities"
-        else:
-            names = ", ".join(driver.command_joints or ()) or "the receiver's joints"
-            what = f"efforts of {names} at the feedback's rate"
-        return f"{what} on {driver.commands}, for {seconds:.4g} s"
-
-    facts = {"Dry run": "nothing was sent; plan.csv has the setpoints"}
-    facts["Arm"] = (
-        f"at {listed(job.measured)}"
-        if job.measured
-        else f"not seen on {driver.states}, so it is taken to be at the start"
+def read_encoders(encoders: Encoders, count: int, q: Vector) -> Vector:
+    if encoders.exact:
+        return q
+    key, noise, step = draw(encoders.seed, count), encoders.noise, encoders.resolution
+    return (
+        _quantise(q[0] + noise[0] * normal(key, 0), step[0]),
+        _quantise(q[1] + noise[1] * normal(key, 1), step[1]),
+        _quantise(q[2] + noise[2] * normal(key, 2), step[2]),
+        _quantise(q[3] + noise[3] * normal(key, 3), step[3]),
     )
-    if job.approach:
-        facts["Would approach by"] = message(job.approach)
-    facts["Would send"] = message(job.motion)
-    facts["First point"] = listed(job.motion.start)
-    facts["Last point"] = listed(tuple(job.motion.joints.position[-1]))
-    return facts
+
+
+def _quantise(value: float, step: float) -> float:
+    return step * math.floor(value / step + 0.5) if step > 1e-12 else value
+
+
+def bus_size(drives: Drives) -> int:
+    """Return how many numbers `drive` needs to keep the commands that are on their way."""
+    return 4 << (int(drives.delay + drives.jitter) + 1).bit_length()
+
+
+def drive(
+    drives: Drives, bus: MutableSequence[float], count: int, motor: Vector, command: Vector
+) -> tuple[Vector, Vector]:
+    """Send a command. Return the motors' mean effort over the tick, and that at its end."""
+    if count == 0:
+        # Drives build up their first effort before the brakes open.
+        motor = command
+        for slot in range(len(bus) // 4):
+            _write(bus, slot, command)
+    key = draw(drives.seed, count)
+    lost = uniform(key, _LOSS) < drives.loss
+    _write(bus, count, _read(bus, count - 1) if lost else command)
+    # A command that arrives within a tick shares that tick with the one before.
+    age = drives.delay + drives.jitter * uniform(key, _JITTER)
+    newest = count - int(age)
+    arrived = blend(_read(bus, newest), _read(bus, newest - 1), age - int(age))
+    return blend(motor, arrived, drives.mean_closed), blend(motor, arrived, drives.closed)
+
+
+def _read(bus: MutableSequence[float], count: int) -> Vector:
+    at = 4 * count & (len(bus) - 1)
+    return (bus[at], bus[at + 1], bus[at + 2], bus[at + 3])
+
+
+def _write(bus: MutableSequence[float], count: int, command: Vector) -> None:
+    at = 4 * count & (len(bus) - 1)
+    bus[at], bus[at + 1], bus[at + 2], bus[at + 3] = command

@@ -19,11 +19,12 @@ class RunLog:
     joints: Trajectory
     position: Array
     velocity: Array
-    # None where a driver does not report it.
-    effort: Array | None
+    effort: Array
     timing: LoopTiming | None = None
     # Why the run ended before its motion did, if so.
     fault: str | None = None
+    # False where a driver reports no efforts; ``effort`` is then 0.
+    effort_known: bool = True
     # What only some runs have: more columns, entries of the summary, and labelled lines.
     columns: dict[str, Array] = field(default_factory=dict)
     figures: dict[str, Any] = field(default_factory=dict)
