@@ -41,7 +41,7 @@
         <box size="0.175 0.105 0.0875" />
       </geometry>
       <material name="cart">
-        <color rgba="0.34 0.38 0.45 1" />
+        <color rgba="0 0.62 0.45 1" />
       </material>
     </visual>
   </link>
@@ -62,7 +62,7 @@
     <visual>
       <origin xyz="0 0 0.35" />
       <geometry>
-        <cylinder radius="0.007" length="0.7" />
+        <cylinder radius="0.00875" length="0.7" />
       </geometry>
       <material name="pendulum1">
         <color rgba="0 0.45 0.7 1" />
@@ -81,7 +81,7 @@
   <joint name="theta1" type="continuous">
     <parent link="cart" />
     <child link="pendulum1" />
-    <origin xyz="0 0.0595 0" />
+    <origin xyz="0 0.063 0" />
     <dynamics damping="0" />
     <axis xyz="0 -1 0" />
   </joint>
@@ -94,7 +94,7 @@
     <visual>
       <origin xyz="0 0 0.25" />
       <geometry>
-        <cylinder radius="0.007" length="0.5" />
+        <cylinder radius="0.00875" length="0.5" />
       </geometry>
       <material name="pendulum2">
         <color rgba="0.9 0.62 0 1" />
@@ -113,7 +113,7 @@
   <joint name="theta2" type="continuous">
     <parent link="cart" />
     <child link="pendulum2" />
-    <origin xyz="0 -0.0595 0" />
+    <origin xyz="0 -0.063 0" />
     <dynamics damping="0" />
     <axis xyz="0 -1 0" />
   </joint>

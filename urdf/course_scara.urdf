@@ -6,7 +6,7 @@
   The motors are in config/course_robot.yaml.
 -->
 <robot name="course_scara">
-  <material name="graphite"><color rgba="0.22 0.24 0.28 1"/></material>
+  <material name="graphite"><color rgba="0.36 0.39 0.44 1"/></material>
   <material name="ivory"><color rgba="0.93 0.93 0.90 1"/></material>
   <material name="blue"><color rgba="0.13 0.42 0.75 1"/></material>
   <material name="steel"><color rgba="0.68 0.71 0.75 1"/></material>

@@ -8,7 +8,7 @@ from cart_pendulum_sim.settings import FASTEST, JOINTS, Cart
 ROOT_FRAME, PENDULUMS = "rail", ("pendulum1", "pendulum2")
 BOB_COLORS = ("#0072b2", "#e69f00")
 
-_GREY, _DARK = (0.7, 0.72, 0.75, 1), (0.34, 0.38, 0.45, 1)
+_GREY, _GREEN = (0.7, 0.72, 0.75, 1), (0, 0.62, 0.45, 1)
 
 
 def cart_size(cart: Cart) -> float:
@@ -25,7 +25,7 @@ def make_urdf(cart: Cart) -> str:
         _visual(rail, place, _GREY, "box", size=(size / 5, size / 2, size / 2))
 
     body = _body(robot, "cart", cart.cart_mass, 0)
-    _visual(body, (0, 0, 0), _DARK, "box", size=(size, 0.6 * size, size / 2))
+    _visual(body, (0, 0, 0), _GREEN, "box", size=(size, 0.6 * size, size / 2))
     slide = _joint(robot, JOINTS[0], "prismatic", ROOT_FRAME, "cart", 0, cart.cart_damping)
     _add(slide, "axis", xyz=(1, 0, 0))
     _add(
@@ -36,10 +36,10 @@ def make_urdf(cart: Cart) -> str:
         name, length = PENDULUMS[index], cart.lengths[index]
         color = (*(round(part / 255, 2) for part in bytes.fromhex(BOB_COLORS[index][1:])), 1)
         link = _body(robot, name, cart.masses[index], length)
-        _visual(link, (0, 0, length / 2), color, "cylinder", radius=size / 25, length=length)
+        _visual(link, (0, 0, length / 2), color, "cylinder", radius=size / 20, length=length)
         _visual(link, (0, 0, length), color, "sphere", radius=size / 6)
         # One on each side of the cart, so that they pass each other and the rail.
-        y, damping = side * 0.34 * size, cart.hinge_damping[index]
+        y, damping = side * 0.36 * size, cart.hinge_damping[index]
         hinge = _joint(robot, JOINTS[index + 1], "continuous", "cart", name, y, damping)
         _add(hinge, "axis", xyz=(0, -1, 0))
     ElementTree.indent(robot)
