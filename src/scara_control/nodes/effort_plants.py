@@ -1,12 +1,14 @@
 """The SCARA's plant nodes that take efforts."""
 
 import math
+from dataclasses import dataclass
 
 from rclpy.node import Node
 from rclpy.qos import qos_profile_system_default
 from std_msgs.msg import Float64MultiArray
 
 from experiment_io.errors import InputError
+from experiment_io.settings import setting
 from plant_ros.parameters import declare_settings
 from plant_ros.plant_node import PlantNode, SimulatedPlant
 from scara_control.model.robot import Robot
@@ -73,7 +75,15 @@ class ForwardCommandNode(ScaraPlantNode):
 
     def _listen(self, node: Node) -> None:
         names = self._plant.names
-        joints = self._settings.joints or [names[role] for role in self._robot.chain_order]
+
+        # A sender reads the order from this parameter, so its default must be there too.
+        @dataclass(frozen=True)
+        class OrderSettings:
+            joints: tuple[str, ...] = setting(
+                tuple(names[role] for role in self._robot.chain_order), "The order of a command"
+            )
+
+        joints = declare_settings(node, OrderSettings).joints
         if sorted(joints) != sorted(names):
             raise InputError("joints", f"must name each of {', '.join(names)} once")
         self._columns = [joints.index(name) for name in names]

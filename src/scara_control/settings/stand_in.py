@@ -17,9 +17,6 @@ class StandInSettings:
         "What it takes: efforts by name, efforts in the order of 'joints', or trajectories",
         choices=(JOINT_STATE, FORWARD_COMMAND, SERVO),
     )
-    joints: tuple[str, ...] | None = setting(
-        None, "The order of a forward command; from base to tool if unset"
-    )
     feedback_rate: float | None = setting(
         None, "States per second on joint_feedback; one per tick if unset", minimum=10
     )
