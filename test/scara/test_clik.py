@@ -5,6 +5,7 @@ import math
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
+from scipy.interpolate import CubicHermiteSpline
 from scipy.linalg import expm
 
 from experiment_io import RefusedError
@@ -12,16 +13,23 @@ from scara_control.control.checked_clik import check_arrival, check_start
 from scara_control.control.clik import solve_clik
 from scara_control.model.kinematics import tool_poses
 from scara_control.model.path_kinematics import inverse_kinematics
-from scara_control.planning.planner import plan_program
-from scara_control.planning.program import parse_program
 from scara_control.settings.planning import ClikSettings
+from scara_control.trajectory import Trajectory, tick_times
 
 GAINS = ClikSettings()
 
 
 @pytest.fixture
-def task_of(program_text):
-    return lambda *rows: plan_program(parse_program(program_text(*rows), "test"), 1_000_000).task
+def task_of():
+    """Return lines from rest to rest through rows of t, x, y, z and yaw, reachable or not."""
+
+    def sample(*rows):
+        rows = np.array(rows, float)
+        spline = CubicHermiteSpline(rows[:, 0], rows[:, 1:], 0 * rows[:, 1:])
+        time = tick_times(round(rows[-1, 0] * 1000) + 1, 1_000_000)
+        return Trajectory(time, *(spline(time, order) for order in range(3)))
+
+    return sample
 
 
 def start_at(robot, pose, side):

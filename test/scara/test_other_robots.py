@@ -76,7 +76,7 @@ def test_untimed_moves_use_the_stated_share_of_the_efforts(course):
 def test_untimed_blends_fit_too(course):
     points = [{"x": x, "y": -0.8, "z": z} for x, z in ((0, 0), (0, 0.4), (0.3, 0.4), (0.3, 0))]
     motion = prepare_motion(course, parse_program(f"waypoints: {points}\nanticipation: 0.2", "job"))
-    assert all(miss > 1e-3 for _, miss in motion.plan.via_misses())
+    assert all(miss > 1e-3 for _, miss in motion.plan.via_misses)
 
 
 def test_without_yaw_the_wrist_stays_in_a_range_that_excludes_zero(load, on, course_urdf):

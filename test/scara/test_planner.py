@@ -1,14 +1,32 @@
 """The planner against the course's published values, and against calculus."""
 
+import dataclasses
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 from scipy.integrate import cumulative_trapezoid
 
-from scara_control.planning.planner import plan_program
+from scara_control.planning.demands import Drives
+from scara_control.planning.planner import plan_path
+from scara_control.planning.posture import Posture
 from scara_control.planning.program import parse_program
+from scara_control.planning.route import find_path
 
 MILLISECOND = 1_000_000
+
+
+@pytest.fixture
+def plan_program(robot):
+    """Plan for an arm that reaches everywhere, and check no limit."""
+    geometry = robot.geometry._replace(base_x=-5.0, upper_arm_length=5.0, forearm_length=5.0)
+    large = dataclasses.replace(robot, geometry=geometry)
+
+    def plan(program, period_ns):
+        path = find_path(program, Posture(large, 1.0, None, None))
+        return plan_path(program, path, Drives(large, None), period_ns)
+
+    return plan
 
 
 @pytest.mark.parametrize(
@@ -46,7 +64,7 @@ def test_course_timing_and_via_points(course_motion):
     plan = course_motion.plan
     assert [segment.start for segment in plan.segments] == [0, 0.4, 1.6, 2.8]
     assert plan.motion_time == 3.4
-    assert_allclose([m for _, m in plan.via_misses()], [0.04449, 0.02217, 0.04917], atol=5e-6)
+    assert_allclose([m for _, m in plan.via_misses], [0.04449, 0.02217, 0.04917], atol=5e-6)
     assert plan.task.time.tolist() == [tick / 1000 for tick in range(4001)]
     assert (plan.task.position[3400:] == (0.8, 0, 0, 0)).all()
     assert not plan.task.velocity[3400:].any()
@@ -54,7 +72,7 @@ def test_course_timing_and_via_points(course_motion):
 
 
 @pytest.mark.parametrize("seed", range(10))
-def test_rates_integrate_to_the_path_and_it_ends_at_rest(program_text, seed):
+def test_rates_integrate_to_the_path_and_it_ends_at_rest(plan_program, program_text, seed):
     rng = np.random.default_rng(seed)
     rows = np.column_stack((np.cumsum(rng.uniform(1, 2, 5)), rng.uniform(-0.5, 0.5, (5, 4))))
     rates = {"acceleration": 8, "yaw_acceleration": 5} if seed % 2 else {}
@@ -69,7 +87,7 @@ def test_rates_integrate_to_the_path_and_it_ends_at_rest(program_text, seed):
     assert not task.velocity[[0, -1]].any()
 
 
-def test_without_anticipation_it_rests_at_each_waypoint_on_time(program_text):
+def test_without_anticipation_it_rests_at_each_waypoint_on_time(plan_program, program_text):
     rows = [(0, 0, 0, 0, 0), (1, 0.3, 0, 0, 0), (1.5, 0.3, 0, 0, 0), (3, 0.3, 0, 0, 2.0)]
     task = plan_program(parse_program(program_text(*rows), "test"), MILLISECOND).task
     for time, *pose in rows:
@@ -79,13 +97,13 @@ def test_without_anticipation_it_rests_at_each_waypoint_on_time(program_text):
     assert_allclose(task.velocity.max(axis=0), (1.5 * 0.3, 0, 0, 1.5 * 2.0 / 1.5))
 
 
-def test_the_slower_of_travel_and_turn_sets_the_ramp(program_text):
+def test_the_slower_of_travel_and_turn_sets_the_ramp(plan_program, program_text):
     text = program_text((0, 0, 0, 0, 0), (1, 0.1, 0, 0, 1), acceleration=10, yaw_acceleration=5)
     task = plan_program(parse_program(text, "test"), MILLISECOND).task
     assert_allclose(task.acceleration.max(axis=0), (0.5, 0, 0, 5))
 
 
-def test_the_least_acceleration_gives_a_triangle(program_text):
+def test_the_least_acceleration_gives_a_triangle(plan_program, program_text):
     text = program_text((0, 0, 0, 0, 0), (0.6, 0.09, 0, 0, 0), acceleration=1)
     task = plan_program(parse_program(text, "test"), MILLISECOND).task
     assert_allclose(task.velocity[:, 0], 0.3 - np.abs(task.time - 0.3), atol=1e-7)

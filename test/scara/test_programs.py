@@ -1,5 +1,6 @@
 """Reading programs and waypoint tables."""
 
+import dataclasses
 import math
 
 import pytest
@@ -7,6 +8,7 @@ import pytest
 from experiment_io import InputError
 from scara_control.planning.loading import load_program
 from scara_control.planning.program import parse_program
+from scara_control.simulation.motion import prepare_motion
 
 POINTS = [(0.0, (0.0, -0.8, 0.001, 0.0)), (1.5, (0.5, -0.6, 0.25, 0.0))]
 TABLE = "t,x,y,z,yaw\n0,0,-0.8,1e-3,0\n1.5,0.5,-0.6,0.25,0\n"
@@ -15,7 +17,7 @@ BOMB = "waypoints: [&l0 [0], " + ", ".join(f"&l{n + 1} [*l{n}, *l{n}]" for n in 
 
 
 def points(program):
-    return [(waypoint.time, waypoint.pose) for waypoint in program.waypoints]
+    return [(step.time, tuple(v or 0.0 for v in step.target.pose)) for step in program.steps]
 
 
 @pytest.mark.parametrize(
@@ -102,18 +104,22 @@ def test_malformed_program(tmp_path, name, text, message):
         load_program(str(tmp_path / name))
 
 
-def test_a_program_travels_as_text_without_rounding():
-    course = load_program("course")
-    copy = parse_program(course.to_yaml(), "program")
-    assert points(copy) == points(course)
-    assert copy.acceleration == course.acceleration
-    assert [(w.name, w.anticipation) for w in copy.waypoints] == [(f"p{i}", 0.2) for i in range(5)]
+def test_a_program_travels_as_text_without_rounding(tmp_path):
+    (tmp_path / "a.csv").write_text(
+        'name,t,x_in,y_in,z_in,yaw°\n"é: ""b",0,1,2,3,\n,.1,4,5,6e-9,50'
+    )
+    for program in (load_program("pallet"), load_program(str(tmp_path / "a.csv"))):
+        copy = parse_program(program.to_yaml(), program.source)
+        assert (copy.name, copy.has_yaw) == (program.name, True)
+        for ours, theirs in zip(program.steps, copy.steps, strict=True):
+            assert dataclasses.replace(theirs, place=ours.place) == ours
 
 
-def test_degrees_and_gaps_in_the_yaw(tmp_path):
-    (tmp_path / "a.csv").write_text("Point,x,y,z,Yaw (deg)\nA,1,0,0,\n,1,0,0,90\nC\x1b,1,0,0,\n")
+def test_degrees_and_gaps_in_the_yaw(course, tmp_path):
+    text = "Point,x,y,z,Yaw (deg)\nA,.8,0,0,\n,.8,0,0,90\nC\x1b,.8,0,0,\n"
+    (tmp_path / "a.csv").write_text(text)
     program = load_program(str(tmp_path / "a.csv"))
-    assert [(w.name, w.pose[3]) for w in program.waypoints] == [
+    assert [(w.name, w.pose[3]) for w in prepare_motion(course, program).plan.waypoints] == [
         (name, pytest.approx(math.pi / 2)) for name in ("A", "p1", "C")
     ]
     assert (program.has_times, program.has_yaw) == (False, True)

@@ -1,13 +1,15 @@
 """The CLIK between its checks: of where it starts, and of the setpoints that it gives."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
 from experiment_io.errors import RefusedError
 from experiment_io.progress import Progress
-from scara_control.control.clik import solve_clik
+from scara_control.control.clik import close_gap, solve_clik
 from scara_control.model.kinematics import Geometry, Vector, forward_kinematics, tool_poses
+from scara_control.model.load import Event
 from scara_control.model.robot import Robot
 from scara_control.planning.limits import Locate, check_ranges, check_rates
 from scara_control.settings.planning import ClikSettings
@@ -16,23 +18,48 @@ from scara_control.trajectory import Trajectory
 _LARGEST_STRAY, _ARRIVED, _ROUNDING = 1e-4, 1e-5, 1e-9
 
 
+class Demand(NamedTuple):
+    """What the planner asks for. With joint moves, it states the ``joints`` of the whole motion."""
+
+    task: Trajectory
+    events: tuple[Event, ...] = ()
+    joints: Trajectory | None = None
+
+
 def solve_checked(
     robot: Robot,
     dynamics: Vector | None,
-    task: Trajectory,
+    demand: Demand,
     start: Vector,
     settings: ClikSettings,
     locate: Locate,
     progress: Progress,
 ) -> Trajectory:
     """Return joint setpoints from ``start`` that keep every limit, or refuse the motion."""
+    task = demand.task
     check_start(robot.geometry, task, start, settings)
-    joints = solve_clik(robot, task, start, settings, progress)
-    check_on_path(robot.geometry, task, joints, locate)
+    if demand.joints is None:
+        joints = solve_clik(robot, task, start, settings, progress)
+        check_on_path(robot.geometry, task, joints, locate)
+    else:
+        check_posture(robot, demand.joints, start, settings)
+        check_on_path(robot.geometry, task, demand.joints, locate)
+        joints = close_gap(demand.joints, start, settings)
     check_ranges(robot, joints.time, joints.position, locate, start=joints.position[0])
-    check_rates(robot, dynamics, joints, locate)
+    check_rates(robot, dynamics, joints, locate, demand.events)
     check_arrival(robot.geometry, task, joints)
     return joints
+
+
+def check_posture(robot: Robot, joints: Trajectory, start: Vector, settings: ClikSettings) -> None:
+    """Refuse an arm that has the tool at the start, but on another elbow side or whole turn."""
+    for joint, first, measured in zip(robot.joints, joints.position[0], start, strict=True):
+        most = settings.max_start_distance if joint.prismatic else settings.max_start_angle
+        if abs(first - measured) > most + _ROUNDING:
+            raise RefusedError(
+                f"joint {joint.name} is at {measured:.4f}, and the motion starts at {first:.4f} "
+                f"{joint.unit}; begin the program with 'start: here' and a joint move"
+            )
 
 
 def check_start(g: Geometry, task: Trajectory, start: Vector, settings: ClikSettings) -> None:

@@ -48,6 +48,7 @@ _GUARD_SPEED_FACTOR = 5.0
 _FASTEST = 100.0
 _AT_REST, _NEARLY_AT_REST, _THERE = 1e-6, 1e-3, 5e-7
 _LONGEST_SETTLING = 60.0
+_CLOSED = 1e-12
 
 
 class _Law(NamedTuple):
@@ -110,6 +111,33 @@ def solve_clik(
     return joints
 
 
+def close_gap(planned: Trajectory, start: Vector, settings: ClikSettings) -> Trajectory:
+    """Return joint setpoints that join ``planned`` from rest at ``start``.
+
+    This is the same law with the identity for J, so it holds in a singularity too.
+    """
+    bounds = [(_CLOSING_SPEED, _CLOSING_ACCELERATION)] * 4
+    bounds[WRIST] = _CLOSING_TURN_SPEED, _CLOSING_TURN_ACCELERATION
+    spans = np.diff(planned.time).tolist()
+    gaps: list[tuple[Vector, Vector, Vector]] = []
+    gap, rate = tuple(np.subtract(start, planned.position[0]).tolist()), REST
+    while max(map(abs, gap)) > _CLOSED or max(map(abs, rate)) > _CLOSED * _GUARD_RATE:
+        there = max(map(abs, gap)) < _THERE and max(map(abs, rate)) < _NEARLY_AT_REST
+        if there and len(gaps) >= len(spans):
+            break
+        span = spans[min(len(gaps), len(spans) - 1)]
+        errors = zip(gap, rate, bounds, strict=True)
+        pull = tuple([_pull(settings, -e, -de, *bound) for e, de, bound in errors])
+        gaps.append((gap, rate, pull))
+        gap, rate = advance(advance(gap, rate, span), pull, span**2 / 2), advance(rate, pull, span)
+    more = np.arange(1, len(gaps) - len(spans) + 1) * spans[-1]
+    joints = planned.held_over(np.append(planned.time, np.round(planned.time[-1] + more, 9)))
+    joints.position[len(gaps) :] += gap
+    for array, values in zip(joints.arrays[1:], zip(*gaps, strict=True), strict=False):
+        array[: len(gaps)] += values
+    return joints
+
+
 def _step(
     law: _Law,
     q: Vector,
@@ -149,7 +177,9 @@ def _feedback(law: _Law, q: Vector, v: Vector, xd: Vector, vd: Vector) -> Vector
     )
 
 
-def _pull(law: _Law, error: float, rate: float, speed: float, hardest: float) -> float:
+def _pull(
+    law: _Law | ClikSettings, error: float, rate: float, speed: float, hardest: float
+) -> float:
     return _clamp(law.kd * (rate + _clamp(law.kp / law.kd * error, speed)), hardest)
 
 

@@ -130,7 +130,18 @@ def jacobian(g: Geometry, q: Vector) -> Array:
 
 def tool_poses(g: Geometry, positions: Array) -> Array:
     """Return the pose for each row of joint ``positions``."""
-    return np.array([forward_kinematics(g, padded(q)) for q in positions.tolist()]).reshape(-1, 4)
+    q = positions.T
+    upper = g.shoulder_offset + g.shoulder_sign * q[SHOULDER]
+    fore = upper + g.elbow_offset + g.elbow_sign * q[ELBOW]
+    yaw = fore + g.wrist_offset + (g.wrist_sign * q[WRIST] if len(q) > WRIST else 0.0)
+    point = (
+        complex(g.base_x, g.base_y)
+        + g.upper_arm_length * np.exp(1j * upper)
+        + g.forearm_length * np.exp(1j * fore)
+        + complex(g.tool_x, g.tool_y) * np.exp(1j * yaw)
+    )
+    height = g.tool_z + g.slide_sign * q[SLIDE]
+    return np.column_stack(to_root(g, (point.real, point.imag, height, yaw)))
 
 
 def whole_turns(angle: float) -> float:

@@ -8,7 +8,18 @@ import cmath
 import numpy as np
 from numpy.typing import NDArray
 
-from scara_control.model.kinematics import ELBOW, SHOULDER, WRIST, Array, Geometry, plane_order
+from scara_control.model.kinematics import (
+    ELBOW,
+    REST,
+    SHOULDER,
+    SLIDE,
+    WRIST,
+    Array,
+    Geometry,
+    Vector,
+    plane_order,
+    tool_poses,
+)
 from scara_control.trajectory import Trajectory
 
 Points = NDArray[np.complex128]
@@ -24,7 +35,7 @@ def wrist_distance(g: Geometry, elbow: float) -> float:
     return abs(g.upper_arm_length + cmath.rect(g.forearm_length, elbow))
 
 
-def inverse_kinematics(g: Geometry, poses: Array, side: float) -> Array:
+def inverse_kinematics(g: Geometry, poses: Array, side: Array | float) -> Array:
     """Return joint positions for the rows of ``poses``, on one `elbow_side`.
 
     The result is continuous along a path, and any whole turn may be added to a revolute joint.
@@ -40,15 +51,12 @@ def inverse_kinematics(g: Geometry, poses: Array, side: float) -> Array:
     return (np.column_stack(angles) - offsets) * _signs(g)
 
 
-def follow_path(g: Geometry, task: Trajectory, side: float) -> Trajectory:
+def follow_path(g: Geometry, task: Trajectory, side: Array | float) -> Trajectory:
     """Return the joint motion that follows ``task`` exactly. The path must avoid singularities."""
-    q = inverse_kinematics(g, task.position, side)
-    upper_angle = g.shoulder_offset + g.shoulder_sign * q[:, SHOULDER]
-    upper = g.upper_arm_length * np.exp(1j * upper_angle)
-    fore = g.forearm_length * np.exp(
-        1j * (upper_angle + g.elbow_offset + g.elbow_sign * q[:, ELBOW])
-    )
-    hand, cross = _hand(g, task.position), (upper.conj() * fore).imag
+    time, position, velocity, acceleration = task.arrays
+    q = inverse_kinematics(g, position, side)
+    upper, fore = _links(g, q)
+    hand, cross = _hand(g, position), (upper.conj() * fore).imag
 
     def solve(rates: Array, drift: Points | float) -> tuple[Array, Array, Array]:
         """Return how upper arm and forearm turn for task ``rates``, and how the joints do."""
@@ -57,9 +65,40 @@ def follow_path(g: Geometry, task: Trajectory, side: float) -> Trajectory:
         joints = (first, second - first, rates[:, g.vertical], rates[:, 3] - second)
         return first, second, np.column_stack(joints) * _signs(g)
 
-    first, second, v = solve(task.velocity, 0.0)
-    drift = -upper * first**2 - fore * second**2 - hand * task.velocity[:, 3] ** 2
-    return Trajectory(task.time, q, v, solve(task.acceleration, drift)[2])
+    first, second, v = solve(velocity, 0.0)
+    drift = -upper * first**2 - fore * second**2 - hand * velocity[:, 3] ** 2
+    return Trajectory(time, q, v, solve(acceleration, drift)[2])
+
+
+def tool_trajectory(g: Geometry, joints: Array) -> Array:
+    """Return the task that ``joints`` give: the reverse of `follow_path`.
+
+    Both are positions, velocities and accelerations, with the shape (3, rows, 4).
+    """
+    task = np.empty(joints.shape)
+    task[0] = tool_poses(g, joints[0])
+    links = np.column_stack((*_links(g, joints[0]), _hand(g, task[0])))
+    signed = joints[1:] * _signs(g)
+    rate, slope = turning = signed[:, :, [SHOULDER, ELBOW, WRIST]].cumsum(axis=2)
+    planar = np.array([1j * rate * links, (1j * slope - rate**2) * links]).sum(axis=2)
+    first, second, vertical = plane_order(g)
+    task[1:, :, first], task[1:, :, second] = planar.real, planar.imag
+    task[1:, :, vertical], task[1:, :, 3] = signed[:, :, SLIDE], turning[:, :, 2]
+    return task
+
+
+def with_tool(g: Geometry, offset: Vector) -> Geometry:
+    """Return the same arm with its tool moved by a pose, in level axes that turn with its yaw."""
+    if offset == REST:
+        return g
+    first, second, vertical = plane_order(g)
+    hand = complex(g.tool_x + offset[first], g.tool_y + offset[second]) * cmath.rect(1, -offset[3])
+    return g._replace(
+        tool_x=hand.real,
+        tool_y=hand.imag,
+        tool_z=g.tool_z + offset[vertical],
+        wrist_offset=g.wrist_offset + offset[3],
+    )
 
 
 def with_wrist_held(g: Geometry, wrist: float) -> Geometry:
@@ -75,14 +114,10 @@ def with_wrist_held(g: Geometry, wrist: float) -> Geometry:
     )
 
 
-def hold_wrist(g: Geometry, task: Trajectory, joints: Trajectory, wrist: float) -> None:
-    """Set the wrist of ``joints`` to a fixed angle, and the yaw of ``task`` to what that gives."""
-    joints.position[:, WRIST] = wrist
-    joints.velocity[:, WRIST] = joints.acceleration[:, WRIST] = 0.0
-    turning = _signs(g) * (1, 1, 0, 1)
-    for task_values, joint_values in zip(task.arrays[1:], joints.arrays[1:], strict=True):
-        task_values[:, 3] = joint_values @ turning
-    task.position[:, 3] += g.shoulder_offset + g.elbow_offset + g.wrist_offset
+def _links(g: Geometry, q: Array) -> tuple[Points, Points]:
+    upper = g.shoulder_offset + g.shoulder_sign * q[:, SHOULDER]
+    fore = upper + g.elbow_offset + g.elbow_sign * q[:, ELBOW]
+    return g.upper_arm_length * np.exp(1j * upper), g.forearm_length * np.exp(1j * fore)
 
 
 def _planar(g: Geometry, rows: Array) -> Points:

@@ -11,7 +11,7 @@ from plant_ros.parameters import declare_settings
 from plant_ros.scheduling import give_way
 from plant_ros.signals import raise_if_stopping
 from plant_ros.status import READY, WAITING, StatusPublisher
-from scara_control.control.checked_clik import solve_checked
+from scara_control.control.checked_clik import Demand, solve_checked
 from scara_control.model.kinematics import Vector, padded
 from scara_control.nodes import wire
 from scara_control.nodes.robot_parameters import declare_payload, declare_robot
@@ -49,15 +49,17 @@ class ClikNode:
         )
 
     def _on_window(self, data: bytes) -> None:
+        known = {}
         try:
             window = wire.decode_task(data, self._robot.root_frame, self._robot.joint_names)
+            known = {"motion": window.stamp_ns} if window.stamp_ns else {}
             received = self._collector.add(window)
             if received:
                 if self._pending:
                     raise RefusedError("another motion is waiting to be solved")
                 self._pending = window.stamp_ns or self._clock.now().nanoseconds, received
         except ScaraControlError as error:
-            self._status.refuse(error)
+            self._status.refuse(error, **known)
 
     def _on_state(self, message: JointState) -> None:
         """Solve a motion here, not when it arrives, so that the state it starts from is fresh."""
@@ -75,7 +77,7 @@ class ClikNode:
                 self._sender.send(motion, self._solve(received, q, v), received.events)
                 self._status.enter(READY, motion=motion)
             except ScaraControlError as error:
-                self._status.refuse(error)
+                self._status.refuse(error, motion=motion)
 
     def _solve(self, received: Received, q: Vector, v: Vector) -> Trajectory:
         robot = self._robot
@@ -83,7 +85,8 @@ class ClikNode:
             if abs(speed) > _MOVING_SHARE * joint.working_speed:
                 raise RefusedError(f"joint {joint.name} is moving, at {speed:.3g} {joint.unit}/s")
         dynamics = robot.known_dynamics(received.load or self._payload)
-        task = join_task(received.windows)
+        joints = Trajectory.join(received.joints) if received.joints else None
+        demand = Demand(join_task(received.windows), received.events, joints)
         return solve_checked(
-            robot, dynamics, task, padded(q), self._settings, at_time, raise_if_stopping
+            robot, dynamics, demand, padded(q), self._settings, at_time, raise_if_stopping
         )

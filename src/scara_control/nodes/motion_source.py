@@ -10,6 +10,7 @@ from scara_control.model.robot import Robot
 from scara_control.nodes import wire
 from scara_control.nodes.windows import WindowSender, split_task
 from scara_control.planning.check import CheckedPlan, plan_checked
+from scara_control.planning.goals import find_start
 from scara_control.planning.program import Program
 from scara_control.settings.loop import LoopSettings
 from scara_control.settings.planning import PlannerSettings
@@ -39,9 +40,18 @@ class MotionSource:
 
         A refused motion raises, and nothing of it is published.
         """
-        robot = self._robot
-        dynamics = robot.known_dynamics(load)
-        checked = plan_checked(robot, dynamics, program, self.loop.period_ns, padded(measured))
+        dynamics, period_ns = self._robot.known_dynamics(load), self.loop.period_ns
+        checked = plan_checked(
+            self._robot, dynamics, program, period_ns, padded(measured), self.settings
+        )
         plan = checked.plan
-        self._sender.send_windows(split_task(motion_id, plan.task, plan.events, None, load))
+        windows = split_task(motion_id, plan.task, plan.events, plan.stated_joints, load)
+        self._sender.send_windows(windows)
         return checked
+
+    def start_of(self, program: Program, measured: Vector, load: Load) -> Vector:
+        """Return the joint positions that an arm at ``measured`` must go to before ``program``."""
+        dynamics, period_ns = self._robot.known_dynamics(load), self.loop.period_ns
+        return find_start(
+            self._robot, dynamics, program, period_ns, padded(measured), self.settings
+        )

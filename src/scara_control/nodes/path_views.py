@@ -63,7 +63,7 @@ class PathViews:
         return message
 
     def _markers(self, plan: Plan) -> list[Marker]:
-        waypoints = plan.program.waypoints
+        waypoints = plan.waypoints
         dot, label = _DOT_SIZE * self._reach, _LABEL_SIZE * self._reach
         color = ColorRGBA(r=1.0, g=0.85, b=0.2, a=1.0)
         markers = [

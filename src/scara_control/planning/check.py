@@ -1,19 +1,26 @@
 """Plan a program for a robot, and check the whole motion before anything moves."""
 
+import dataclasses
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from experiment_io.errors import LimitError, RefusedError
-from scara_control.model.kinematics import SLIDE, WRIST, Vector
+from scara_control.model.kinematics import Vector
 from scara_control.model.robot import Robot
-from scara_control.planning.advice import advise
+from scara_control.planning.advice import advise, range_advice
+from scara_control.planning.demands import Drives
 from scara_control.planning.limits import check_ranges, check_rates, range_excess
-from scara_control.planning.planner import Plan, check_times, plan_program
+from scara_control.planning.path import Path
+from scara_control.planning.planner import Plan, plan_path
 from scara_control.planning.posture import Posture
 from scara_control.planning.program import Program
-from scara_control.planning.timing import time_program, timing_note
+from scara_control.planning.route import find_path
+from scara_control.planning.stated import DEFAULT_SHARE, check_times
+from scara_control.settings.planning import PlannerSettings
 
 # The stages at which a posture can fail. A later one is nearer to working.
 _REACH, _RANGE, _RATE = range(3)
+_DEFAULTS = PlannerSettings()
 
 
 @dataclass(frozen=True)
@@ -30,7 +37,6 @@ class _Failure:
     stage: int
     excess: float
     error: RefusedError
-    posture: Posture
     plan: Plan | None = None
 
 
@@ -40,76 +46,101 @@ def plan_checked(
     program: Program,
     period_ns: int,
     measured: Vector | None = None,
+    settings: PlannerSettings = _DEFAULTS,
+    closed_loop: bool = True,
 ) -> CheckedPlan:
     """Try both elbow sides, or only the posture of an arm that is at ``measured``."""
-    if program.has_times:
-        check_times(program, period_ns)
-    failures = []
-    for posture in Posture.candidates(robot, program, measured):
-        result = _attempt(posture, dynamics, program, period_ns)
-        if isinstance(result, CheckedPlan):
-            return result
-        failures.append(result)
+    check_times(program, period_ns)
+    reserve = settings.reserve(closed_loop) if dynamics else 0.0
+    joints = (
+        dataclasses.replace(j, effort_limit=j.effort_limit * (1 - reserve)) for j in robot.joints
+    )
+    drives = Drives(dataclasses.replace(robot, joints=tuple(joints)), dynamics)
+    kept = [f"{reserve:.0%} of each effort limit is kept back for feedback"] * (reserve > 0)
+
+    failures: list[_Failure] = []
+    for version, changes in _versions(program):
+        failures.clear()
+        for path in _paths(robot, version, measured, failures):
+            result = _attempt(path, drives, version, period_ns, settings.timing == "fastest")
+            if isinstance(result, Plan):
+                start = tuple(result.sampled.joints.position[0].tolist())
+                return CheckedPlan(result, start, (*_notes(result, drives), *changes, *kept))
+            failures.append(result)
 
     best = max(failures, key=lambda failure: (failure.stage, -failure.excess))
     error = best.error
-    if not isinstance(error, LimitError) or best.plan is None:
-        raise error
-    if best.stage == _RATE:
-        advice = advise(best.plan, best.posture, dynamics, error, period_ns)
-    else:
-        advice = _range_advice(best.posture, error)
-    error.args = (f"{error}; {advice}",)
+    if isinstance(error, LimitError) and best.plan is not None:
+        if best.stage == _RATE:
+            advice = [advise(best.plan, drives, error, period_ns), *kept]
+        else:
+            advice = [range_advice(best.plan, error)]
+        error.args = ("; ".join((str(error), *advice)),)
     raise error
 
 
-def _range_advice(posture: Posture, error: LimitError) -> str:
-    robot, g = posture.robot, posture.robot.geometry
-    role = robot.joint_names.index(error.joint)
-    if role == SLIDE:
-        slide = robot.joints[SLIDE]
-        ends = sorted(
-            round(g.tool_z + g.slide_sign * q, 6) + 0.0 for q in (slide.lower, slide.upper)
-        )
-        return "keep {} from {:g} to {:g} m".format("xyz"[g.vertical], *ends)
-    others = "" if posture.measured else "no other elbow side or whole turn fits either; "
-    if role == WRIST:
-        return f"{others}turn less, or the other way round"
-    return f"{others}move the waypoint, or add one that leads the path around"
+def _versions(program: Program) -> list[tuple[Program, list[str]]]:
+    """Return the program, and then what it becomes where its lines allow a joint move."""
+    if not any(step.or_joint for step in program.steps):
+        return [(program, [])]
+    steps = (dataclasses.replace(s, kind="joint") if s.or_joint else s for s in program.steps)
+    note = "a line is impossible, so joint moves stand in for the lines that allow it"
+    return [(program, []), (dataclasses.replace(program, steps=tuple(steps)), [note])]
+
+
+def _paths(
+    robot: Robot, program: Program, measured: Vector | None, failures: list[_Failure]
+) -> Iterator[Path]:
+    """Yield the path in each posture. Timing takes long, so those that leave a range come last."""
+    doubtful = []
+    for posture in Posture.candidates(robot, program, measured):
+        try:
+            path = find_path(program, posture)
+        except RefusedError as error:
+            failures.append(_Failure(_REACH, 0.0, error))
+            continue
+        if path.seems_in_range:
+            yield path
+        else:
+            doubtful.append(path)
+    yield from doubtful
 
 
 def _attempt(
-    posture: Posture, dynamics: Vector | None, program: Program, period_ns: int
-) -> CheckedPlan | _Failure:
-    robot = posture.robot
+    path: Path, drives: Drives, program: Program, period_ns: int, fastest: bool
+) -> Plan | _Failure:
+    robot = drives.robot
     try:
-        posture.check_waypoints(program)
-        timed = (
-            program if program.has_times else time_program(program, posture, dynamics, period_ns)
-        )
-        plan = plan_program(timed, period_ns)
-        joints = posture.follow(
-            plan.task, lambda row: f"{plan.locate(plan.task.time[row])} the path"
-        )
+        plan = plan_path(program, path, drives, period_ns, fastest)
     except RefusedError as error:
-        return _Failure(_REACH, 0.0, error, posture)
+        return _Failure(_REACH, 0.0, error)
+    joints = plan.sampled.joints
     try:
         check_ranges(robot, joints.time, joints.position, plan.locate)
     except LimitError as error:
-        excesses = (
-            range_excess(j, q).mean() for j, q in zip(robot.joints, joints.position.T, strict=True)
-        )
-        return _Failure(_RANGE, float(sum(excesses)), error, posture, plan)
+        excesses = map(range_excess, robot.joints, joints.position.T)
+        return _Failure(_RANGE, float(sum(excess.mean() for excess in excesses)), error, plan)
     try:
-        check_rates(robot, dynamics, joints, plan.locate)
+        check_rates(robot, drives.dynamics, joints, plan.locate, plan.events)
     except LimitError as error:
-        return _Failure(_RATE, error.value / error.limit, error, posture, plan)
+        return _Failure(_RATE, error.value / error.limit, error, plan)
+    return plan
 
-    notes = [*program.notes, *([] if program.has_times else [timing_note(robot, dynamics)])]
+
+def _notes(plan: Plan, drives: Drives) -> list[str]:
+    program, robot, path = plan.program, drives.robot, plan.timeline.path
+    notes, styles = [*program.notes], [move.step.style for move in path.moves]
+    untimed = [m.step.style for m in path.moves if m.duration is None]
+    if plan.fastest:
+        notes.append(f"the timing is the fastest that the joints allow{drives.assumptions()}")
+        if any(style.s_curve for style in styles):
+            notes.append("the fastest timing does not limit the jerk")
+    elif any(style.speed_share is None for style in untimed):
+        share = f"{DEFAULT_SHARE:.0%} of the limit that binds it"
+        notes.append(f"each move without a time takes {share}{drives.assumptions()}")
     if program.has_yaw and not robot.has_wrist:
         notes.append("this arm has no wrist, so the program's yaw is ignored")
     elif not program.has_yaw and robot.has_wrist:
-        notes.append(
-            f"the program has no yaw, so the wrist is held at {posture.held_wrist:.4g} rad"
-        )
-    return CheckedPlan(plan, tuple(joints.position[0].tolist()), tuple(notes))
+        held = path.posture.held_wrist
+        notes.append(f"the program has no yaw, so the wrist is held at {held:.4g} rad")
+    return notes

@@ -1,12 +1,15 @@
 """Check joint setpoints against the joints' ranges, speeds, accelerations and efforts."""
 
-from collections.abc import Callable
+import dataclasses
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 
 from experiment_io.errors import LimitError
 from scara_control.model.dynamics import efforts
 from scara_control.model.kinematics import Array, Vector
+from scara_control.model.load import Event, Load
 from scara_control.model.robot import Joint, Robot
 from scara_control.trajectory import Trajectory
 
@@ -15,6 +18,8 @@ Locate = Callable[[float], str]
 
 # A motion may run exactly to a limit, so rounding must not count as passing it.
 _ROUNDING = 1e-6
+# Below this speed and this acceleration, their signs are those of rounding errors.
+_STANDING, _SETTING_OFF = 1e-6, 1e-3
 
 
 def at_time(time: float) -> str:
@@ -48,17 +53,62 @@ def check_ranges(
             )
 
 
-def check_rates(robot: Robot, dynamics: Vector | None, joints: Trajectory, locate: Locate) -> None:
-    """Refuse a motion that is too fast. Without ``dynamics`` its efforts are not checked."""
-    time, q, v, a = joints.arrays
-    check_peaks(robot, "speed", time, v, locate)
-    # The samples can miss a ramp that is shorter than a tick; the mean over each tick cannot.
-    mean = a.copy()
-    mean[:-1] = np.diff(v, axis=0) / np.diff(time)[:, None]
-    check_peaks(robot, "acceleration", time, np.maximum(np.abs(a), np.abs(mean)), locate)
+def check_rates(
+    robot: Robot,
+    dynamics: Vector | None,
+    joints: Trajectory,
+    locate: Locate,
+    events: Sequence[Event] = (),
+) -> None:
+    """Refuse a motion that is too fast. Without ``dynamics`` its efforts are not checked.
+
+    ``dynamics`` is that of the load at the start, which ``events`` may change.
+    """
+    check_peaks(robot, "speed", joints.time, joints.velocity, locate)
+    both = joints, with_mean_accelerations(joints)
+    hardest = np.abs([one.acceleration for one in both]).max(axis=0)
+    check_peaks(robot, "acceleration", joints.time, hardest, locate)
     if dynamics is not None:
-        sampled, averaged = (np.abs(efforts(dynamics, q, v, rates)) for rates in (a, mean))
-        check_peaks(robot, "effort", time, np.maximum(sampled, averaged), locate)
+        needed = np.abs([needed_efforts(robot, dynamics, one, events) for one in both]).max(axis=0)
+        check_peaks(robot, "effort", joints.time, needed, locate)
+
+
+def with_mean_accelerations(joints: Trajectory) -> Trajectory:
+    """The samples can miss a ramp that is shorter than a tick; the mean over each tick cannot."""
+    mean = joints.acceleration.copy()
+    mean[:-1] = np.diff(joints.velocity, axis=0) / np.diff(joints.time)[:, None]
+    return dataclasses.replace(joints, acceleration=mean)
+
+
+def needed_efforts(
+    robot: Robot, dynamics: Vector, joints: Trajectory, events: Sequence[Event] = ()
+) -> Array:
+    """Return the efforts that ``joints`` take, dry friction included, with each moment's load."""
+    result = sliding_direction(joints) * [joint.coulomb_friction for joint in robot.joints]
+    for constants, rows in loads_along(robot, dynamics, joints.time, events):
+        result[rows] += efforts(constants, *(array[rows] for array in joints.arrays[1:]))
+    return result
+
+
+def sliding_direction(joints: Trajectory) -> Array:
+    """Return the sign of each joint's velocity, or at rest that in which it sets off, or 0."""
+    _, _, v, a = joints.arrays
+    return np.sign(np.where(np.abs(v) > _STANDING, v, a * (np.abs(a) > _SETTING_OFF)))
+
+
+def loads_along(
+    robot: Robot, dynamics: Vector, time: Array, events: Sequence[Event]
+) -> Iterator[tuple[Vector, NDArray[np.bool_] | slice]]:
+    """Yield the dynamics of each assumed load, and the rows of ``time`` at which it is carried."""
+    changes = [(event.time, event.assumed) for event in events if event.assumed is not None]
+    if not changes:
+        yield dynamics, slice(None)
+        return
+    numbers: dict[Load | None, int] = {None: 0}
+    order = np.array([0, *(numbers.setdefault(load, len(numbers)) for _, load in changes)])
+    carried = order[np.searchsorted([at for at, _ in changes], time, side="right")]
+    for load, number in numbers.items():
+        yield dynamics if load is None else robot.constants(load), carried == number
 
 
 def check_peaks(robot: Robot, kind: str, time: Array, values: Array, locate: Locate) -> None:

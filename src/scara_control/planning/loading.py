@@ -22,6 +22,6 @@ def load_program(name: str) -> Program:
         raise InputError(name, "is a workbook; save its sheet as CSV")
     text = read_text(path)
     is_yaml = suffix in (".yaml", ".yml", ".json") or (
-        suffix not in (".csv", ".tsv") and re.search(r"(?m)^waypoints:", text)
+        suffix not in (".csv", ".tsv") and re.search(r"(?m)^(waypoints|moves):", text)
     )
     return (parse_program if is_yaml else parse_table)(text, str(path))

@@ -1,168 +1,156 @@
-"""Straight trapezoidal segments, blended by anticipation, as task setpoints.
+"""A path in time, as setpoints at every tick."""
 
-The path is ``p0 + Σ s_j(t) (p_j - p_j-1)``, with s_j going from 0 to 1. Starting a segment before
-the previous one has ended rounds the corner between them, and brings all later segments forward.
-"""
+from __future__ import annotations
 
-import itertools
-import math
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
-from experiment_io.errors import InputError, RefusedError
+from scara_control.model.kinematics import Array, Vector
 from scara_control.model.load import Event
-from scara_control.planning.program import Program, Waypoint
-from scara_control.planning.trapezoid import least_acceleration, ramp_time, trapezoid
+from scara_control.planning import corners
+from scara_control.planning.demands import Drives
+from scara_control.planning.fastest import time_fastest
+from scara_control.planning.path import Path
+from scara_control.planning.program import Program
+from scara_control.planning.reach import check_reach
+from scara_control.planning.sampled import Sampled, on_ticks
+from scara_control.planning.stated import Stated, count_ticks
+from scara_control.planning.timeline import Timeline, spread
+from scara_control.planning.timing import time_moves
 from scara_control.trajectory import Trajectory, tick_times
 
-MAX_TICKS = 1_800_000
-DEFAULT_RAMP_SHARE = 1 / 3
-_FEWEST_TICKS = 2
 
-_ROUNDING = 1e-9
+@dataclass(frozen=True)
+class Waypoint:
+    name: str
+    # The file and line, for messages.
+    place: str
+    # The tool link's.
+    pose: Vector
 
 
 @dataclass(frozen=True)
 class Segment:
-    """A straight move, with its times counted from the start of the motion."""
+    """A move, with its times counted from the start of the motion. A jump is three."""
 
+    kind: str
     origin: Waypoint
     target: Waypoint
     start: float
-    duration: float
-    ramp: float
-
-    @property
-    def end(self) -> float:
-        return round(self.start + self.duration, 12)
-
-    @property
-    def moves(self) -> bool:
-        return self.origin.pose != self.target.pose
+    end: float
+    moves: bool
 
 
 @dataclass(frozen=True)
 class Plan:
-    """A program's segments, and their setpoints at every tick up to the last waypoint's time."""
+    """A program's setpoints at every tick."""
 
     program: Program
-    segments: tuple[Segment, ...]
-    task: Trajectory
-    events: tuple[Event, ...] = ()
+    # The program's own timing, which shapes the corners under the fastest timing too.
+    timeline: Timeline
+    sampled: Sampled
+    fastest: bool
 
     @property
+    def task(self) -> Trajectory:
+        return self.sampled.task
+
+    @property
+    def events(self) -> tuple[Event, ...]:
+        return self.sampled.events
+
+    @property
+    def stated_joints(self) -> Trajectory | None:
+        """The joints' motion, if the task does not tell it: a joint move may pass a singularity."""
+        moves = self.timeline.path.moves
+        return self.sampled.joints if any(move.step.kind == "joint" for move in moves) else None
+
+    @cached_property
     def waypoints(self) -> tuple[Waypoint, ...]:
-        return self.program.waypoints
+        path = self.timeline.path
+        names = [(path.moves[0].origin, path.first.place)]
+        names += [(move.name, move.step.place) for move in path.moves]
+        poses = (np.round(path.corner_poses(), 12) + 0.0).tolist()
+        return tuple(Waypoint(*name, tuple(pose)) for name, pose in zip(names, poses, strict=True))
+
+    @cached_property
+    def segments(self) -> tuple[Segment, ...]:
+        path, points = self.timeline.path, self.waypoints
+        start, end = self.sampled.start.tolist(), self.sampled.end.tolist()
+        return tuple(
+            Segment(move.step.kind, points[i], points[i + 1], start[i], end[i], not path.still[i])
+            for i, move in enumerate(path.moves)
+        )
 
     @property
     def motion_time(self) -> float:
         """When the tool comes to rest for good."""
-        return max((segment.end for segment in self.segments if segment.moves), default=0.0)
+        return float(self.sampled.end[~self.timeline.path.still].max(initial=0.0))
+
+    @property
+    def cycle_time(self) -> float:
+        """When the last move or pause is over."""
+        return float(self.sampled.end.max())
 
     def locate(self, time: float) -> str:
         """Say where in the program the tool is at ``time``, as the start of a message."""
-        begun = [segment for segment in self.segments if segment.start < time]
-        if not begun or time >= begun[-1].end:
-            point = begun[-1].target if begun else self.segments[0].origin
-            return f"{point.place}: at waypoint {point.name} (t = {time:.3f} s)"
-        origin, target = begun[-1].origin, begun[-1].target
-        return f"{target.place}: on the way from {origin.name} to {target.name} (t = {time:.3f} s)"
+        return _locate(self.timeline.path, self.sampled.start, self.sampled.end, time)
 
+    @cached_property
     def via_misses(self) -> list[tuple[Waypoint, float]]:
-        """Return each inner waypoint, and how near the tool comes to it in its two segments."""
-        misses = []
-        for before, after in itertools.pairwise(self.segments):
-            path = self.task.position[_rows(self.task, before.start, after.end), :3]
-            distances = np.linalg.norm(path - before.target.pose[:3], axis=1)
-            misses.append((before.target, float(distances.min())))
-        return misses
+        """Each inner waypoint, and how near the tool comes to it.
+
+        Anticipation is a rule about times, so its misses are those of the setpoints.
+        """
+        line, (_, joints, _, start, end) = self.timeline, self.sampled
+        path = line.path
+        early = np.array([move.via.kind == "anticipation" for move in path.moves])
+        misses = corners.misses(path, line.profiles, line.overlap * ~early)
+        cut = np.flatnonzero(early * line.overlap * ~(path.still | np.roll(path.still, -1)))
+        if len(cut):
+            first, last = np.searchsorted(joints.time, (start[cut + 1] - 1e-9, end[cut] - 1e-9))
+            owner, number = spread(last - first + 1)
+            points = path.points(joints.position[first[owner] + number], cut[owner])
+            gaps = np.linalg.norm(points - path.corner_points(cut)[owner], axis=1)
+            misses[cut] = np.minimum.reduceat(gaps, np.flatnonzero(number == 0))
+        return list(zip(self.waypoints[1:-1], misses[:-1].tolist(), strict=True))
 
 
-def plan_program(program: Program, period_ns: int) -> Plan:
-    """Time and sample a program. This needs no robot, and checks against none."""
-    period = period_ns / 1e9
-    check_times(program, period_ns)
-    segments = _schedule(program)
-    duration = program.waypoints[-1].time - program.waypoints[0].time
-    time = tick_times(math.ceil(duration / period - 1e-6) + 1, period_ns)
-    task = Trajectory(time, *np.zeros((3, len(time), 4)))
-
-    # Each row starts from the last waypoint whose segment is over, so rounding does not add up.
-    poses = np.array([waypoint.pose for waypoint in program.waypoints])
-    finished = np.searchsorted(time, [segment.end - _ROUNDING for segment in segments])
-    task.position[:] = poses[np.searchsorted(finished, np.arange(len(time)), side="right")]
-    for segment, step, stop in zip(segments, np.diff(poses, axis=0), finished, strict=True):
-        rows = slice(_rows(task, segment.start, segment.end).start, stop)
-        profile = trapezoid(time[rows] - segment.start, segment.duration, segment.ramp)
-        for array, share in zip(task.arrays[1:], profile, strict=True):
-            array[rows] += np.outer(share, step)
-    return Plan(program, segments, task)
-
-
-def _rows(task: Trajectory, start: float, end: float) -> slice:
-    first, last = np.searchsorted(task.time, (start - _ROUNDING, end + _ROUNDING))
-    return slice(int(first), int(last))
-
-
-def check_times(program: Program, period_ns: int) -> None:
-    period = period_ns / 1e9
-    for origin, target in itertools.pairwise(program.waypoints):
-        if target.time - origin.time < _FEWEST_TICKS * period - _ROUNDING:
-            rule = "times must increase"
-            if target.time > origin.time:
-                rule += f" by at least {_FEWEST_TICKS} ticks, {_FEWEST_TICKS * period:g} s"
-            raise RefusedError(
-                f"{target.place}: waypoint {target.name} is at t = {target.time:g} s, and "
-                f"{origin.name} before it at t = {origin.time:g} s; {rule}"
-            )
-    first, last = program.waypoints[0], program.waypoints[-1]
-    duration, longest = last.time - first.time, MAX_TICKS * period
-    if duration > longest:
-        raise InputError(
-            last.place, f"the program lasts {duration:g} s; the limit is {longest:g} s"
+def plan_path(
+    program: Program, path: Path, drives: Drives, period_ns: int, fastest: bool = False
+) -> Plan:
+    """Time and sample a path. Its reach is checked, but not the joints' limits."""
+    stated = Stated(path)
+    timeline = time_moves(path, stated, drives, period_ns)
+    fastest = fastest and not path.still.all()
+    if fastest:
+        sampled = time_fastest(timeline, stated, drives, period_ns)
+    else:
+        stated.check_rates(timeline.profiles)
+        # Rounded corners end the motion early, but the setpoints last until the stated time.
+        until = stated.duration.sum() if program.has_times else timeline.end.max()
+        time = tick_times(count_ticks(path, until, period_ns), period_ns)
+        task, joints = timeline.path.follow(
+            time,
+            timeline.lanes(time),
+            lambda row: f"{_locate(path, timeline.start, timeline.end, time[row])} the path",
         )
+        events = on_ticks(timeline.events, period_ns)
+        sampled = Sampled(task, joints, events, timeline.start, timeline.end)
+    plan = Plan(program, timeline, sampled, fastest)
+    if path.posture.held_wrist is not None and plan.stated_joints is None:
+        # The CLIK follows the yaw that results, so the real elbow must not straighten either.
+        time, poses = plan.task.arrays[:2]
+        check_reach(path.robot.geometry, poses, lambda row: f"{plan.locate(time[row])} the path")
+    return plan
 
 
-def _schedule(program: Program) -> tuple[Segment, ...]:
-    first, last = program.waypoints[0], program.waypoints[-1]
-    segments = []
-    advance = 0.0
-    for origin, target in itertools.pairwise(program.waypoints):
-        duration = target.time - origin.time
-        early = 0.0 if origin is first else origin.anticipation
-        overlap = early + (0.0 if target is last else target.anticipation)
-        if overlap > duration + _ROUNDING:
-            raise RefusedError(
-                f"{target.place}: the move from {origin.name} to {target.name} takes "
-                f"{duration:g} s, less than the {overlap:g} s of anticipation at its ends"
-            )
-        advance += early
-        start = round(origin.time - first.time - advance, 12)
-        segments.append(Segment(origin, target, start, duration, _ramp(program, origin, target)))
-    return tuple(segments)
-
-
-def _ramp(program: Program, origin: Waypoint, target: Waypoint) -> float:
-    """Return the ramp time that keeps both the travel and the turn within their accelerations."""
-    duration = target.time - origin.time
-    ramps = []
-    for key, distance, acceleration, unit in (
-        ("acceleration", math.dist(origin.pose[:3], target.pose[:3]), program.acceleration, "m"),
-        ("yaw_acceleration", abs(target.pose[3] - origin.pose[3]), program.yaw_acceleration, "rad"),
-    ):
-        if distance < _ROUNDING:
-            continue
-        if acceleration is None:
-            ramps.append(DEFAULT_RAMP_SHARE * duration)
-            continue
-        needed = least_acceleration(distance, duration)
-        if acceleration < needed * (1 - _ROUNDING):
-            longer = 2 * math.sqrt(distance / acceleration)
-            raise RefusedError(
-                f"{target.place}: the {key} of {acceleration:g} {unit}/s² is too small for the "
-                f"{distance:.4g} {unit} from {origin.name} to {target.name} in {duration:g} s; "
-                f"that needs {needed:.4g} {unit}/s², or {longer:.4g} s"
-            )
-        ramps.append(ramp_time(distance, duration, acceleration))
-    return max(ramps, default=DEFAULT_RAMP_SHARE * duration)
+def _locate(path: Path, start: Array, end: Array, time: float) -> str:
+    index, at = int(np.searchsorted(start, time)) - 1, f"(t = {time:.3f} s)"
+    if index < 0:
+        return f"{path.first.place}: at waypoint {path.moves[0].origin} {at}"
+    move = path.moves[index]
+    where = f"at waypoint {move.name}" if time >= end[index] else f"on the way {move.title}"
+    return f"{move.step.place}: {where} {at}"

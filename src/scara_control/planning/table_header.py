@@ -7,7 +7,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from experiment_io.errors import InputError, suggest
-from scara_control.planning.program import QUANTITIES, UNITS
+from scara_control.planning.program import QUANTITIES
+from scara_control.planning.program_values import UNITS
 
 _NAMES = {key: key for key in (*QUANTITIES, "name")} | {"time": "t", "rz": "yaw"}
 _NAMES |= dict.fromkeys(("point", "label", "waypoint"), "name")

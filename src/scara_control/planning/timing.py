@@ -1,123 +1,123 @@
-"""Times for a program that has none, from the robot's limits.
+"""Profiles for the moves: from their stated durations, or else from the robot's limits.
 
-Every move keeps the default shape of its trapezoid. Taking T times as long then divides speeds
-by T and accelerations by T², so the shortest duration follows from the move at T = 1.
+A move without a duration first gets the shape of its profile. Taking k times as long then divides
+speeds by k and accelerations by k², so samples of the motion tell how long each move must take.
 """
-
-import dataclasses
-import math
 
 import numpy as np
 
-from scara_control.model.dynamics import efforts
-from scara_control.model.kinematics import Array, Vector
-from scara_control.model.robot import DEFAULT_SLIDE_SPEED, DEFAULT_TURN_SPEED, Robot
-from scara_control.planning.planner import DEFAULT_RAMP_SHARE
-from scara_control.planning.posture import Posture
-from scara_control.planning.program import Program, Waypoint
-from scara_control.planning.trapezoid import trapezoid
+from scara_control.model.kinematics import Array
+from scara_control.planning.demands import Drives
+from scara_control.planning.moves import Lane
+from scara_control.planning.path import Lanes, Path
+from scara_control.planning.profile import Indices, Profiles, ramp_to, top_speed
+from scara_control.planning.reach import Name
+from scara_control.planning.schedule import lay_out
+from scara_control.planning.stated import DEFAULT_SHARE, Stated
+from scara_control.planning.timeline import Timeline, spread
 from scara_control.trajectory import Trajectory
 
-# The share of each limit that a move may use. In a blend two moves add up.
-_SHARE, _BLEND_SHARE = 0.8, 0.4
-_DEFAULT_RAMP_SECONDS = 0.25
 # A ramp that lasts only a tick or two cannot be followed.
-_FEWEST_TICKS = 12
-_SAMPLES_PER_BLOCK = 100_000
+_FEWEST_TICKS, _FEWEST_RAMP_TICKS = 12, 4
+_SHAPE_SAMPLES = np.linspace(0.0, 1.0, 9)
+# Each of a move's three phases is sampled this often, within these bounds.
+_SAMPLE_SECONDS, _FEWEST_SAMPLES, _MOST_SAMPLES = 0.012, 3, 80
+_MOST_ROUNDS, _NEAR_ENOUGH = 20, 1.002
+_BLOCK = 50_000
 
 
-def time_program(
-    program: Program, posture: Posture, dynamics: Vector | None, period_ns: int
-) -> Program:
-    """Return the program with a time at each waypoint, on whole ticks."""
-    points = program.waypoints
-    # Long programs have short moves, which need few samples.
-    per_phase = 80 if len(points) < 2000 else 8
-    count = _SAMPLES_PER_BLOCK // (3 * per_phase)
-    early = np.array([0.0, *(point.anticipation for point in points[1:-1]), 0.0])
-    overlap = early[:-1] + early[1:]
-    share = np.where(overlap > 0, _BLEND_SHARE, _SHARE)
-    durations = np.concatenate(
-        [
-            _durations(
-                points[i : i + count + 1], share[i : i + count], per_phase, posture, dynamics
-            )
-            for i in range(0, len(points) - 1, count)
-        ]
-    )
-    steps = np.diff([point.pose for point in points], axis=0)
-    shape = 1 / (DEFAULT_RAMP_SHARE * (1 - DEFAULT_RAMP_SHARE))
-    for distance, acceleration in (
-        (np.linalg.norm(steps[:, :3], axis=1), program.acceleration),
-        (np.abs(steps[:, 3]), program.yaw_acceleration),
-    ):
-        durations = np.maximum(durations, np.sqrt(shape * distance / (acceleration or math.inf)))
-    ticks = np.maximum(np.ceil(np.maximum(durations, overlap) * 1e9 / period_ns), _FEWEST_TICKS)
-    times = (np.cumsum([0, *ticks]) * period_ns / 1e9).tolist()
-    timed = tuple(dataclasses.replace(p, time=t) for p, t in zip(points, times, strict=True))
-    return dataclasses.replace(
-        program, waypoints=timed, has_times=True, acceleration=None, yaw_acceleration=None
-    )
+def time_moves(path: Path, stated: Stated, drives: Drives, period_ns: int) -> Timeline:
+    period = period_ns / 1e9
+    stated.check_durations(period)
+    given = np.maximum(np.where(stated.timed, stated.duration, _FEWEST_TICKS * period), period)
+    ramp, rounding = stated.ramps(given)
+    free = ~stated.timed & ~path.still
+    least = np.maximum(_FEWEST_TICKS * period, stated.early + np.roll(stated.early, 1))
+    duration, ramp_share = given, ramp / given
+    share = np.nan_to_num(stated.share, nan=DEFAULT_SHARE)
+    if free.any():
+        found, shape, rounded = _shapes(path, stated, drives, share, period)
+        duration, ramp_share, rounding = np.where(
+            free, (found, shape, rounded), (given, ramp_share, rounding)
+        )
+        # By itself, a move may also turn out to be faster than its shape was chosen for.
+        alone = Profiles(duration, duration * ramp_share, duration * ramp_share, rounding)
+        starts = np.cumsum(duration + period) - duration - period
+        apart = Timeline(path, alone, starts, 0 * starts)
+        duration = duration * _stretches(apart, stated, drives, share, free)
+
+    for round_ in range(_MOST_ROUNDS):
+        ticks = np.ceil(np.maximum(duration, least) / period - 1e-6)
+        duration = np.where(stated.timed, given, ticks * period)
+        timeline = lay_out(path, stated, duration, duration * ramp_share, rounding, period)
+        if not (free.any() and timeline.overlap.any()):
+            break
+        # In a blend two moves add up. Slowing one changes the next blend, so overshoot a little.
+        stretch = _stretches(timeline, stated, drives, share, free)
+        if stretch.max() <= _NEAR_ENOUGH and stated.stretches(timeline.profiles).max() < 1 + 1e-7:
+            break
+        duration = duration * np.where(stretch > 1, stretch * (1 + 0.004 * round_**2), 1.0)
+    return timeline
 
 
-def timing_note(robot: Robot, dynamics: Vector | None) -> str:
-    """Say how `time_program` timed the moves, with each default that it took."""
-    note = f"the program has no times, so each move takes {_SHARE:.0%} of the limit that binds it"
-    real = [joint for joint in robot.joints if joint.name]
-    if unknown := [joint.name for joint in real if math.isinf(joint.speed_limit)]:
-        speeds = f"{DEFAULT_TURN_SPEED:g} rad/s or {DEFAULT_SLIDE_SPEED:g} m/s"
-        note += f"; {speeds} is assumed for {', '.join(unknown)}"
-    assumed = _assumed_accelerations(robot, dynamics)
-    if unknown := [j.name for j, a in zip(real, assumed, strict=False) if math.isfinite(a)]:
-        note += f"; full speed in {_DEFAULT_RAMP_SECONDS:g} s is assumed for {', '.join(unknown)}"
-    return note
-
-
-def _assumed_accelerations(robot: Robot, dynamics: Vector | None) -> list[float]:
-    """Return a default for each joint whose acceleration no limit bounds, and infinity else."""
-    return [
-        joint.working_speed / _DEFAULT_RAMP_SECONDS
-        if math.isinf(min(joint.acceleration_limit, joint.effort_limit if dynamics else math.inf))
-        else math.inf
-        for joint in robot.joints
-    ]
-
-
-def _durations(
-    points: tuple[Waypoint, ...],
-    share: Array,
-    per_phase: int,
-    posture: Posture,
-    dynamics: Vector | None,
-) -> Array:
-    robot, ramp = posture.robot, DEFAULT_RAMP_SHARE
-    phases = ((0, ramp), (ramp, 1 - ramp), (1 - ramp, 1))
-    t = np.concatenate([np.linspace(start, end - 1e-9, per_phase) for start, end in phases])
-    poses = np.array([point.pose for point in points])
-    steps = np.diff(poses, axis=0)[:, None, :]
-    way, speed, acceleration = (steps * part[None, :, None] for part in trapezoid(t, 1.0, ramp))
-    arrays = (poses[:-1, None, :] + way, speed, acceleration)
-    task = Trajectory(np.tile(t, len(steps)), *(array.reshape(-1, 4) for array in arrays))
-
+def on_the_way(path: Path, moves: Indices) -> Name:
     def name(row: int) -> str:
-        origin, target = points[row // len(t) : row // len(t) + 2]
-        return f"{target.place}: on the way from {origin.name} to {target.name} the path"
+        move = path.moves[moves[row]]
+        return f"{move.step.place}: on the way {move.title} the path"
 
-    _, q, v, a = posture.follow(task, name).arrays
-    share = np.repeat(share, len(t))[:, None]
-    limits = [joint.acceleration_limit for joint in robot.joints]
-    needed = np.maximum(
-        np.abs(v) / (share * [joint.working_speed for joint in robot.joints]),
-        np.sqrt(np.abs(a) / (share * np.minimum(limits, _assumed_accelerations(robot, dynamics)))),
+    return name
+
+
+def _shapes(
+    path: Path, stated: Stated, drives: Drives, share: Array, period: float
+) -> tuple[Array, Array, Array]:
+    """Return a duration, the ramp's share of it, and the rounding, from each move's worst spots."""
+    count, numbers = len(_SHAPE_SAMPLES), np.arange(len(path))
+    moves = np.repeat(numbers, count)
+    lanes = Lanes.single(Lane.steady(moves, np.tile(_SHAPE_SAMPLES, len(path))))
+    along = Trajectory(moves.astype(float), *path.joints(lanes, on_the_way(path, moves)))
+    needs = drives.demands(along, path.events(np.arange(0.5, len(path))), share[moves])
+    push, inertial, drag = (
+        np.abs(term / needs.room).max(axis=0).reshape(len(path), -1) for term in needs[1:4]
     )
-    if dynamics is not None:
-        # The effort is weight + friction / T + inertial / T², and friction alone is odd in v.
-        weight = efforts(dynamics, q, 0 * v, 0 * a)
-        forward, backward = efforts(dynamics, q, v, a), efforts(dynamics, q, -v, a)
-        room = share * ([joint.effort_limit for joint in robot.joints] - np.abs(weight))
-        # No timing helps a joint that cannot hold its load; the check will say so.
-        room[room <= 0] = math.inf
-        friction = np.abs(forward - backward) / (2 * room)
-        inertial = np.abs((forward + backward) / 2 - weight) / room
-        needed = np.maximum(needed, friction / 2 + np.sqrt(friction**2 / 4 + inertial))
-    return np.asarray(needed.reshape(len(steps), -1).max(axis=1))
+    # At full speed, a third of each limit stays for speeding up and slowing down.
+    slowness = 1.5 * (drag + np.sqrt(drag**2 + inertial * 2 / 3)).max(axis=1)
+    slowness = np.maximum(slowness, needs.speed.reshape(len(path), -1).max(axis=1))
+    slowness = np.maximum(slowness, np.sqrt(push.max(axis=1)))
+    speed = np.minimum(1 / np.maximum(slowness, period), stated.speed)[:, None]
+    hardest = 1 / np.maximum((push / (1 - inertial * speed**2 - drag * speed)).max(axis=1), 1e-12)
+    hardest = np.minimum(hardest, speed[:, 0] / (_FEWEST_RAMP_TICKS * period))
+    rates = np.minimum(hardest, stated.acceleration), stated.jerk, stated.s_curve
+    peak = np.minimum(speed[:, 0], top_speed(*rates))
+    ramp, rounding = ramp_to(peak, *rates)
+    duration = 1 / peak + ramp
+    return duration, np.minimum(ramp / duration, 0.5), rounding
+
+
+def _stretches(
+    timeline: Timeline, stated: Stated, drives: Drives, share: Array, free: Array
+) -> Array:
+    """Return how many times as long each of the ``free`` moves must take, and 1 for the others."""
+    path, profiles, start = timeline.path, timeline.profiles, timeline.start
+    edges = [start, start + profiles.ramp_in, timeline.end - profiles.ramp_out, timeline.end]
+    first, length = np.ravel(edges[:3], "F"), np.diff(edges, axis=0).ravel("F")
+    fewest = np.clip(400 // len(path), _FEWEST_SAMPLES, _MOST_SAMPLES)
+    counts = np.clip(length / _SAMPLE_SECONDS, fewest, _MOST_SAMPLES).astype(int)
+    phase, number = spread(counts * (length > 1e-8) * np.repeat(free, 3))
+    # Where an acceleration jumps, both sides count.
+    offsets = (length[phase] - 2e-9) * number / (counts[phase] - 1) + 1e-9
+    edge = np.concatenate([at + side for at in edges for side in (-1e-9, 1e-9)])
+    times = np.sort(np.concatenate((first[phase] + offsets, edge[edge > 0])))
+
+    result, events = stated.stretches(profiles).max(axis=0), timeline.events
+    for time in np.array_split(times, len(times) // _BLOCK + 1):
+        lead, blended, trail = lanes = timeline.lanes(time)
+        motion = Trajectory(time, *path.joints(lanes, on_the_way(path, lead.move)))
+        allowed, counted = share[lead.move], (free + path.still)[lead.move] > 0
+        allowed[blended] = np.maximum(allowed[blended], share[trail.move])
+        # Slowing a move cannot mend what its neighbour's stated duration breaks.
+        counted[blended] &= (free + path.still)[trail.move] > 0
+        needed = drives.demands(motion, events, allowed).stretch() * counted
+        np.maximum.at(result, lead.move, needed)
+        np.maximum.at(result, trail.move, needed[blended])
+    return np.where(free, result, 1.0)

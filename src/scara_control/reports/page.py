@@ -69,10 +69,10 @@ def _sections(outcome: Outcome) -> list[Section]:
 
 def _segment_table(outcome: Outcome) -> list[list[str]]:
     segments = outcome.plan.segments
-    misses = [format_length(miss) if miss > 1e-6 else "0" for _, miss in outcome.plan.via_misses()]
-    rows = [["Segment", "Starts (s)", "Ends (s)", "Ramp (s)", "Misses its target by"]]
+    misses = [format_length(miss) if miss > 1e-6 else "0" for _, miss in outcome.plan.via_misses]
+    rows = [["Segment", "Starts (s)", "Ends (s)", "Misses its target by"]]
     for segment, miss in zip(segments[:_MOST_TABLE_ROWS], [*misses, "0"], strict=False):
-        times = (f"{value:.3f}" for value in (segment.start, segment.end, segment.ramp))
+        times = (f"{value:.3f}" for value in (segment.start, segment.end))
         rows.append([f"{segment.origin.name} to {segment.target.name}", *times, miss])
     if len(segments) > _MOST_TABLE_ROWS:
         rows.append([f"and {len(segments) - _MOST_TABLE_ROWS} more"])

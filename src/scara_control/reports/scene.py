@@ -28,7 +28,7 @@ def path_figure(outcome: Outcome) -> Figure:
     grid = figure.add_gridspec(1, 2, width_ratios=(3, 2))
     space: Any = figure.add_subplot(grid[0], projection="3d")
     above = figure.add_subplot(grid[1])
-    robot, waypoints = outcome.experiment.robot, outcome.plan.program.waypoints
+    robot, waypoints = outcome.experiment.robot, outcome.plan.waypoints
 
     def draw(points: Array, *style: str, **options: Any) -> None:
         points = points[:: math.ceil(len(points) / _MOST_POINTS)]

@@ -4,10 +4,27 @@ from dataclasses import dataclass
 
 from experiment_io.settings import setting
 
+TIMINGS = ("program", "fastest")
+FEEDBACK_RESERVE = 0.1
+
 
 @dataclass(frozen=True)
 class PlannerSettings:
-    timing: str = setting("program", "Where the times come from", choices=("program",))
+    timing: str = setting(
+        "program", "The program's own times, or the fastest that the joints allow", choices=TIMINGS
+    )
+    effort_reserve: float | None = setting(
+        None,
+        "The share of each effort limit that a plan leaves for feedback. Unset, it is "
+        f"{FEEDBACK_RESERVE} for the fastest timing in a closed loop, and else 0",
+        minimum=0,
+        maximum=0.9,
+    )
+
+    def reserve(self, closed_loop: bool) -> float:
+        if self.effort_reserve is not None:
+            return self.effort_reserve
+        return FEEDBACK_RESERVE if closed_loop and self.timing == "fastest" else 0.0
 
 
 @dataclass(frozen=True)

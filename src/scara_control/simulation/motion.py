@@ -5,10 +5,11 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from experiment_io.progress import Progress, no_progress
-from scara_control.control.checked_clik import solve_checked
-from scara_control.model.kinematics import Vector
+from scara_control.control.checked_clik import Demand, solve_checked
+from scara_control.model.kinematics import Vector, padded
 from scara_control.model.load import Event
 from scara_control.planning.check import plan_checked
+from scara_control.planning.goals import find_start
 from scara_control.planning.planner import Plan
 from scara_control.planning.program import Program
 from scara_control.simulation.experiment import Experiment
@@ -34,12 +35,27 @@ def prepare_motion(
     program: Program,
     progress: Progress = no_progress,
     closed_loop: bool = True,
+    measured: Vector | None = None,
 ) -> Motion:
-    """Do what the planner and CLIK nodes do, for an arm that rests at the first waypoint."""
+    """Do what the planner and CLIK nodes do, for an arm at ``measured`` or at the program's start.
+
+    A ``closed_loop`` needs some effort for its feedback, which the fastest timing then leaves.
+    """
     robot, settings = experiment.robot, experiment.settings
     dynamics = robot.known_dynamics(experiment.assumed_payload)
+    measured = measured and padded(measured)
     progress("Planning", 0.0)
-    checked = plan_checked(robot, dynamics, program, settings.loop.period_ns)
-    plan, start = checked.plan, checked.start
-    joints = solve_checked(robot, dynamics, plan.task, start, settings.clik, plan.locate, progress)
-    return Motion(plan, joints, checked.notes)
+    checked = plan_checked(
+        robot, dynamics, program, settings.loop.period_ns, measured, settings.planner, closed_loop
+    )
+    plan, start = checked.plan, measured or checked.start
+    demand = Demand(plan.task, plan.events, plan.stated_joints)
+    joints = solve_checked(robot, dynamics, demand, start, settings.clik, plan.locate, progress)
+    return Motion(plan, joints, checked.notes, plan.events)
+
+
+def start_of(experiment: Experiment, program: Program, measured: Vector) -> Vector:
+    """Return the joint positions that an arm at ``measured`` must go to before ``program``."""
+    robot, settings = experiment.robot, experiment.settings
+    dynamics, period_ns = robot.known_dynamics(experiment.assumed_payload), settings.loop.period_ns
+    return find_start(robot, dynamics, program, period_ns, padded(measured), settings.planner)

@@ -1,0 +1,122 @@
+"""Speed profiles of many moves at once, each normalised to a distance of 1.
+
+The speed ramps up, cruises and ramps down. In a trapezoid the acceleration is constant over a
+ramp. In an S-curve it rises and falls at a constant jerk, each for the share ``rounding`` of it.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from scara_control.model.kinematics import Array
+
+Indices = NDArray[np.intp]
+
+DEFAULT_ROUNDING = 0.25
+
+
+@dataclass(frozen=True)
+class Profiles:
+    duration: Array
+    ramp_in: Array
+    ramp_out: Array
+    rounding: Array
+
+    @property
+    def peak(self) -> Array:
+        return np.asarray(1 / (self.duration - (self.ramp_in + self.ramp_out) / 2))
+
+    def peak_rates(self) -> tuple[Array, Array, Array]:
+        """Return the largest speed, acceleration and jerk. A trapezoid's jerk counts as 0."""
+        ramp = np.minimum(self.ramp_in, self.ramp_out)
+        acceleration = self.peak / (ramp * (1 - self.rounding))
+        rise = np.where(self.rounding > 0, self.rounding * ramp, np.inf)
+        return self.peak, acceleration, acceleration / rise
+
+    def at(self, moves: Indices, time: Array) -> tuple[Array, Array, Array]:
+        """Return the share of the way, its rate and its acceleration, ``time`` into ``moves``.
+
+        Where the acceleration jumps, it has the value that holds from then on.
+        """
+        duration, peak = self.duration[moves], self.peak[moves]
+        ramp_in, ramp_out = self.ramp_in[moves], self.ramp_out[moves]
+        # A sample that lies on a switch but for rounding belongs to the phase after it.
+        later = time + 1e-12
+        ending = later >= duration - ramp_out
+        ramp = np.where(ending, ramp_out, ramp_in)
+        since = np.where(ending, duration - time, time) / ramp
+        since[(time < 1e-12) | (later >= duration)] = 0.0
+        way, speed, slope = _ramp(np.minimum(since, 1.0), self.rounding[moves])
+        way = peak * ramp * (way + np.maximum(since - 1, 0.0))
+        ramping = np.where(ending, later < duration, (later >= 0) & (later < ramp_in))
+        slope *= np.where(ending, -peak, peak) * ramping / ramp
+        return np.where(ending, 1 - way, way), peak * speed, slope
+
+    def time_within(self, moves: Indices, share: Array, ramps: Array) -> Array:
+        """Return a time for which ``moves`` stay within ``share`` of the end that has ``ramps``.
+
+        It is the longest one, or a little less where the acceleration is falling.
+        """
+        ramp, b = ramps[moves], self.rounding[moves]
+        way = share / (self.peak[moves] * ramp)
+        rising = np.cbrt(6 * b * (1 - b) * way)
+        steady = b / 2 + np.sqrt(np.maximum(2 * (1 - b) * way - b**2 / 12, 0.0))
+        inside = np.where(rising < b, rising, steady)
+        return np.asarray(ramp * np.where(way < 0.5, inside, way + 0.5))
+
+
+def _ramp(z: Array, b: Array) -> tuple[Array, Array, Array]:
+    """Return way, speed and acceleration at ``z`` in a ramp of unit time up to unit speed."""
+    if not b.any():
+        return z**2 / 2, z, np.ones(z.shape)
+    near = np.minimum(z, 1 - z)
+    rise, rest = np.minimum(near, b), np.maximum(near - b, 0.0)
+    slope = np.where(b > 0, rise / np.maximum(b, 1e-300), 1.0) / (1 - b)
+    speed = slope * (rise / 2 + rest)
+    way = slope * (rise**2 / 6 + rise * rest / 2 + rest**2 / 2)
+    late = z > 0.5
+    return np.where(late, z - 0.5 + way, way), np.where(late, 1 - speed, speed), slope
+
+
+def ramp_to(speed: Array, acceleration: Array, jerk: Array, s_curve: Array) -> tuple[Array, Array]:
+    """Return the shortest ramp up to ``speed``, and its rounding. Unstated rates are infinite."""
+    limited = (s_curve > 0) & np.isfinite(jerk)
+    jerk = np.where(limited, jerk, 1.0)
+    rise = np.minimum(acceleration / jerk, np.sqrt(speed / jerk))
+    full, plain = speed / (jerk * rise) + rise, DEFAULT_ROUNDING * s_curve
+    ramp = np.where(limited, full, speed / (acceleration * (1 - plain)))
+    return ramp, np.where(limited, rise / full, plain)
+
+
+def top_speed(acceleration: Array, jerk: Array, s_curve: Array) -> Array:
+    """Return the speed that is reached with no time to cruise. Some rate must be finite."""
+    limited = (s_curve > 0) & np.isfinite(jerk)
+    jerk = np.where(limited, jerk, 1.0)
+    # The speed V covers the distance where V times its ramp is 1.
+    rounded = np.cbrt(jerk / 4)
+    reached = np.minimum(acceleration, np.sqrt(rounded * jerk))
+    rise = reached / jerk
+    full = 2 / (rise + np.sqrt(rise**2 + 4 / reached))
+    return np.where(limited, full, np.sqrt(acceleration * (1 - DEFAULT_ROUNDING * s_curve)))
+
+
+def ramp_within(
+    duration: Array, acceleration: Array, jerk: Array, s_curve: Array
+) -> tuple[Array, Array]:
+    """Return the ramp and rounding of a move that takes ``duration``, at least 2 / `top_speed`."""
+    limited = (s_curve > 0) & np.isfinite(jerk)
+    plain = DEFAULT_ROUNDING * s_curve
+    # This is T/2 - √(T² - 4/a) / 2, in a form that does not cancel.
+    inverse = 1 / (acceleration * (1 - plain))
+    root = np.sqrt(np.maximum(duration**2 - 4 * inverse, 0.0))
+    ramp, rounding = 2 * inverse / (duration + root), plain
+    if limited.any():
+        slow, fast = 1 / duration, np.minimum(2 / duration, top_speed(acceleration, jerk, s_curve))
+        for _ in range(52):
+            middle = (slow + fast) / 2
+            late = 1 / middle + ramp_to(middle, acceleration, jerk, s_curve)[0] > duration
+            slow, fast = np.where(late, middle, slow), np.where(late, fast, middle)
+        found = ramp_to(fast, acceleration, jerk, s_curve)
+        ramp, rounding = np.where(limited, found, (ramp, rounding))
+    return np.minimum(ramp, duration / 2), rounding

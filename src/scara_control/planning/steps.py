@@ -1,0 +1,90 @@
+"""What a program says, in SI units, before any robot is known (docs/programs.md)."""
+
+import math
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from scara_control.model.kinematics import REST, Vector
+from scara_control.model.load import Event
+
+MAX_STEPS = 100_000
+UNSTATED = (None, None, None, None)
+
+
+class JointValue(NamedTuple):
+    """Which of ``length`` and ``angle`` holds depends on the joint, and so on the robot."""
+
+    # A name, or a place in the chain from base to tool.
+    joint: str | int
+    length: float
+    angle: float
+
+
+@dataclass(frozen=True)
+class Target:
+    """Where a move ends: at ``joints``, or at ``pose`` plus ``by``, both in the axes of ``frame``.
+
+    What is not stated stays as it is. The frame None is the tool's own.
+    """
+
+    name: str = ""
+    pose: tuple[float | None, ...] = UNSTATED
+    by: Vector = REST
+    frame: Vector | None = REST
+    joints: tuple[JointValue, ...] = ()
+
+
+class Via(NamedTuple):
+    """How a point is passed.
+
+    A program says ``stop``, ``exact``, ``anticipation`` (s) or ``blend`` (m). A jump's corners are
+    ``rise`` and ``fall``, with the distance that stays vertical.
+    """
+
+    kind: str = "stop"
+    value: float = 0.0
+
+
+STOP = Via()
+
+
+@dataclass(frozen=True)
+class Style:
+    """What a program sets for all moves, and a move for itself. Rates are along the path."""
+
+    via: Via = STOP
+    speed: float = math.inf
+    acceleration: float = math.inf
+    yaw_acceleration: float = math.inf
+    jerk: float = math.inf
+    # The share of the joints' limits that the move may use, if stated.
+    speed_share: float | None = None
+    s_curve: bool = False
+
+
+@dataclass(frozen=True)
+class Step:
+    """The ``start``, or a ``line``, ``arc``, ``joint`` move, ``jump`` or ``dwell``."""
+
+    kind: str
+    # The file and line, for messages.
+    place: str
+    target: Target
+    style: Style
+    duration: float | None = None
+    # The waypoint's `t`.
+    time: float | None = None
+    # What happens at its end. The planner fills in their times.
+    events: tuple[Event, ...] = ()
+    # The pose of the point that follows the path, from the tool link.
+    tool: Vector = REST
+    # An arc passes `through` a point, or turns by `angle` about a `centre`.
+    through: Target | None = None
+    centre: Target | None = None
+    angle: float = 0.0
+    lift: float = 0.0
+    clear: float = 0.0
+    # The `elbow_side` at the start, or at the end of a joint move.
+    elbow: float | None = None
+    # Whether a line may become a joint move.
+    or_joint: bool = False
