@@ -16,9 +16,9 @@ from rclpy.signals import SignalHandlerOptions
 from experiment_io.errors import InputError, ScaraControlError
 from plant_ros import qos, status
 from plant_ros.graph import DISCOVERY_VARIABLE, absolute_namespace
-from scara_control._bridge import program_to_pose
 from scara_control.nodes import states
 from scara_control.nodes.goal_client import GoalClient, Result
+from scara_control.planning.goals import program_to_pose
 from scara_control.planning.loading import load_program
 
 _SPIN_SECONDS = 0.02

@@ -15,7 +15,6 @@ from plant_ros.joint_states import JointReader
 from plant_ros.parameters import declare_settings
 from plant_ros.scheduling import give_way
 from plant_ros.stamps import to_nanoseconds
-from scara_control._bridge import program_to_joints, program_to_pose
 from scara_control.model.kinematics import Vector, forward_kinematics, padded, whole_turns
 from scara_control.nodes import states
 from scara_control.nodes.goal_queue import Goal, GoalQueue
@@ -24,6 +23,7 @@ from scara_control.nodes.motion_source import MotionSource
 from scara_control.nodes.path_views import PathViews
 from scara_control.nodes.pose_goals import read_pose
 from scara_control.nodes.robot_parameters import declare_robot
+from scara_control.planning.goals import program_to_joints, program_to_pose
 from scara_control.planning.program import Program, parse_program
 from scara_control.settings.goals import ALREADY_THERE, GoalSettings
 
@@ -140,7 +140,7 @@ class PlannerNode:
         settings, load = self._settings, from_label(self._controller.values["load"])
         state, program = states.RUNNING, self._program(goal, q)
         if settings.approach and goal.state == states.QUEUED:
-            start = self._source.start_of(program, q, load)  # type: ignore[attr-defined]
+            start = self._source.start_of(program, q, load)
             if math.dist(start, q) > ALREADY_THERE:
                 state = states.APPROACHING
                 program = program_to_joints(self._robot, start, settings.approach_speed)

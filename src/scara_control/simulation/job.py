@@ -6,14 +6,14 @@ from dataclasses import dataclass
 from experiment_io.errors import RefusedError, RunFaultError
 from experiment_io.progress import Progress
 from plant_ros.deployment import Deployment
-from scara_control._bridge import prepare_motion, program_to_joints, start_of
 from scara_control.control.driver_checks import check_driver
 from scara_control.model.kinematics import Vector, forward_kinematics
+from scara_control.planning.goals import program_to_joints
 from scara_control.planning.program import Program
 from scara_control.settings.driver import TRAJECTORY
 from scara_control.settings.goals import ALREADY_THERE
 from scara_control.simulation.experiment import Experiment
-from scara_control.simulation.motion import Motion
+from scara_control.simulation.motion import Motion, prepare_motion, start_of
 
 _SECONDS_FOR_DRIVER, _SECONDS_FOR_NODES, _SECONDS_IN_DRY_RUN = 15.0, 30.0, 5.0
 
