@@ -10,7 +10,7 @@ import yaml
 
 from experiment_io.errors import InputError, RefusedError
 from scara_control.description.loading import load_description, load_robot
-from scara_control.identification.commands import identify
+from scara_control.identification.identify_command import identify
 from scara_control.identification.fit import fit_arm
 from scara_control.identification.recording import Recording, read_recording
 from scara_control.identification.verdict import check_fit, doubts
@@ -136,6 +136,26 @@ def test_a_declared_load_is_no_part_of_the_arm(tmp_path, robot, bare_course):
     assert run(log, tmp_path / "out", payload=8)[0].joints[2].kp == 500
 
 
+def test_the_users_settings_and_xacro_arguments_are_kept(tmp_path, robot, course_urdf):
+    macro = '<robot xmlns:xacro="http://www.ros.org/wiki/xacro" name="$(arg name)">'
+    text = re.sub("<robot [^>]*>", macro, stripped(course_urdf))
+    (tmp_path / "arm.xacro").write_text(text.replace('effort="600"', 'effort="1"'))
+    (tmp_path / "arm.yaml").write_text(
+        "urdf: arm.xacro\nxacro_args: {name: mine}\ntool_offset: [0.1, 0, 0]\n"
+        "joints: {theta2: {acceleration: 7, upper: 0.7}}\n"
+    )
+    q, tau = noisy(*course_log(robot))
+    log = write_log(tmp_path / "log.csv", robot.joint_names, q, tau)
+    found, summary = run(log, tmp_path / "a/b", tmp_path / "arm.yaml", validate=str(log))
+    assert found.identity == load_robot(RobotSettings(str(tmp_path / "arm.yaml"))).identity
+    assert (found.name, found.joints[1].acceleration_limit) == ("mine", 7)
+    # A limit of 1 N could not hold the arm up, and the log shows what the slide can give.
+    assert 147 < found.joints[2].effort_limit < np.abs(tau[:, 2]).max()
+    assert any(re.match("d3: .* placeholder", note) for note in summary["notes"])
+    with pytest.raises(InputError, match="would replace"):
+        run(log, tmp_path / "a/b", tmp_path / "a/b/robot.yaml")
+
+
 def test_intervals_cover_the_textbook_values_and_the_delay_is_found(robot, bare_course):
     textbook = {
         "inertia.theta1": 27.8902,
@@ -187,6 +207,16 @@ def test_gaps_and_uneven_stamps_do_no_harm(robot, bare_course):
     q, v, a = waves(0, np.array([1.2, 0.9, 0.3, 3.0]), time)
     recording = Recording("log", time - time[0], q, predicted(robot, q, v, a))
     assert fit_arm(bare_course, recording, 0.0, 0.02).held_out.shares.max() < 0.005
+
+
+def test_samples_that_were_stamped_on_arrival_still_fit(robot, bare_course):
+    late = TIME + np.random.default_rng(0).exponential(5e-4, len(TIME))
+    arrivals = np.maximum.accumulate(late) + 1e-8 * np.arange(len(TIME))
+    recording = Recording("log", arrivals - arrivals[0], *course_log(robot))
+    findings = fit_arm(bare_course, recording, 0.0, 0.02).findings
+    found = {finding.parameter.name: finding.value for finding in findings}
+    assert found["inertia.theta1"] == pytest.approx(27.8902, rel=0.02)
+    assert found["inertia.d3"] == pytest.approx(40, rel=0.02)
 
 
 def test_logs_that_no_arm_could_make_are_refused(robot, bare_course):

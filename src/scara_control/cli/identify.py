@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from experiment_io.command_line import execute, options, out_option
+from experiment_io.command_line import Decorator, execute, options, out_option
 from scara_control.cli.options import robot_options
 
 _common_options = options(
@@ -22,6 +22,39 @@ _common_options = options(
         help="The known load during the motion. [default: the robot file's, or none]",
     ),
 )
+
+
+def _share(*names: str, default: float, help: str) -> Decorator:
+    kind = click.FloatRange(0.05, 1)
+    return click.option(
+        *names, type=kind, default=default, show_default=True, metavar="SHARE", help=help
+    )
+
+
+@click.command()
+@_common_options
+@click.option(
+    "--duration",
+    type=click.FloatRange(2, 600),
+    default=30,
+    show_default=True,
+    metavar="SECONDS",
+    help="About how long the motion lasts.",
+)
+@_share("--speed", "speed_share", default=0.5, help="Of the speed and acceleration limits.")
+@_share("--range", "range_share", default=0.8, help="Of each joint's range, about its middle.")
+@click.option("--seed", type=click.IntRange(0), default=0, help="Another gives another motion.")
+def excite(**arguments: Any) -> None:
+    """Write a program whose log shows a robot's masses and friction.
+
+    Writes program.yaml, to run like any other and then give its log to `scara identify`. It stays
+    inside the joints' limits, but knows of no obstacle.
+
+    \b
+    Example:
+      scara excite --duration 10 --out out/excite
+    """
+    execute("scara_control.identification.excite_command:excite", **arguments)
 
 
 @click.command()
@@ -51,7 +84,7 @@ def identify(**arguments: Any) -> None:
     Example:
       scara identify out/sim/log.csv --out out/identify
     """
-    execute("scara_control.identification.commands:identify", **arguments)
+    execute("scara_control.identification.identify_command:identify", **arguments)
 
 
-COMMANDS = (identify,)
+COMMANDS = (excite, identify)

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.interpolate import CubicSpline
+from scipy.interpolate import CubicSpline, PchipInterpolator
 from scipy.ndimage import gaussian_filter1d, maximum_filter1d
 
 from experiment_io.errors import RefusedError
@@ -27,7 +27,7 @@ _FIRST_STAGE = 0.25
 _LEAST_TURN, _LEAST_STROKE = 0.02, 0.002
 # Below this share of its top speed, or this many times its noise, a joint may be at rest.
 _REST_SHARE, _REST_NOISES = 0.005, 3.0
-_MOST_REST = 0.1
+_MOST_REST = 0.02
 
 
 @dataclass(frozen=True)
@@ -59,7 +59,8 @@ def build_equations(recording: Recording, base: BaseParameters, smoothing: float
     if recording.time[-1] < 4 * margin:
         raise RefusedError(f"{recording.source} lasts {recording.time[-1]:.3g} s: too short to fit")
     time = np.arange(0, recording.time[-1], tick)
-    raw = CubicSpline(recording.time, recording.position)(time)
+    # A spline would overshoot where messages were stamped in bursts.
+    raw = PchipInterpolator(recording.time, recording.position)(time)
     q = _smooth(raw, first / tick)
     v = np.gradient(q, tick, axis=0)
     a = np.pad(np.diff(q, 2, axis=0), ((1, 1), (0, 0)), mode="edge") / tick**2

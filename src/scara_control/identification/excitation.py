@@ -17,8 +17,8 @@ from scara_control.model.robot import Joint, Robot
 
 # Where the description has no acceleration limit, full speed is taken to need this long, in s.
 _RAMP = 0.5
-# The peaks of a move over the distance 1 in the time 1.
-_PEAK_SPEED, _PEAK_ACCELERATION = 2.0, 8.0
+# The peaks of the planner's S-curve over the distance 1 in the time 1.
+_PEAK_SPEED, _PEAK_ACCELERATION = 1.5, 6.0
 _SHORTEST_MOVE, _LONGEST_MOVE = 0.4, 8.0
 # Moves at different paces tell viscous friction from Coulomb friction.
 _SLOWEST_PACE = 0.4

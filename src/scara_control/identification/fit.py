@@ -62,9 +62,8 @@ class Fit:
     payload: float
     table: Array
     findings: list[Finding]
-    # From a logged effort to the logged motion, in s, and half of its 95% interval's width.
+    # From a logged effort to the logged motion, in s.
     delay: float
-    delay_interval: float
     fitted: Comparison
     # The same samples, under parameters that need not be physical.
     unconstrained: Comparison
@@ -113,7 +112,6 @@ def fit_arm(
         result.table,
         _findings(base, values, result.deviations),
         evidence.delay,
-        _INTERVAL * evidence.delay_deviation,
         fitted=compare(equations, values),
         unconstrained=compare(equations, evidence.best),
         held_out=compare(unseen, values),

@@ -4,7 +4,6 @@ No mass, inertia or friction here can be negative, so the mass matrix is positiv
 pose, and friction never adds energy. The numbers are a table, with a row for each joint's role.
 """
 
-
 import numpy as np
 
 from scara_control.description.loading import Description

@@ -27,7 +27,6 @@ class Evidence:
     rows: Array
     best: Array
     delay: float
-    delay_deviation: float
 
 
 def regress(equations: Equations) -> Evidence:
@@ -56,11 +55,9 @@ def regress(equations: Equations) -> Evidence:
 
     # The delay is uncertain too, so take away the evidence that another delay would explain.
     slope = equations.effort(delay, derivative=1)[valid] * weights
-    certainty = slope @ slope + _LIKELY_DELAY**-2
-    shared = left.T @ slope / np.sqrt(certainty)
+    shared = left.T @ slope / np.sqrt(slope @ slope + _LIKELY_DELAY**-2)
     kept = np.linalg.cholesky(np.eye(len(values)) - np.outer(shared, shared)).T
-    deviation = float(certainty * (1 - shared @ shared)) ** -0.5
-    return Evidence(kept @ (values[:, None] * right * lengths), best, delay, deviation)
+    return Evidence(kept @ (values[:, None] * right * lengths), best, delay)
 
 
 def root_mean_square(values: Array, equations: Equations) -> Array:

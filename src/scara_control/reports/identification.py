@@ -22,8 +22,7 @@ def summarise_fit(fit: Fit, notes: Sequence[str]) -> dict[str, Any]:
         "format": IDENTIFICATION_FORMAT,
         "robot": robot.name,
         "payload_kg": fit.payload,
-        "effort_delay_s": fit.delay,
-        "effort_delay_interval_95_s": fit.delay_interval,
+        "effort_shift_s": fit.delay,
         "held_out_error": max(tested, default=None),
         "joints": {
             robot.joints[role].name: {
@@ -52,7 +51,7 @@ def describe_fit(fit: Fit) -> dict[str, str]:
     return {
         "Load": describe_load(fit),
         "Parameters": f"{determined} of {len(fit.findings)} determined",
-        "Delay": f"{fit.delay * 1e3:.1f} ± {fit.delay_interval * 1e3:.1f} ms from effort to motion",
+        "Shift": f"efforts fit best {fit.delay * 1e3:.1f} ms after they were logged",
         "Error, fitted": _shares(robot, fit.fitted),
         "Error, held out": _shares(robot, fit.held_out),
     }

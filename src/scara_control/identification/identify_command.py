@@ -1,4 +1,4 @@
-"""What ``scara excite`` and ``scara identify`` do."""
+"""What ``scara identify`` does."""
 
 import tempfile
 from pathlib import Path
