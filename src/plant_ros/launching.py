@@ -1,6 +1,6 @@
 """A graph of nodes as launch actions, with its viewers. Only launch files import this."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 from ament_index_python.packages import PackageNotFoundError, get_package_prefix
@@ -26,7 +26,15 @@ _PRIVATE_TRANSFORMS = [("/tf", "tf"), ("/tf_static", "tf_static")]
 _SECONDS_FOR_RVIZ = 5.0
 
 
-def shared_arguments(namespace: str) -> list[Action]:
+def text_arguments(descriptions: Mapping[str, str]) -> list[Action]:
+    """Return launch arguments that are empty by default."""
+    return [
+        DeclareLaunchArgument(name, default_value="", description=text)
+        for name, text in descriptions.items()
+    ]
+
+
+def shared_arguments(namespace: str, hardware: bool = False) -> list[Action]:
     """Return the launch arguments that `SimulationLaunch` reads."""
     switch = ["true", "false", "True", "False"]
     ranges = ["LOCALHOST", "SUBNET", "SYSTEM_DEFAULT"]
@@ -40,16 +48,18 @@ def shared_arguments(namespace: str) -> list[Action]:
             ("namespace", namespace, "The namespace of all nodes, topics and transforms", None),
             ("discovery", "LOCALHOST", "How far DDS looks for other nodes.", ranges),
         )
+        if not (hardware and name == "lockstep")
     ]
 
 
 class SimulationLaunch:
-    """Makes the actions of one simulation, from the values of the `shared_arguments`."""
+    """Makes the actions of one graph, from the values of the `shared_arguments`."""
 
     def __init__(self, context: LaunchContext) -> None:
         values = context.launch_configurations
         self.lockstep, self._rviz, self._exit_when_done = (
-            values[name].lower() == "true" for name in ("lockstep", "rviz", "exit_when_done")
+            values.get(name, "").lower() == "true"
+            for name in ("lockstep", "rviz", "exit_when_done")
         )
         self._out = values["out"]
         self._namespace = absolute_namespace(values["namespace"])
