@@ -12,7 +12,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 
-from experiment_io.errors import InputError, RunFaultError
+from experiment_io.errors import InputError, RefusedError, RunFaultError
 from plant_ros.signals import OWNER_VARIABLE
 
 DISCOVERY_VARIABLE = "ROS_AUTOMATIC_DISCOVERY_RANGE"
@@ -67,7 +67,10 @@ def run_graph(nodes: Sequence[NodeSpec], namespace: str) -> Iterator[Callable[[]
     def check() -> None:
         for name, process in processes.items():
             if process.poll() is not None:
-                raise RunFaultError(f"the {name} node {_ending(process.returncode)}")
+                error = RunFaultError(f"the {name} node {_ending(process.returncode)}")
+                if process.returncode in (InputError.exit_status, RefusedError.exit_status):
+                    error.exit_status = process.returncode
+                raise error
 
     try:
         for node in nodes:

@@ -87,7 +87,11 @@ def test_names_stay_plain_text_and_settings_apply(scara, read_table, program_tex
             "refused: far.csv, line 3: waypoint p1 (x = 1.5, y = 0, z = 0) is out",
         ),
         (["sim", "course", "--payload", "20"], 3, "would need an effort"),
-        (["sim", "cours"], 2, "error: cours: is neither a file nor a shipped program (circle, course"),
+        (
+            ["sim", "cours"],
+            2,
+            "error: cours: is neither a file nor a shipped program (circle, course",
+        ),
         (["plan", "~nobody-here/a.csv"], 2, "cannot be read"),
         (["sim", "course", "--robot", "no.urdf"], 2, "error: no.urdf: cannot be read"),
         (

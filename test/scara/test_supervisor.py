@@ -26,13 +26,13 @@ PERIOD = 10**6
 class Rig:
     """The loop of the controller node, with a hook between the plant and the supervisor."""
 
-    def __init__(self, course, motion, robot=None, payload=5.0, has_brakes=True, **settings):
+    def __init__(self, course, motion, robot=None, has_brakes=True, **settings):
         robot, self.motion = robot or course.robot, motion
         limits = dataclasses.replace(course.settings.supervisor, **settings)
         rules = make_rules(robot, limits, PERIOD, has_brakes=has_brakes)
         self.supervisor = Supervisor(robot, rules, robot.dynamics(5.0), motion.start)
         self.regulator = Regulator(robot, Load(5.0), course.settings.controller, PERIOD)
-        self.plant = make_plant(robot, payload, course.settings.plant, motion.start, PERIOD)
+        self.plant = make_plant(robot, 5.0, course.settings.plant, motion.start, PERIOD)
         self.supervisor.follow(Reference([motion.joints]))
         self.states, self.positions = [], []
 
@@ -144,6 +144,14 @@ def test_without_feedback_the_arm_is_braked_blind(course, course_motion, robot, 
     assert_allclose(rig.plant.position, rig.supervisor.state.setpoint.position, atol=0.05)
 
 
+def test_frozen_feedback_does_not_make_a_slow_arm_run_away(course, course_motion):
+    rig = Rig(course, course_motion).run(1000)
+    rig.supervisor.set_override(0.03)
+    rig.run(800).run(600, frozen())
+    assert rig.mode == supervision.RELEASED
+    assert np.abs(np.subtract(rig.positions[-1], rig.positions[-600])).max() < 0.02
+
+
 def test_a_short_gap_in_the_feedback_is_bridged(course, course_motion):
     rig = Rig(course, course_motion).run(1400).run(80, lambda q, v: (None, REST)).run(2600)
     assert (rig.mode, rig.supervisor.cause) == (supervision.HOLDING, "")
@@ -184,7 +192,9 @@ def test_sagging_out_of_range_trips(course, course_motion):
 
 def test_lasting_saturation_trips_and_the_brakes_take_over(course, course_motion, robot):
     wide = {"max_slide_error": 10.0, "slide_range_margin": 10.0, "saturation_time": 0.2}
-    rig = Rig(course, course_motion, payload=60.0, **wide).run(190)
+    rig = Rig(course, course_motion, **wide).run(1400)
+    rig.plant.set_load(Load(70.0))
+    rig.run(190)
     assert rig.mode == supervision.MOVING
     assert rig.run(1500).supervisor.cause.startswith("saturation")
     assert (rig.mode, rig.plant.velocity) == (supervision.RELEASED, REST)

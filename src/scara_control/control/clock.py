@@ -43,8 +43,10 @@ def advance(clock: Clock, target: float, elapsed_ns: float) -> Clock:
     if clock.slope == 0.0:
         return Clock(clock.path_ns + clock.rate * elapsed_ns, clock.rate, 0.0)
     ramp_ns = (target - clock.rate) / clock.slope * 1e9
-    if ramp_ns < 0.0:
-        return Clock(clock.path_ns + clock.rate * elapsed_ns, clock.rate, 0.0)
+    if ramp_ns <= 0.0:
+        # The target has changed since the slope was chosen, and the last effort was for that slope.
+        target = 1.0 if clock.slope > 0.0 else 0.0
+        ramp_ns = (target - clock.rate) / clock.slope * 1e9
     if ramp_ns <= elapsed_ns * (1 + 1e-9):
         rate = target
     else:

@@ -20,8 +20,6 @@ HOLDING, MOVING, STOPPING, STOPPED, RELEASED = range(5)
 NO_FAULT, OUTSIDE, STALE, NOT_FINITE, FROZEN, FOLLOWING, RANGE, OVERSPEED, SATURATION = range(9)
 """OUTSIDE is a stop that was asked for, or a fault that only a node can see."""
 
-# Positions that stand still are frozen once the setpoint has moved this share of the error limit.
-_FROZEN_SHARE = 0.1
 # One noisy velocity is no overspeed.
 _OVERSPEED_SECONDS = 0.02
 
@@ -36,6 +34,7 @@ class Rules(NamedTuple):
     # How far a driver may be behind its setpoints, in s.
     lag: float
     feedback_timeout: float
+    frozen_travel: float
     saturation_time: float
     stop_slope: float
     ramp_slope: float
@@ -157,7 +156,7 @@ def _inspect(
     elif q == watch.position:
         for joint in range(4):
             travel = abs(qd[joint] - watch.setpoint_then[joint])
-            if travel > _FROZEN_SHARE * rules.following_error[joint]:
+            if travel > rules.frozen_travel:
                 doubt = FROZEN
     if doubt != NO_FAULT:
         waited = watch.blind_for + elapsed

@@ -54,6 +54,7 @@ def make_rules(
         following_error=by_kind(settings.max_slide_error, settings.max_angle_error),
         lag=lag,
         feedback_timeout=settings.feedback_timeout,
+        frozen_travel=settings.frozen_travel,
         saturation_time=settings.saturation_time,
         stop_slope=1 / settings.stop_time,
         ramp_slope=1 / settings.ramp_time,
@@ -71,7 +72,7 @@ def explain(robot: Robot, rules: Rules, fault: Fault) -> str:
         supervision.STALE: f"feedback is stale: none has come for {value:.2f} s",
         supervision.NOT_FINITE: "feedback is not finite: a joint's position is NaN or infinite",
         supervision.FROZEN: f"the arm does not follow, or its feedback is frozen: no position "
-        f"has changed for {value:.2f} s of motion",
+        f"has changed for {value:.2f} s of motion (for an arm that sticks, see frozen_travel)",
         supervision.FOLLOWING: f"following error: joint {joint.name} is {value:.3g} {joint.unit} "
         f"off its setpoint, and may be {rules.following_error[fault.joint]:g} {joint.unit} off"
         + (f" and {rules.lag:g} s behind" if rules.lag else ""),

@@ -10,6 +10,13 @@ class SupervisorSettings:
     feedback_timeout: float = setting(
         0.1, "How long feedback may be missing or frozen, in s", minimum=0.04, maximum=10
     )
+    # Feedback on a frozen position speeds a free arm up by kd times this, and by more if it is
+    # slow. An arm that sticks needs that same feedback to break loose.
+    frozen_travel: float = setting(
+        0.001,
+        "How far the setpoint may move, in m or rad, before positions that stand still are frozen",
+        minimum=1e-5,
+    )
     setpoint_timeout: float = setting(
         2.0, "How long the rest of a motion's setpoints may take to come, in s", minimum=0.1
     )
