@@ -99,7 +99,7 @@ def _checksum(file: str) -> str:
 @functools.cache
 def _folder(function: Any) -> Path:
     """Numba's own cache notices changes to one file only, and wants to write beside it."""
-    own = [Path(__file__).with_name(f"{name}.py") for name in ("compiler", "numba_backend")]
+    own = [__file__, *sorted(Path(__file__).parent.glob("numba_*.py"))]
     parts = [sys.version, *(_checksum(str(file)) for file in own), *_ingredients(function, set())]
     home = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")  # noqa: PTH111
     digest = hashlib.sha256("\n".join(parts).encode()).hexdigest()[:20]

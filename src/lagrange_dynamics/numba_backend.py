@@ -10,6 +10,7 @@ from numba.cpython.unsafe.tuple import tuple_setitem
 
 from lagrange_dynamics import tuples
 from lagrange_dynamics.compiler import members, references
+from lagrange_dynamics.numba_waves import sine_and_cosine
 
 # Fused multiply-adds change the last bit at most. Nothing is reordered, and infinities work.
 _OPTIONS = {"fastmath": {"contract"}, "error_model": "numpy", "_nrt": False}
@@ -77,39 +78,12 @@ def _plus(x: Any, y: Any, factor: float) -> Any:
     return x
 
 
-# Calls to the C library's sine and cosine would take half of a tick. These have no branch, so the
-# compiler shares their work and overlaps them. They are good to 3e-16 for angles up to 1e6.
-_ROUNDER = 1.5 * 2.0**52
-_PI_HEAD = math.floor(math.pi * 2**30) / 2**30
-_PI_TAIL = math.pi - _PI_HEAD + math.sin(math.pi)
-_SINE = tuple((-1) ** n / math.factorial(2 * n + 1) for n in range(1, 11))
-_COSINE = tuple((-1) ** n / math.factorial(2 * n) for n in range(1, 11))
+def _sin(angle: float) -> Any:
+    return sine_and_cosine(angle)[0]
 
 
-def _reduced(angle: float) -> tuple[float, float]:
-    """Return ``angle - n π`` for the nearest whole n, and ``(-1)ⁿ``."""
-    n = (angle * (1 / math.pi) + _ROUNDER) - _ROUNDER
-    odd = n - 2 * ((n * 0.5 + _ROUNDER) - _ROUNDER)
-    return angle - n * _PI_HEAD - n * _PI_TAIL, 1 - 2 * odd * odd
-
-
-def _series(c: Any, x: float) -> float:
-    """Return the polynomial with ten coefficients ``c`` by Estrin's scheme."""
-    x2 = x * x
-    x4 = x2 * x2
-    low = c[0] + c[1] * x + (c[2] + c[3] * x) * x2
-    high = c[4] + c[5] * x + (c[6] + c[7] * x) * x2 + (c[8] + c[9] * x) * x4
-    return float(low + high * x4)
-
-
-def _sin(angle: float) -> float:
-    x, sign = _reduced(angle)
-    return sign * x + sign * x * (x * x) * _series(_SINE, x * x)
-
-
-def _cos(angle: float) -> float:
-    x, sign = _reduced(angle)
-    return sign + sign * (x * x) * _series(_COSINE, x * x)
+def _cos(angle: float) -> Any:
+    return sine_and_cosine(angle)[1]
 
 
 _REPLACEMENTS = {tuples.replaced: _replaced, tuples.plus: _plus, math.sin: _sin, math.cos: _cos}

@@ -94,7 +94,7 @@ def sample(rows: Rows, time: float) -> tuple[Vector, Vector]:
         return _four(rows, last, 1), REST
     if time < rows[0, 0]:
         return _four(rows, 0, 1), REST
-    row = min(int((time - rows[0, 0]) / (rows[last, 0] - rows[0, 0]) * last + 0.5), last)
+    row = min(int((time - rows[0, 0]) * (last / (rows[last, 0] - rows[0, 0])) + 0.5), last)
     while rows[row, 0] > time:
         row -= 1
     while rows[row + 1, 0] <= time:
