@@ -19,6 +19,8 @@ _INNER = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "forceinline": T
 
 def translate(function: FunctionType, anchor: Path | None) -> Any:
     """Return the compiled function, whose machine code is kept beside ``anchor``."""
+    # Joints go through the same arithmetic, so packing them into vectors saves a sixth.
+    numba.config.SLP_VECTORIZE = 1
     twin = _twin(function, {})
     # Numba keys its cache on the closure, which differs in each process, so there must be none.
     entry = FunctionType(_entry.__code__, {"__name__": __name__, "_function": _inner(twin)})

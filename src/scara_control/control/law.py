@@ -9,7 +9,7 @@ from scara_control.model.vectors import advance
 
 # The speed, in rad/s or m/s, from which a joint is taken to slide with all its friction.
 _SLIDING = 2e-3
-_RESTING = 1e-6
+RESTING = 1e-6
 
 
 class Gains(NamedTuple):
@@ -90,8 +90,8 @@ def unsettled(model: Model, q: Vector, qd: Vector, vd: Vector) -> Vector:
     """
     band = model.dead_band
     return (
-        1.0 if abs(vd[0]) > _RESTING or abs(qd[0] - q[0]) > band else 0.0,
-        1.0 if abs(vd[1]) > _RESTING or abs(qd[1] - q[1]) > band else 0.0,
-        1.0 if abs(vd[2]) > _RESTING or abs(qd[2] - q[2]) > band else 0.0,
-        1.0 if abs(vd[3]) > _RESTING or abs(qd[3] - q[3]) > band else 0.0,
+        1.0 if abs(vd[0]) > RESTING or abs(qd[0] - q[0]) > band else 0.0,
+        1.0 if abs(vd[1]) > RESTING or abs(qd[1] - q[1]) > band else 0.0,
+        1.0 if abs(vd[2]) > RESTING or abs(qd[2] - q[2]) > band else 0.0,
+        1.0 if abs(vd[3]) > RESTING or abs(qd[3] - q[3]) > band else 0.0,
     )

@@ -58,7 +58,7 @@ class ClosedLoop:
         period_ns, joints = settings.loop.period_ns, motion.joints
         self._experiment, self._motion, self._period = experiment, motion, period_ns / 1e9
         self.law = find_law(settings.controller.law)
-        self._arms = ArmBuilder(robot, period_ns)
+        self._arms = ArmBuilder(experiment.plant_robot, period_ns)
         self._models = ModelBuilder(
             robot, Load(experiment.assumed_payload), settings.controller, period_ns
         )

@@ -122,7 +122,7 @@ def ticks_for(law_name: str) -> Ticks:
                     break
             saturated = reaches(command, model.effort_limits)
 
-            error = _square_error(arm.geometry, before.q, sample(task, path_time)[0])
+            error = _square_error(arm.geometry, before.q, _wanted(task, tick, path_time))
             totals = _add(totals, error, applied, saturated)
             if len(log) > 0:
                 row = tick - first
@@ -141,6 +141,12 @@ def ticks_for(law_name: str) -> Ticks:
         return status, State(tick, True, body, q, position, v, watched, memory, stopped, totals)
 
     return run_ticks
+
+
+def _wanted(task: Rows, tick: int, path_time: float) -> Vector:
+    if tick < len(task) and task[tick, 0] == path_time:
+        return (task[tick, 1], task[tick, 2], task[tick, 3], task[tick, 4])
+    return sample(task, path_time)[0]
 
 
 def _square_error(g: Geometry, q: Vector, wanted: Vector) -> float:

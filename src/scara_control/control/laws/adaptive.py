@@ -14,18 +14,19 @@ from the slide's row, where gravity always excites m, and d is what remains in e
 from typing import NamedTuple
 
 from lagrange_dynamics.tuples import clamp
-from scara_control.control.law import Law, Model, corrected, directions, unsettled
+from scara_control.control.law import RESTING, Law, Model, corrected, directions, unsettled
 from scara_control.model.generated_dynamics import inverse_dynamics
 from scara_control.model.kinematics import REST, SLIDE, Vector
+from scara_control.model.robot import GRAVITY
 from scara_control.model.vectors import advance, blend, minus, saturate, times
 
 # The filter's variances are relative to that of one second of measurements. The mass then settles
 # at this rate, in 1/s. Friction starts uncertain and changes slowly.
 _MASS_RATE = 20.0
-_FIRST_MASS_VARIANCE = 20.0
-_FIRST_FRICTION_VARIANCE = 100.0
+_FIRST_MASS_VARIANCE = 50.0
+_FIRST_FRICTION_VARIANCE = 50.0
 _FRICTION_DRIFT = 10.0
-_GRAVITY = 9.81
+_VERTICAL = (0.0, 0.0, 1.0, 0.0)
 # The heaviest load, as a multiple of the slide's own inertia, if its effort has no limit.
 _HEAVIEST = 100.0
 
@@ -65,8 +66,12 @@ def step(
         # Differencing the error, and not the velocity, is harmless when a state was skipped.
         a = advance(memory.ad, minus(memory.lag, lag), 1 / h)
         needed, unit = _efforts(model, advance(q, v, -h / 2), advance(v, a, -h / 2), a)
-        share, awake = model.gains.observer * h, unsettled(model, q, qd, vd)
-        missed = advance(missed, times(awake, minus(minus(memory.effort, needed), missed)), share)
+        share, unexplained = model.gains.observer * h, minus(memory.effort, needed)
+        if max(abs(vd[0]), abs(vd[1]), abs(vd[3])) <= RESTING:
+            # No weight turns these joints. Cancelling the friction that holds them would hunt.
+            unexplained, unit = times(unexplained, _VERTICAL), times(unit, _VERTICAL)
+        awake = (1.0, 1.0, unsettled(model, q, qd, vd)[SLIDE], 1.0)
+        missed = advance(missed, times(awake, minus(unexplained, missed)), share)
         per_kilogram = advance(per_kilogram, times(awake, minus(unit, per_kilogram)), share)
         sliding += share * (memory.direction - sliding)
         belief = _learn(model, belief, missed[SLIDE], per_kilogram[SLIDE], sliding)
@@ -97,7 +102,7 @@ def _learn(model: Model, belief: Belief, missed: float, unit: float, sliding: fl
     mass, friction, mm, mf, ff = belief
     h, known = model.period, model.coulomb_friction[SLIDE]
     rate = min(_MASS_RATE, model.gains.observer / 2)
-    mm = min(mm + h * (rate / _GRAVITY) ** 2, _FIRST_MASS_VARIANCE)
+    mm = min(mm + h * (rate / GRAVITY) ** 2, _FIRST_MASS_VARIANCE)
     ff = min(ff + h * _FRICTION_DRIFT, _FIRST_FRICTION_VARIANCE)
     surprise = missed - mass * unit - friction * sliding
     # At rest, friction holds any effort up to its limit, which says nothing about the mass.
@@ -105,8 +110,8 @@ def _learn(model: Model, belief: Belief, missed: float, unit: float, sliding: fl
     surprise -= clamp(surprise, -held, held)
     to_mass, to_friction = mm * unit + mf * sliding, mf * unit + ff * sliding
     weight = 1 / (1 / h + unit * to_mass + sliding * to_friction)
-    strongest = min(model.effort_limits[SLIDE], _HEAVIEST * model.inertia[SLIDE] * _GRAVITY)
-    heaviest = max(strongest / _GRAVITY - model.payload, 0.0)
+    strongest = min(model.effort_limits[SLIDE], _HEAVIEST * model.inertia[SLIDE] * GRAVITY)
+    heaviest = max(strongest / GRAVITY - model.payload, 0.0)
     return Belief(
         clamp(mass + weight * to_mass * surprise, -model.payload, heaviest),
         clamp(friction + weight * to_friction * surprise, -known, strongest / 4),
