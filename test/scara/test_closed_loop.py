@@ -1,19 +1,25 @@
 """Controller and plant together, against the course's published figures."""
 
 import dataclasses
+import math
 
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 from scipy.interpolate import CubicHermiteSpline
 
-from scara_control.control.controller import Controller
+from scara_control.control.clock import sample
+from scara_control.control.laws import LAW_NAMES
 from scara_control.control.reference import Reference
+from scara_control.control.regulator import Regulator
 from scara_control.model.generated_dynamics import forward_dynamics
 from scara_control.model.kinematics import REST
+from scara_control.model.load import Load
 from scara_control.reports.tracking import Tracking
 from scara_control.settings.controller import ControllerSettings
 from scara_control.settings.plant import PlantSettings
+from scara_control.simulation.closed_loop import ClosedLoop
+from scara_control.simulation.motion import prepare_motion
 from scara_control.simulation.offline import simulate
 from scara_control.simulation.plant import make_plant
 from scara_control.trajectory import Trajectory
@@ -36,40 +42,48 @@ def test_course_tracking(course, course_motion, assumed, peak, rms, within, effo
     assert_allclose(np.abs(log.effort).max(axis=0), efforts, rtol=0, atol=0.5)
 
 
-def test_each_joints_error_gets_its_own_gains(robot):
-    gains = ControllerSettings(kp=(100.0, 200.0, 300.0, 400.0), kd=(1.0, 2.0, 3.0, 4.0))
-    controller = Controller(robot, 2.0, gains, PERIOD)
-    controller.step(0, POSE, REST)
+@pytest.mark.parametrize("law", ["computed-torque", "adaptive"])
+def test_each_joints_error_gets_its_own_gains(robot, law):
+    gains = ControllerSettings(law, kp=(100.0, 200.0, 300.0, 400.0), kd=(11.0, 12.0, 13.0, 14.0))
     error, v = np.array([0.01, -0.02, 0.005, 0.003]), np.array([0.3, -0.2, 0.1, 0.5])
-    effort = controller.step(PERIOD, POSE - error, v)
+    effort = Regulator(robot, Load(2.0), gains, PERIOD).step(POSE - error, v, POSE, REST, REST)
     acceleration = forward_dynamics(POSE - error, v, effort, robot.dynamics(2.0))
     assert_allclose(acceleration, gains.kp * error - gains.kd * v, rtol=0, atol=1e-10)
 
 
-def test_efforts_are_limited(robot):
-    controller = Controller(robot, None, ControllerSettings(), PERIOD)
-    controller.step(0, POSE, REST)
-    assert controller.step(PERIOD, np.add(POSE, (-1, -1, 1, -1)), REST) == (400, 250, -600, 40)
+@pytest.mark.parametrize("law", LAW_NAMES)
+def test_every_law_holds_the_declared_weight_within_the_limits(robot, law):
+    regulator = Regulator(robot, Load(5.0), ControllerSettings(law), PERIOD)
+    assert_allclose(regulator.step(POSE, REST, POSE, REST, REST), (0, 0, -15 * 9.81, 0), atol=1e-9)
+    regulator.prepare_load(Load(1.0))
+    regulator.set_load(Load(1.0))
+    regulator.reset()
+    assert_allclose(regulator.step(POSE, REST, POSE, REST, REST), (0, 0, -11 * 9.81, 0), atol=1e-9)
+    assert not regulator.saturated
+    far = np.add(POSE, (-1, -1, 1, -1))
+    assert regulator.step(far, REST, POSE, REST, REST) == (400, 250, -600, 40)
+    assert regulator.saturated
 
 
-def test_it_holds_against_gravity_before_and_after_a_motion(robot, course_motion):
-    plant = make_plant(robot, None, PlantSettings(), course_motion.start, PERIOD)
-    controller = Controller(robot, None, ControllerSettings(), PERIOD)
+def test_the_figures_of_a_run_are_those_of_its_log(course, course_motion):
+    """At 70% speed the ticks fall between the setpoints."""
+    options = {"supervisor__speed_override": 0.7, "loop__rate": 250.0}
+    slow = dataclasses.replace(course, settings=course.settings.overridden(options))
+    motion = prepare_motion(slow, course_motion.plan.program)
+    log = simulate(dataclasses.replace(slow, payload=6.0), motion)
+    run = ClosedLoop(slow, motion).run(payload=6.0)
+    tracking = Tracking.of(course.robot.geometry, log.task, log.position)
+    assert run.ticks == len(log.position) == math.ceil(4 * 250 / 0.7) + 1
+    assert (run.peak_error, run.rms_error) == pytest.approx((tracking.peak, tracking.rms), rel=1e-9)
+    assert_allclose(run.peak_effort, np.abs(log.effort).max(axis=0))
+    assert run.rows is run.fault is None
 
-    def run(ticks):
-        for _ in range(ticks):
-            effort = controller.step(plant.tick * PERIOD, plant.position, plant.velocity)
-            plant.step(effort)
-        return effort
 
-    assert_allclose(run(500), (0, 0, -15 * 9.81, 0), atol=1e-9)
-    assert_allclose(plant.position, course_motion.start, rtol=0, atol=1e-12)
-    controller.follow(Reference([course_motion.joints]), start_ns=plant.tick * PERIOD)
-    run(2000)
-    assert controller.moving
-    assert_allclose(run(4000), (0, 0, -15 * 9.81, 0), atol=1e-6)
-    assert not controller.moving
-    assert_allclose(plant.position, course_motion.joints.position[-1], rtol=0, atol=1e-9)
+def test_a_load_too_heavy_to_lift_ends_in_a_fault_with_the_arm_at_rest(course, course_motion):
+    log = simulate(dataclasses.replace(course, payload=60.0, assumed_payload=5.0), course_motion)
+    assert "d3" in log.fault
+    assert len(log.position) < 2000
+    assert_allclose(log.velocity[-1], 0, atol=1e-3)
 
 
 def test_an_unpowered_slide_falls_onto_its_end_stop(robot):
@@ -85,4 +99,5 @@ def test_the_reference_reads_between_samples_and_across_windows():
     spline = CubicHermiteSpline(motion.time, motion.position, motion.velocity)
     reference = Reference([motion[:4], motion[3:7], motion[6:]])
     for time in [*rng.uniform(0, motion.time[-1], 50), *motion.time[1:-1]]:
-        assert_allclose(reference.sample(time), (spline(time), spline(time, 1)), atol=1e-10)
+        rows = reference.rows(time * 1e9 - 1, time * 1e9 + 1)
+        assert_allclose(sample(rows, time), (spline(time), spline(time, 1)), atol=1e-10)

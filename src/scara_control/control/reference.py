@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from scara_control.control.clock import Rows, sample
+from scara_control.control.clock import Rows
 from scara_control.model.kinematics import Array, Vector
 from scara_control.trajectory import Trajectory
 
@@ -22,17 +22,6 @@ class Reference:
         self.first: Vector = tuple(windows[0].position[0].tolist())
         self._rows: Rows = None
         self._covered = (np.inf, -np.inf)
-
-    @property
-    def duration(self) -> float:
-        return self.end_ns / 1e9
-
-    @property
-    def last(self) -> Vector:
-        return tuple(self.windows[-1].position[-1].tolist())
-
-    def sample(self, time: float) -> tuple[Vector, Vector]:
-        return sample(self.rows(time * 1e9 - 1, time * 1e9 + 1), time)
 
     def rows(self, first_ns: float, last_ns: float) -> Rows:
         """Return a table for `clock.sample` that covers these path times."""
