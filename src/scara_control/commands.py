@@ -89,7 +89,7 @@ def _finish(
         # Matplotlib is slow to import, and neither a refusal nor the running loop needs it.
         from scara_control.reports.files import write_files
 
-        facts |= write_files(outputs.folder, outcome) | (more or {})
+        facts |= write_files(outputs.folder, outcome, outputs.bag) | (more or {})
     fault = outcome.log.fault if outcome.log else None
     viewer.replay(outputs.folder, fault)
     raise_fault(fault)

@@ -30,7 +30,8 @@ class Page(html.parser.HTMLParser):
 def test_plan(scara, read_table, tmp_path):
     result = scara("plan", "course", "--out", tmp_path)
     assert "p1 by 44.49 mm, p2 by 22.17 mm, p3 by 49.17 mm" in result.stdout
-    assert {file.name for file in tmp_path.iterdir()} == {"plan.csv", "summary.json", "report.html"}
+    files = {file.name for file in tmp_path.iterdir()}
+    assert files == {"plan.csv", "summary.json", "report.html", "view.json"}
     table = read_table(tmp_path / "plan.csv")
     task = [rate + axis for rate in ("", "v", "a") for axis in ("x", "y", "z", "yaw")]
     assert list(table) == ["t", *task, *per_joint("q", "v", "a", "tau")]
@@ -64,6 +65,7 @@ def test_sim(scara, read_table, robot, tmp_path):
         "CLIK error",
         "Tracking error",
         "Efforts",
+        "Limits",
     ]
     assert all(a[key].startswith("data:") for _, a in tags for key in {"src", "href"} & set(a))
 

@@ -7,7 +7,9 @@ integrated by Runge-Kutta along the cubics between the setpoints. Those meet bot
 velocity at every tick, so a jump in acceleration inside a tick leaves no error behind.
 """
 
+import cmath
 import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -22,17 +24,16 @@ from scara_control.model.kinematics import (
     WRIST,
     Geometry,
     Vector,
-    elbow_angle,
     elbow_side,
     forward_kinematics,
-    link_vectors,
     plane_order,
+    to_root,
     tool_motion,
     whole_turns,
 )
 from scara_control.model.robot import Robot
 from scara_control.settings.planning import ClikSettings
-from scara_control.trajectory import Trajectory, hermite
+from scara_control.trajectory import Trajectory
 
 LONGEST_STEP = 0.005
 """The widest spacing of task setpoints, in seconds, at which the integration is stable."""
@@ -49,9 +50,12 @@ _FASTEST = 100.0
 _AT_REST, _NEARLY_AT_REST, _THERE = 1e-6, 1e-3, 5e-7
 _LONGEST_SETTLING = 60.0
 _CLOSED = 1e-12
+_BLOCK = 500
 
 
 class _Law(NamedTuple):
+    """Its geometry is upright, so its task vectors are in the order of `plane_order`."""
+
     geometry: Geometry
     kp: float
     kd: float
@@ -76,34 +80,43 @@ def solve_clik(
         _GUARD_SPEED_FACTOR * min(robot.joints[role].speed_limit, _FASTEST)
         for role in (SHOULDER, ELBOW)
     )
-    law = _Law(g, settings.kp, settings.kd, elbow_side(g, start), *bounds)
+    law = _Law(g._replace(vertical=2), settings.kp, settings.kd, elbow_side(g, start), *bounds)
     turns = whole_turns(forward_kinematics(g, start)[3] - task.position[0, 3])
-    setpoints = np.stack((task.position + (0, 0, 0, turns), task.velocity, task.acceleration), 1)
+    order = [*plane_order(g), 3]
+    position = (task.position + (0, 0, 0, turns))[:, order]
+    velocity, acceleration = task.velocity[:, order], task.acceleration[:, order]
+    spans = np.diff(task.time)
+    # The accelerations at the start, the middle and the end of the cubic between two setpoints.
+    middle = np.diff(velocity, axis=0) / spans[:, None]
+    bulge = np.diff(position, axis=0) / spans[:, None] - (velocity[:-1] + velocity[1:]) / 2
+    bulge *= 6 / spans[:, None]
+    starts = (array[:-1] for array in (position, velocity, acceleration))
+    setpoints = np.stack((*starts, middle + bulge, middle, middle - bulge), axis=1)
 
     rows = np.empty((len(task), 13))
-    q, v = start, REST
-    here = setpoints[0].tolist()
-    for row in range(len(task) - 1):
-        if row % 500 == 0:
-            progress("Solving the inverse kinematics", row / len(task))
-        pull = _feedback(law, q, v, here[0], here[1])
-        rows[row] = (task.time[row], *q, *v, *_acceleration(law, q, v, here[2], pull))
-        there = setpoints[row + 1].tolist()
-        span = float(task.time[row + 1] - task.time[row])
-        q, v = _step(law, q, v, (here[0], here[1], there[0], there[1]), pull, span)
-        here = there
+    rows[:, 0] = task.time
+    q, v = tuple(map(float, start)), REST
+    for first in range(0, len(spans), _BLOCK):
+        progress("Solving the inverse kinematics", first / len(task))
+        block, states = slice(first, min(first + _BLOCK, len(spans))), []
+        for values, span in zip(setpoints[block].tolist(), spans[block].tolist(), strict=True):
+            xd, vd, ad, *cubic = values
+            pull = _feedback(law, q, v, xd, vd)
+            states.append(q + v + _acceleration(law, q, v, ad, pull))
+            q, v = _step(law, q, v, cubic, pull, span)
+        rows[block, 1:] = states
 
-    end, goal = float(task.time[-1]), here[0]
+    end, goal = float(task.time[-1]), position[-1].tolist()
     settling: list[Vector] = []
     while len(settling) * span < _LONGEST_SETTLING:
         pull = _feedback(law, q, v, goal, REST)
         a = _acceleration(law, q, v, REST, pull)
-        speed, error = max(map(abs, v)), math.dist(forward_kinematics(g, q), goal)
+        speed, error = max(map(abs, v)), math.dist(forward_kinematics(g, q), to_root(g, goal))
         stuck = speed < _AT_REST and max(map(abs, a)) < _AT_REST * _GUARD_RATE
         if stuck or (error < _THERE and speed < _NEARLY_AT_REST):
             break
         settling.append((round(end + len(settling) * span, 9), *q, *v, *a))
-        q, v = _step(law, q, v, (goal, REST, goal, REST), pull, span)
+        q, v = _step(law, q, v, (REST, REST, REST), pull, span)
     settling.append((round(end + len(settling) * span, 9), *q, *REST, *REST))
     joints = Trajectory.from_rows(np.concatenate((rows[:-1], settling)))
     for values in () if robot.has_wrist else joints.arrays[1:]:
@@ -139,17 +152,10 @@ def close_gap(planned: Trajectory, start: Vector, settings: ClikSettings) -> Tra
 
 
 def _step(
-    law: _Law,
-    q: Vector,
-    v: Vector,
-    ends: tuple[Vector, Vector, Vector, Vector],
-    pull: Vector,
-    span: float,
+    law: _Law, q: Vector, v: Vector, cubic: Sequence[Vector], pull: Vector, span: float
 ) -> tuple[Vector, Vector]:
-    """``ends`` are the pose and velocity of the setpoints before and after the step."""
-    half = span / 2
-    first, last = hermite(*ends, span, 0.0)[2], hermite(*ends, span, span)[2]
-    middle = hermite(*ends, span, half)[2]
+    """``cubic`` is the task's acceleration at the start, the middle and the end of the step."""
+    half, (first, middle, last) = span / 2, cubic
     a1 = _acceleration(law, q, v, first, pull)
     v2 = advance(v, a1, half)
     a2 = _acceleration(law, advance(q, v, half), v2, middle, pull)
@@ -158,11 +164,6 @@ def _step(
     v4 = advance(v, a3, span)
     a4 = _acceleration(law, advance(q, v3, span), v4, last, pull)
     return advance(q, weigh(v, v2, v3, v4), span / 6), advance(v, weigh(a1, a2, a3, a4), span / 6)
-
-
-def _acceleration(law: _Law, q: Vector, v: Vector, ad: Vector, pull: Vector) -> Vector:
-    drift = tool_motion(law.geometry, q, v)[2]
-    return _guarded_inverse(law, q, v, advance(advance(ad, pull, 1.0), drift, -1.0))
 
 
 def _feedback(law: _Law, q: Vector, v: Vector, xd: Vector, vd: Vector) -> Vector:
@@ -183,41 +184,50 @@ def _pull(
     return _clamp(law.kd * (rate + _clamp(law.kp / law.kd * error, speed)), hardest)
 
 
-def _guarded_inverse(law: _Law, q: Vector, v: Vector, demand: Vector) -> Vector:
-    """Return ``J⁻¹ demand``, except where the elbow would straighten or fold, or a joint race.
+def _acceleration(law: _Law, q: Vector, v: Vector, ad: Vector, pull: Vector) -> Vector:
+    """Return ``J⁻¹ (ad + pull - J̇ v)``, unless the elbow would straighten or fold, or a joint race.
 
     Only the elbow changes the wrist's distance from the shoulder, so J is solved a joint at a
-    time. A guard on one joint then costs accuracy in that joint's direction alone.
+    time. A guard on one joint then costs accuracy in that joint's direction alone. Points of the
+    plane are complex numbers, and a link r that turns at ω accelerates its end by -ω² r.
     """
-    g = law.geometry
-    ux, uy, fx, fy, hx, hy, _ = link_vectors(g, q)
-    px, py = ux + fx, uy + fy
-    first, second, vertical = plane_order(g)
-    ax, ay = demand[first] + hy * demand[3], demand[second] - hx * demand[3]
-    lengths = g.upper_arm_length * g.forearm_length
+    g, _, _, side, shoulder_speed, elbow_speed = law
+    _, _, upper_length, fore_length, tool_x, tool_y, _, o1, o2, o4, s1, s2, s3, s4, _ = g
+    first, bend = o1 + s1 * q[SHOULDER], o2 + s2 * q[ELBOW]
+    upper_rate, bend_rate = s1 * v[SHOULDER], s2 * v[ELBOW]
+    fore_rate = upper_rate + bend_rate
+    upper, fore = cmath.rect(upper_length, first), cmath.rect(fore_length, first + bend)
+    turn = ad[3] + pull[3]
+    demand = complex(ad[0] + pull[0], ad[1] + pull[1])
+    demand += upper_rate * upper_rate * upper + fore_rate * fore_rate * fore
+    if tool_x or tool_y:
+        hand = complex(tool_x, tool_y) * cmath.rect(1.0, first + bend + o4 + s4 * q[WRIST])
+        demand += hand * complex((fore_rate + s4 * v[WRIST]) ** 2, -turn)
+    back, lengths = (upper + fore).conjugate(), upper_length * fore_length
+    demand *= back
 
     # The bend runs from 0 (straight) to π (folded) on either side.
-    bend, bend_rate = law.side * elbow_angle(g, q), law.side * g.elbow_sign * v[ELBOW]
-    bending = -(ax * px + ay * py) / (lengths * max(math.sin(bend), _GUARD_ANGLE))
-    bending = _limit_speed(bending, bend_rate, law.elbow_speed)
+    bend, bend_rate = side * math.remainder(bend, math.tau), side * bend_rate
+    sine = math.sin(bend)
+    bending = -demand.real / (lengths * (sine if sine > _GUARD_ANGLE else _GUARD_ANGLE))
+    if abs(bend_rate + bending / _GUARD_RATE) > elbow_speed:
+        bending = _to_speed(bending, bend_rate, elbow_speed)
     # A critically damped approach to each guard is the fastest one allowed, so neither is crossed.
+    damped = (bending / _GUARD_RATE + 2 * bend_rate) / _GUARD_RATE
     to_straight, to_folded = bend - _GUARD_ANGLE, math.pi - _GUARD_ANGLE - bend
-    bending = max(bending, -_GUARD_RATE * (_GUARD_RATE * max(to_straight, 0.0) + 2 * bend_rate))
-    bending = min(bending, _GUARD_RATE * (_GUARD_RATE * max(to_folded, 0.0) - 2 * bend_rate))
-    elbow = law.side * bending
+    if not -to_straight < damped < to_folded:
+        damped = min(max(damped, -max(to_straight, 0.0)), max(to_folded, 0.0))
+        bending = _GUARD_RATE * (_GUARD_RATE * damped - 2 * bend_rate)
+    elbow = side * bending
 
-    radius_squared = max(px * px + py * py, lengths * _GUARD_ANGLE**2)
-    shoulder = (px * ay - py * ax - (px * fx + py * fy) * elbow) / radius_squared
-    shoulder = _limit_speed(shoulder, g.shoulder_sign * v[SHOULDER], law.shoulder_speed)
-    return (
-        g.shoulder_sign * shoulder,
-        g.elbow_sign * elbow,
-        g.slide_sign * demand[vertical],
-        g.wrist_sign * (demand[3] - shoulder - elbow),
-    )
+    radius_squared = max(abs(back) ** 2, lengths * _GUARD_ANGLE * _GUARD_ANGLE)
+    shoulder = (demand.imag - (back * fore).real * elbow) / radius_squared
+    if abs(upper_rate + shoulder / _GUARD_RATE) > shoulder_speed:
+        shoulder = _to_speed(shoulder, upper_rate, shoulder_speed)
+    return s1 * shoulder, s2 * elbow, s3 * (ad[2] + pull[2]), s4 * (turn - shoulder - elbow)
 
 
-def _limit_speed(acceleration: float, rate: float, bound: float) -> float:
+def _to_speed(acceleration: float, rate: float, bound: float) -> float:
     return _GUARD_RATE * (_clamp(rate + acceleration / _GUARD_RATE, bound) - rate)
 
 

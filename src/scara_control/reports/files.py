@@ -1,22 +1,42 @@
-"""Write a command's table, summary and report (docs/programs.md)."""
+"""Write a command's table, summary, report and view (docs/programs.md)."""
 
 from pathlib import Path
 
+import numpy as np
+
+from experiment_io.bags import write_bag
 from experiment_io.results import Columns, write_results
 from scara_control.model.kinematics import Array
 from scara_control.model.robot import Robot
 from scara_control.reports.outcome import Outcome
 from scara_control.reports.page import render_page
 from scara_control.reports.summary import describe, summarise
+from scara_control.viewing import describe_stage
 
 
-def write_files(folder: Path, outcome: Outcome) -> dict[str, str]:
-    """Write the three files, and return the headline figures as labelled lines."""
-    summary = summarise(outcome)
+def write_files(folder: Path, outcome: Outcome, bag: Path | None = None) -> dict[str, str]:
+    """Write the files, and return the headline figures as labelled lines."""
+    summary, columns = summarise(outcome), _columns(outcome)
     facts = describe(outcome, summary)
     name = "plan.csv" if outcome.log is None else "log.csv"
-    write_results(folder, name, _columns(outcome), summary, render_page(outcome, facts))
+    stage = describe_stage(outcome.experiment, outcome.plan.task, outcome.joints, name)
+    write_results(folder, name, columns, summary, render_page(outcome, facts), stage.files())
+    if bag and outcome.log:
+        _write_bag(bag, outcome.experiment.robot, columns)
     return facts
+
+
+def _write_bag(bag: Path, robot: Robot, columns: Columns) -> None:
+    """A bag holds what the topics would: measured positions and commanded efforts."""
+    names = robot.joint_names
+
+    def per_joint(*prefixes: str) -> Array:
+        prefix = next(prefix for prefix in prefixes if f"{prefix}.{names[0]}" in columns)
+        return np.column_stack([columns[f"{prefix}.{name}"] for name in names])
+
+    effort = per_joint("tau_cmd", "tau") if f"tau.{names[0]}" in columns else None
+    position, velocity = per_joint("q_meas", "q"), per_joint("v")
+    write_bag(bag, "scara", names, columns["t"], position, velocity, effort, robot.urdf)
 
 
 def _columns(outcome: Outcome) -> Columns:

@@ -3,11 +3,16 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import cached_property
 
-from scara_control.model.dynamics import efforts
+import numpy as np
+
+from experiment_io.results import how_run
 from scara_control.model.kinematics import Array
+from scara_control.planning.limits import needed_efforts
 from scara_control.planning.planner import Plan
 from scara_control.reports.tracking import Tracking
+from scara_control.reports.usage import Usage
 from scara_control.simulation.experiment import Experiment
 from scara_control.simulation.log import RunLog
 from scara_control.simulation.motion import Motion
@@ -22,12 +27,14 @@ class Outcome:
     plan: Plan
     task: Trajectory
     joints: Trajectory
-    # None for a robot that has kinematics alone.
+    # None for a robot that has kinematics alone, or a driver that reports no efforts.
     effort: Array | None
     clik: Tracking
     tracking: Tracking
     log: RunLog | None
     notes: tuple[str, ...]
+    # Of the plan, whatever became of it.
+    usage: Usage
 
     @staticmethod
     def of(experiment: Experiment, motion: Motion, log: RunLog | None = None) -> Outcome:
@@ -35,22 +42,34 @@ class Outcome:
         joints = log.joints if log else motion.joints
         task = log.task if log else motion.plan.task.held_over(joints.time)
         clik = Tracking.of(robot.geometry, task, joints.position)
+        dynamics = robot.known_dynamics(experiment.assumed_payload)
+        effort = needed_efforts(robot, dynamics, motion.joints, motion.events) if dynamics else None
+        usage, tracking = Usage.of(robot, motion.joints, effort), clik
         if log:
-            effort: Array | None = log.effort
+            effort = log.effort if log.effort_known else None
             tracking = Tracking.of(robot.geometry, task, log.position)
-        else:
-            dynamics = robot.known_dynamics(experiment.assumed_payload)
-            effort = None if dynamics is None else efforts(dynamics, *joints.arrays[1:])
-            tracking = clik
         notes = (*robot.remarks, *motion.notes)
-        return Outcome(experiment, motion.plan, task, joints, effort, clik, tracking, log, notes)
+        return Outcome(
+            experiment, motion.plan, task, joints, effort, clik, tracking, log, notes, usage
+        )
+
+    @cached_property
+    def marked_plan(self) -> Plan | None:
+        """The plan, unless an override or a stop has made its times differ from the run's."""
+        time, poses = self.plan.task.arrays[:2]
+        planned = [np.interp(self.task.time, time, column) for column in poses.T[:3]]
+        return self.plan if np.allclose(self.task.position.T[:3], planned, 0, 1e-4) else None
+
+    def rms_effort(self, effort: Array) -> Array:
+        """Return the root mean square over the cycle, in which each row holds until the next."""
+        time = self.joints.time
+        spans = np.diff(np.minimum(time, self.plan.cycle_time) if self.marked_plan else time)
+        return np.asarray(np.sqrt(spans @ effort[:-1] ** 2 / max(spans.sum(), 1e-9)))
 
     @property
     def title(self) -> str:
         if self.log is None:
             how = "planned"
-        elif self.log.timing is None:
-            how = "simulated offline"
         else:
-            how = f"run over ROS 2 in {self.log.timing.mode}"
+            how = "run on a driver" if "driver" in self.log.figures else how_run(self.log.timing)
         return f"{self.plan.program.name} on {self.experiment.robot.name}, {how}"

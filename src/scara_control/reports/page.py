@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from experiment_io.errors import INTERRUPTED
 from experiment_io.report import Section, render_report, report_style, timing_section
+from scara_control.model.load import Event
 from scara_control.reports import curves
 from scara_control.reports.outcome import Outcome
 from scara_control.reports.scene import path_figure
@@ -25,18 +26,19 @@ def note_facts(notes: Sequence[str]) -> dict[str, str]:
 
 
 def _sections(outcome: Outcome) -> list[Section]:
-    plan, log = outcome.plan, outcome.log
+    plan, log = outcome.marked_plan, outcome.log
     sections = [
         Section(
             "Path",
-            "The tool's path, and the arm at its start (pale) and end. A segment that starts "
-            "before the last one ends cuts the corner, and brings the later ones forward.",
+            "The tool's path, and the arm at its start (pale) and end. A move that starts before "
+            "the last one ends cuts the corner, and brings the later ones forward.",
             path_figure(outcome),
             _segment_table(outcome),
         ),
         Section(
             "Position, velocity and acceleration",
-            "The planner's setpoints. Each shaded band is a segment, and bands overlap in a blend.",
+            "The planner's setpoints. Each shaded band is a move, bands overlap in a blend, and "
+            "dotted lines are events.",
             curves.task_figure(plan, outcome.task),
         ),
         Section(
@@ -62,6 +64,18 @@ def _sections(outcome: Outcome) -> list[Section]:
     text = f"The efforts {source}. Dashed lines are the limits, where those are near."
     if outcome.effort is not None:
         sections.append(Section("Efforts", text, curves.effort_figure(outcome, outcome.effort)))
+    if outcome.usage.binding():
+        text = (
+            "How much of each limit the plan uses, and which is the nearest. Under the fastest "
+            "timing that one binds: only a better drive there, or another path, saves time."
+        )
+        sections.append(Section("Limits", text, curves.usage_figure(outcome.plan, outcome.usage)))
+    if log is not None and (estimate := log.columns.get("estimate.payload")) is not None:
+        text = "The mass that the controller finds at the tool as it moves."
+        sections.append(Section("Load", text, curves.load_figure(outcome, estimate)))
+    if outcome.plan.events:
+        text = "What the program does on the way, at the plan's times."
+        sections.append(Section("Events", text, table=_event_table(outcome.plan.events)))
     if log is not None and log.timing is not None:
         sections.append(timing_section(log.timing))
     return sections
@@ -69,11 +83,24 @@ def _sections(outcome: Outcome) -> list[Section]:
 
 def _segment_table(outcome: Outcome) -> list[list[str]]:
     segments = outcome.plan.segments
-    misses = [format_length(miss) if miss > 1e-6 else "0" for _, miss in outcome.plan.via_misses]
-    rows = [["Segment", "Starts (s)", "Ends (s)", "Misses its target by"]]
-    for segment, miss in zip(segments[:_MOST_TABLE_ROWS], [*misses, "0"], strict=False):
+    misses = [miss for _, miss in outcome.plan.via_misses]
+    rows = [["Move", "Kind", "Starts (s)", "Ends (s)", "Misses its target by", "Nearest limit"]]
+    for segment, miss in zip(segments[:_MOST_TABLE_ROWS], [*misses, 0.0], strict=False):
+        way = f"{segment.origin.name} to" if segment.moves else "at"
         times = (f"{value:.3f}" for value in (segment.start, segment.end))
-        rows.append([f"{segment.origin.name} to {segment.target.name}", *times, miss])
-    if len(segments) > _MOST_TABLE_ROWS:
-        rows.append([f"and {len(segments) - _MOST_TABLE_ROWS} more"])
-    return rows
+        limit = outcome.usage.binding_between(segment.start, segment.end)
+        missed = format_length(miss) if miss > 1e-6 else "0"
+        rows.append([f"{way} {segment.target.name}", segment.kind, *times, missed, limit])
+    return rows + _more(len(segments))
+
+
+def _event_table(events: Sequence[Event]) -> list[list[str]]:
+    rows = [["Time (s)", "Gripper", "Load (kg)", "Assumed load (kg)"]]
+    for event in events[:_MOST_TABLE_ROWS]:
+        loads = (f"{load.mass:g}" if load else "" for load in (event.load, event.assumed))
+        rows.append([f"{event.time:.3f}", event.gripper or "", *loads])
+    return rows + _more(len(events))
+
+
+def _more(count: int) -> list[list[str]]:
+    return [[f"and {count - _MOST_TABLE_ROWS} more"]] * (count > _MOST_TABLE_ROWS)

@@ -19,15 +19,14 @@ from scara_control.model.robot import Robot
 from scara_control.reports.outcome import Outcome
 
 _MOST_POINTS = 20_000
-_MOST_LABELS = 20
+_MOST_LABELS, _MOST_DOTS = 20, 500
 _GRAPHITE = "#3a4250"
 
 
 def path_figure(outcome: Outcome) -> Figure:
-    figure = Figure(figsize=(9.5, 4.6), layout="constrained")
-    grid = figure.add_gridspec(1, 2, width_ratios=(3, 2))
-    space: Any = figure.add_subplot(grid[0], projection="3d")
-    above = figure.add_subplot(grid[1])
+    figure = Figure(figsize=(9.5, 4.6))
+    space: Any = figure.add_axes((0.03, 0.07, 0.52, 0.92), projection="3d")
+    above = figure.add_axes((0.66, 0.11, 0.32, 0.82))
     robot, waypoints = outcome.experiment.robot, outcome.plan.waypoints
 
     def draw(points: Array, *style: str, **options: Any) -> None:
@@ -46,10 +45,19 @@ def path_figure(outcome: Outcome) -> Figure:
     draw(outcome.task.position[:, order], color=BLUE, linewidth=2.6, label="planned")
     if outcome.log is not None:
         draw(outcome.tracking.pose[:, order], "--", color=ORANGE, linewidth=1.6, label="actual")
-    draw(corners, "o", color="white", markeredgecolor="black", markersize=5, label="waypoints")
+    draw(
+        corners[:: math.ceil(len(corners) / _MOST_DOTS)],
+        "o",
+        color="white",
+        markeredgecolor="black",
+        markersize=5,
+        label="waypoints",
+    )
 
     stacked: dict[Vector, list[str]] = {}
-    for waypoint in waypoints if len(waypoints) <= _MOST_LABELS else ():
+    # The corners of a jump are named after its ends, and would crowd them.
+    named = {(w.name, w.pose): w for w in waypoints if not w.name.startswith("above ")}.values()
+    for waypoint in named if len(named) <= _MOST_LABELS else ():
         x, y, z = (waypoint.pose[axis] for axis in order)
         space.text(x + 0.04 * reach, y, z - 0.03 * reach, waypoint.name, va="top", zorder=10)
         stacked.setdefault((round(x, 3), round(y, 3)), []).append(waypoint.name)

@@ -1,0 +1,62 @@
+"""How much of each limit a plan uses along its path, and which limit is the nearest."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from scara_control.model.kinematics import Array
+from scara_control.model.robot import Robot
+from scara_control.planning.profile import Indices
+from scara_control.trajectory import Trajectory
+
+KINDS = ("speed", "acceleration", "effort")
+NONE = -1
+
+
+@dataclass(frozen=True)
+class Usage:
+    """``shares`` has a row for each tick, and a column for each of the ``limits``."""
+
+    time: Array
+    # The joint's name, and one of `KINDS`.
+    limits: tuple[tuple[str, str], ...]
+    shares: Array
+    # The column with the largest share in each row, or NONE while the arm rests.
+    nearest: Indices
+
+    @staticmethod
+    def of(robot: Robot, joints: Trajectory, effort: Array | None) -> Usage:
+        limits, columns = [], []
+        for kind, values in zip(KINDS, (joints.velocity, joints.acceleration, effort), strict=True):
+            for role in robot.chain_order:
+                limit = getattr(robot.joints[role], f"{kind}_limit")
+                if values is not None and np.isfinite(limit):
+                    limits.append((robot.joints[role].name, kind))
+                    columns.append(np.abs(values[:, role]) / limit)
+        shares = np.reshape(columns, (len(limits), len(joints))).T
+        moving = np.abs(joints.arrays[2:]).max(axis=(0, 2)) > 1e-6
+        nearest = np.where(moving, shares.argmax(axis=1) if limits else NONE, NONE)
+        return Usage(joints.time, tuple(limits), shares, nearest)
+
+    def binding(self) -> list[dict[str, Any]]:
+        """Return the limits that are ever the nearest, from the one that is so for longest."""
+        counts = np.bincount(self.nearest[self.nearest != NONE], minlength=len(self.limits))
+        return [
+            {
+                "joint": self.limits[column][0],
+                "limit": self.limits[column][1],
+                "share_of_time": float(counts[column] / counts.sum()),
+                "peak_use": float(self.shares[:, column].max()),
+            }
+            for column in np.argsort(-counts, kind="stable")
+            if counts[column]
+        ]
+
+    def binding_between(self, start: float, end: float) -> str:
+        """Name the limit that is the nearest for most of that time."""
+        first, last = np.searchsorted(self.time, (start, end))
+        nearest = self.nearest[first:last][self.nearest[first:last] != NONE]
+        return " ".join(self.limits[np.bincount(nearest).argmax()]) if len(nearest) else ""
