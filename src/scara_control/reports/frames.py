@@ -13,8 +13,8 @@ from scara_control.planning.planner import Plan
 
 BESIDE: dict[str, Any] = {"loc": "upper left", "bbox_to_anchor": (1, 1), "handlelength": 1}
 
-_MOST_BANDS, _MOST_NAMED_BANDS = 60, 8
-_BAND_COLORS = ("#5b7c99", "#b8a060")
+_MOST_BANDS, _MOST_NAMED_BANDS = 40, 8
+_BAND_COLORS = ["#5b7c99", "#b8a060"]
 # In inches. Fixed margins draw in less than half the time that Matplotlib takes to find some.
 _WIDTH, _LEFT, _RIGHT, _TOP, _BOTTOM, _BETWEEN_ROWS = 9.5, 0.8, 0.15, 0.3, 0.5, 0.25
 
@@ -30,7 +30,7 @@ def time_grid(
     """``legend`` is the room for one beside the first column, in inches."""
     rows, columns = shape
     figure = Figure(figsize=(_WIDTH, height))
-    right, gap = (_RIGHT + legend, 0.0) if columns == 1 else (_RIGHT, _LEFT + legend)
+    right, gap = (_RIGHT + legend, 0.0) if columns == 1 else (_RIGHT, _LEFT + legend + 0.05)
     spacing = {
         "left": _LEFT / _WIDTH,
         "right": 1 - right / _WIDTH,

@@ -44,7 +44,8 @@ class Outcome:
         clik = Tracking.of(robot.geometry, task, joints.position)
         dynamics = robot.known_dynamics(experiment.assumed_payload)
         effort = needed_efforts(robot, dynamics, motion.joints, motion.events) if dynamics else None
-        usage, tracking = Usage.of(robot, motion.joints, effort), clik
+        # The plan's robot has the effort limits that are left after the reserve.
+        usage, tracking = Usage.of(motion.plan.timeline.path.robot, motion.joints, effort), clik
         if log:
             effort = log.effort if log.effort_known else None
             tracking = Tracking.of(robot.geometry, task, log.position)

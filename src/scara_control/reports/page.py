@@ -66,8 +66,8 @@ def _sections(outcome: Outcome) -> list[Section]:
         sections.append(Section("Efforts", text, curves.effort_figure(outcome, outcome.effort)))
     if outcome.usage.binding():
         text = (
-            "How much of each limit the plan uses, and which is the nearest. Under the fastest "
-            "timing that one binds: only a better drive there, or another path, saves time."
+            "How much of each limit the plan uses, after any reserve, and which is the nearest. "
+            "Under the fastest timing that one binds: a better drive there would save time."
         )
         sections.append(Section("Limits", text, curves.usage_figure(outcome.plan, outcome.usage)))
     if log is not None and (estimate := log.columns.get("estimate.payload")) is not None:

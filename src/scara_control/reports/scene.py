@@ -1,6 +1,7 @@
 """The report's picture of the path and the arm: in 3D, and from above."""
 
 import math
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -16,17 +17,20 @@ from scara_control.model.kinematics import (
     plane_order,
 )
 from scara_control.model.robot import Robot
+from scara_control.planning.planner import Waypoint
 from scara_control.reports.outcome import Outcome
 
 _MOST_POINTS = 20_000
 _MOST_LABELS, _MOST_DOTS = 20, 500
+# As a share of the arm's reach.
+_LABEL_SPACING = 0.15
 _GRAPHITE = "#3a4250"
 
 
 def path_figure(outcome: Outcome) -> Figure:
     figure = Figure(figsize=(9.5, 4.6))
     space: Any = figure.add_axes((0.03, 0.07, 0.52, 0.92), projection="3d")
-    above = figure.add_axes((0.66, 0.11, 0.32, 0.82))
+    above = figure.add_axes((0.66, 0.11, 0.29, 0.82))
     robot, waypoints = outcome.experiment.robot, outcome.plan.waypoints
 
     def draw(points: Array, *style: str, **options: Any) -> None:
@@ -55,9 +59,7 @@ def path_figure(outcome: Outcome) -> Figure:
     )
 
     stacked: dict[Vector, list[str]] = {}
-    # The corners of a jump are named after its ends, and would crowd them.
-    named = {(w.name, w.pose): w for w in waypoints if not w.name.startswith("above ")}.values()
-    for waypoint in named if len(named) <= _MOST_LABELS else ():
+    for waypoint in _spaced(waypoints, _LABEL_SPACING * reach):
         x, y, z = (waypoint.pose[axis] for axis in order)
         space.text(x + 0.04 * reach, y, z - 0.03 * reach, waypoint.name, va="top", zorder=10)
         stacked.setdefault((round(x, 3), round(y, 3)), []).append(waypoint.name)
@@ -76,6 +78,16 @@ def path_figure(outcome: Outcome) -> Figure:
     above.margins(0.15)
     figure.legend(*above.get_legend_handles_labels(), loc="upper left")
     return figure
+
+
+def _spaced(waypoints: Sequence[Waypoint], spacing: float) -> list[Waypoint]:
+    """Return the waypoints whose names have room. A jump's corners are named after its ends."""
+    chosen: list[Waypoint] = []
+    for point in waypoints[:_MOST_DOTS]:
+        apart = all(math.dist(point.pose[:3], other.pose[:3]) > spacing for other in chosen)
+        if apart and len(chosen) < _MOST_LABELS and not point.name.startswith("above "):
+            chosen.append(point)
+    return chosen
 
 
 def _skeleton(robot: Robot, q: Vector, floor: float, ceiling: float) -> Array:
