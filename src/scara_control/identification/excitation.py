@@ -82,7 +82,7 @@ def exciting_moves(
     here, information, sweep = centre, None, 1
     while sum(move.duration for move in moves) + quickest(here - centre) < duration:
         # Short moves accelerate the most, and long ones reach other poses.
-        longest = np.exp(rng.uniform(*np.log([_SHORTEST_MOVE, _LONGEST_MOVE]), (_CANDIDATES, 1)))
+        longest = _SHORTEST_MOVE * (_LONGEST_MOVE / _SHORTEST_MOVE) ** rng.random((_CANDIDATES, 1))
         step = np.minimum(
             speeds * longest / _PEAK_SPEED, accelerations * longest**2 / _PEAK_ACCELERATION
         )

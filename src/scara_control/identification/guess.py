@@ -7,12 +7,12 @@ import numpy as np
 from scara_control.description.reduction import planar
 from scara_control.identification.equations import Equations, Mask
 from scara_control.identification.physical import (
+    CENTRE_X,
+    CENTRE_Y,
     COUPLING,
     DAMPING,
     INERTIA,
     MASS,
-    CENTRE_X,
-    CENTRE_Y,
     MOTOR_FRICTION,
     ROTOR,
     PhysicalModel,
