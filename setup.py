@@ -13,7 +13,7 @@ SHARED = {
     "launch": "*.launch.py",
     "urdf": "*.*",
 }
-NODES = ("planner", "clik", "controller", "plant")
+NODES = ("planner", "clik", "controller", "plant", "nodes")
 MESSAGES = ("diagnostic", "geometry", "nav", "sensor", "std", "trajectory", "visualization")
 
 setup(

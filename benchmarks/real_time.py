@@ -1,58 +1,171 @@
-"""Run the course in real time several times, with and without real-time priority."""
+"""Our ROS loop beside an empty rclpy loop, and the highest rate that it holds.
+
+Ours moves all the time: as soon as one goal is done, the next is planned and sent. A late tick
+counts as an infinite round trip. CPU is that of the processes of plant and controller together.
+"""
 
 import argparse
 import json
+import math
 import os
-import statistics
 import subprocess
 import sys
-import tempfile
+import threading
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
-LATE_TARGET, ERROR_TARGET = 0.01, 0.5e-3
+import numpy as np
+import psutil
+
+import scara_control
+from experiment_io.errors import ScaraControlError
+from plant_ros.graph import ros_arguments, run_graph
+from plant_ros.plant_log import PlantLogReader
+from plant_ros.spinning import open_node, spin_once
+from scara_control.simulation.experiment import Experiment
+from scara_control.simulation.graph import describe_graph
+
+POSES = [(0.0, -0.8, 0.1, 0.0), (0.5, -0.6, 0.4, 0.5)]
+RATES = (1000, 1500, 2000, 2500, 3000, 4000, 5000)
+ON_TIME_TARGET = 0.995
 
 
-def stolen_seconds() -> float:
-    """Return for how long a virtual machine's host has withheld the processors, since boot."""
-    return int(Path("/proc/stat").read_text().split()[8]) / os.sysconf("SC_CLK_TCK")
+@dataclass(frozen=True)
+class Figures:
+    trips: np.ndarray
+    cpu_per_tick: float
+    stolen: float
+    goals: int = 0
+
+    @property
+    def on_time(self) -> float:
+        return float(np.isfinite(self.trips).mean())
+
+    def percentile(self, percent: float) -> float:
+        ranked = np.sort(np.nan_to_num(self.trips, nan=math.inf, posinf=math.inf))
+        return float(ranked[int(len(ranked) * percent / 100)])
+
+    def row(self, name: str) -> str:
+        times = (self.percentile(50), self.percentile(99), self.cpu_per_tick)
+        cells = [f"{t * 1e6:.0f}" if math.isfinite(t) else "late" for t in times]
+        return f"| {name} | {' | '.join(cells)} | {self.on_time:.2%} | {self.stolen:.2%} |"
 
 
-def run_course(priority: int) -> dict[str, Any]:
-    with tempfile.TemporaryDirectory() as folder:
-        settings = Path(folder, "settings.yaml")
-        settings.write_text(f"/**: {{ros__parameters: {{priority: {priority}}}}}")
-        command = [sys.executable, "-m", "scara_control", "run", "course"]
-        options = ["--settings", str(settings), "--out", folder]
-        before = stolen_seconds()
-        subprocess.run([*command, *options], check=True, capture_output=True, timeout=120)
-        summary = json.loads(Path(folder, "summary.json").read_text())
-        return summary | {"stolen_s": stolen_seconds() - before}
+def meter(processes: Sequence[psutil.Process], rate: float) -> Callable[[], tuple[float, float]]:
+    """Return a function that gives the CPU time per tick, and the host's stolen share, from now."""
+
+    def read() -> np.ndarray:
+        used = sum(sum(process.cpu_times()[:2]) for process in processes)
+        return np.array([used, psutil.cpu_times().steal / psutil.cpu_count(), time.monotonic()])
+
+    def finish() -> tuple[float, float]:
+        used, stolen, seconds = read() - start
+        return used / seconds / rate, stolen / seconds
+
+    start = read()
+    return finish
+
+
+def empty_loop(executor: str, priority: int, seconds: float) -> Figures:
+    script = Path(__file__).with_name("empty_loop.py")
+    sides = [
+        psutil.Popen(
+            [sys.executable, script, side, executor, str(priority), str(seconds + extra)],
+            stdout=subprocess.PIPE,
+            text=True,
+        )
+        for side, extra in (("plant", 2), ("controller", 3))
+    ]
+    sides[0].stdout.readline()
+    finish = meter(sides, 1000)
+    time.sleep(seconds - 1)
+    cost = finish()
+    trips = np.array(json.loads(sides[0].stdout.read()), float)
+    psutil.wait_procs(sides, timeout=10)
+    return Figures(trips[: int(seconds * 1000)], *cost)
+
+
+def our_loop(priority: int, seconds: float, rate: float = 1000, together: bool = False) -> Figures:
+    options = {"loop__priority": priority, "loop__rate": rate, "loop__one_process": together}
+    experiment, namespace = Experiment.load(**options), f"/bench_{os.getpid()}_{time.time_ns()}"
+    period_ns, results = experiment.settings.loop.period_ns, []
+    with (
+        run_graph(describe_graph(experiment, None, lockstep=False), namespace),
+        scara_control.Client(namespace) as client,
+        open_node("log", ["log", *ros_arguments(namespace)]) as node,
+    ):
+        log = PlantLogReader(node, experiment.robot.joint_names, period_ns)
+        client.move_to(*POSES[1], speed=0.7).raise_unless_done()
+        children = psutil.Process().children()
+        loop = [p for p in children if p.cmdline()[3] in ("plant", "controller", "nodes")]
+        end = time.monotonic() + seconds
+
+        def keep_moving() -> None:
+            while time.monotonic() < end and all(result.done for result in results):
+                results.append(client.move_to(*POSES[len(results) % 2], speed=0.7))
+
+        while not log.ticks_since(0):
+            spin_once(node)
+        start_ns, finish = time.time_ns(), meter(loop, rate)
+        mover = threading.Thread(target=keep_moving)
+        mover.start()
+        while mover.is_alive():
+            spin_once(node)
+        cost = finish()
+    results[-1].raise_unless_done()
+    return Figures(log.rows(start_ns, int(seconds * rate)).round_trip, *cost, len(results))
+
+
+def compare(priority: int, seconds: float) -> None:
+    print(f"\nPriority {priority}, {seconds:g} s each:\n")
+    print(
+        "| Loop | p50 µs | p99 µs | CPU µs per tick | On time | Stolen |\n|---|---|---|---|---|---|"
+    )
+    found = {}
+    for name, measure in (
+        ("Empty, stock executor", lambda: empty_loop("stock", priority, seconds)),
+        ("Empty, events executor", lambda: empty_loop("events", priority, seconds)),
+        ("Ours", lambda: our_loop(priority, seconds)),
+        ("Ours, one process", lambda: our_loop(priority, seconds, together=True)),
+    ):
+        found[name] = measure()
+        print(found[name].row(name), flush=True)
+    stock, events, ours, _ = found.values()
+    print(
+        f"\nOver {ours.goals} goals: p99 {ours.percentile(99) / events.percentile(99):.2f} of the "
+        f"empty loop's (target 1.3), CPU {ours.cpu_per_tick / stock.cpu_per_tick:.2f} of the stock "
+        f"executor's (target 0.6), {ours.on_time:.2%} on time (target {ON_TIME_TARGET:.1%})."
+    )
+
+
+def highest_rate(priority: int, seconds: float, together: bool) -> None:
+    shares = []
+    for rate in RATES:
+        try:
+            share = our_loop(priority, seconds, rate, together).on_time
+        except ScaraControlError as error:
+            shares.append(f"{rate} Hz: {error}")
+            break
+        shares.append(f"{rate} Hz {share:.2%}")
+        if share < 0.97:
+            break
+    print(f"On time in {'one process' if together else 'four'}: {', '.join(shares)}", flush=True)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--runs", type=int, default=10)
-    count = parser.parse_args().runs
-    print(f"Median (worst) of {count} runs. Targets: under 1% late, and a peak under 500 µm.\n")
-    print("| Priority | Late % | Peak µm | Round trip p50 µs | p99 µs | Stolen ms | On target |")
-    print("|---|---|---|---|---|---|---|")
-    for priority in (40, 0):
-        runs = [run_course(priority) for _ in range(count)]
-        late = [run["late_ticks"] / run["ticks"] for run in runs]
-        error = [run["peak_error_m"] for run in runs]
-        met = sum(a < LATE_TARGET and b < ERROR_TARGET for a, b in zip(late, error, strict=True))
-        cells = [
-            f"{statistics.median(values) * scale:.{digits}f} ({max(values) * scale:.{digits}f})"
-            for values, scale, digits in (
-                (late, 100, 2),
-                (error, 1e6, 1),
-                ([run["round_trip_p50_s"] for run in runs], 1e6, 0),
-                ([run["round_trip_p99_s"] for run in runs], 1e6, 0),
-                ([run["stolen_s"] for run in runs], 1e3, 0),
-            )
-        ]
-        print(f"| {runs[0]['priority']} | {' | '.join(cells)} | {met} of {count} |", flush=True)
+    parser.add_argument("--seconds", type=float, default=60)
+    parser.add_argument("--priority", type=int, nargs="*", default=[40, 0])
+    parser.add_argument("--rate-seconds", type=float, default=8, help="0 skips the rates")
+    options = parser.parse_args()
+    os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
+    os.environ["ROS_DOMAIN_ID"] = str(10 + os.getpid() % 90)
+    for priority in options.priority:
+        compare(priority, options.seconds)
+    for together in (False, True) if options.rate_seconds else ():
+        highest_rate(max(options.priority, default=40), options.rate_seconds, together)
 
 
 if __name__ == "__main__":

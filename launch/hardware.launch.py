@@ -25,6 +25,7 @@ OPTIONS = LaunchOptions(
     "controller",
     "timing",
     "speed",
+    "one_process",
     "settings",
 )
 

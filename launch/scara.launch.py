@@ -20,6 +20,7 @@ OPTIONS = LaunchOptions(
     "controller",
     "timing",
     "speed",
+    "one_process",
     "settings",
 )
 

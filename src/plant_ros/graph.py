@@ -32,6 +32,11 @@ class NodeSpec:
     module: str
     parameters: Mapping[str, object]
 
+    @property
+    def parameter_arguments(self) -> list[str]:
+        pairs = (f"{k}:={json.dumps(v, ensure_ascii=False)}" for k, v in self.parameters.items())
+        return [word for pair in pairs for word in ("-p", pair)]
+
 
 def require_ros(command: str) -> None:
     if importlib.util.find_spec("rclpy") is None:
@@ -82,8 +87,7 @@ def run_graph(nodes: Sequence[NodeSpec], namespace: str) -> Iterator[Callable[[]
 
 def _start(node: NodeSpec, namespace: str) -> subprocess.Popen[bytes]:
     command = [sys.executable, "-m", node.module, node.name, *ros_arguments(namespace)]
-    for name, value in node.parameters.items():
-        command += ["-p", f"{name}:={json.dumps(value, ensure_ascii=False)}"]
+    command += node.parameter_arguments
     environment = os.environ | NODE_ENVIRONMENT | {OWNER_VARIABLE: str(os.getpid())}
     # A process group of its own keeps Ctrl-C from the node, so that we decide when it stops. Not a
     # session of its own: Linux shares the CPU out by session before it looks at niceness.

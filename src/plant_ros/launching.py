@@ -71,7 +71,7 @@ class SimulationLaunch:
             self._node(
                 "scara_control",
                 node.executable,
-                parameters=[dict(node.parameters)],
+                ros_arguments=node.parameter_arguments,
                 output="screen",
                 on_exit=_when_ended(f"the {node.name} node", shut_down=True),
             )

@@ -1,6 +1,7 @@
 """Let the 1 kHz loop go first, where the operating system allows it."""
 
 import os
+import threading
 import zlib
 from contextlib import suppress
 from pathlib import Path
@@ -9,6 +10,7 @@ from typing import Any
 from experiment_io.settings import setting
 
 _NICENESS = 5
+_CORES = sorted(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else []
 
 
 def priority_setting() -> Any:
@@ -37,9 +39,11 @@ def take_priority(priority: int, namespace: str) -> int:
 
 
 def give_way() -> None:
-    """Keep a process that is not in the loop from interrupting one that is."""
-    for thread in _threads():
+    """Keep a process that is not in the loop, or a thread beside it, from interrupting it."""
+    alone = threading.current_thread() is threading.main_thread()
+    for thread in _threads() if alone else [threading.get_native_id()]:
         with suppress(OSError):
+            os.sched_setaffinity(thread, _CORES)
             os.sched_setscheduler(thread, os.SCHED_BATCH, os.sched_param(0))
             os.setpriority(os.PRIO_PROCESS, thread, _NICENESS)
 

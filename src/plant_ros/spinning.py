@@ -26,7 +26,7 @@ def open_node(name: str, arguments: Sequence[str] | None = None) -> Iterator[Nod
     """Yield a node that `spin_once` can spin. ``arguments`` default to the command line's."""
     rclpy.init(args=arguments, signal_handler_options=SignalHandlerOptions.NO)
     node = Node(name)
-    executor = _make_executor()
+    executor = make_executor()
     try:
         executor.add_node(node)
         yield node
@@ -53,7 +53,8 @@ def raise_after_callback(error: ScaraControlError) -> None:
 def run_node(name: str, build: Callable[[Node], object]) -> int:
     """Spin the node that ``build`` fits out until it is told to stop. Return the exit status.
 
-    An unforeseen exception is not caught, so that a crash reaches the exit status too.
+    What ``build`` returns may have a ``wind_down`` and a ``close``. An unforeseen exception is not
+    caught, so that a crash reaches the exit status too.
     """
     with open_node(name) as node:
         built = None
@@ -69,6 +70,8 @@ def run_node(name: str, build: Callable[[Node], object]) -> int:
         except ScaraControlError as error:
             node.get_logger().fatal(str(error))
             return error.exit_status
+        finally:
+            getattr(built, "close", int)()
 
 
 def _wind_down(node: Node, built: object) -> None:
@@ -81,7 +84,7 @@ def _wind_down(node: Node, built: object) -> None:
             spin_once(node)
 
 
-def _make_executor() -> Executor:
+def make_executor() -> Executor:
     """Prefer the events executor, which takes less than half the CPU time per tick."""
     try:
         from rclpy.experimental import EventsExecutor

@@ -60,6 +60,13 @@ def sim(**arguments: Any) -> None:
 @task_options
 @_loop_options
 @node_options
+@click.option(
+    "--one-process",
+    "loop__one_process",
+    is_flag=True,
+    default=None,
+    help="Run all nodes in one process, which holds a higher rate.",
+)
 @driver_options
 def run(**arguments: Any) -> None:
     """Run the closed loop through ROS 2 nodes, on the plant or on real hardware.

@@ -21,5 +21,9 @@ def plant() -> int:
     return run_executable("plant", "scara_control.nodes.plant:scara_plant_node")
 
 
+def nodes() -> int:
+    return run_executable("nodes", "scara_control.nodes.all_nodes:AllNodes")
+
+
 if __name__ == "__main__":
     sys.exit(globals()[sys.argv[1]]())

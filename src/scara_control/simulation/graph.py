@@ -1,5 +1,6 @@
 """The nodes and their parameters: the one description that `scara run` and launch share."""
 
+import json
 from dataclasses import asdict
 
 from experiment_io.text import user_path
@@ -41,15 +42,14 @@ def describe_graph(experiment: Experiment, start: Vector | None, lockstep: bool)
         "controller": robot | loop | assumed | timing | control,
         "plant": arm | loop | world | asdict(settings.plant),
     }
-    return [
-        NodeSpec(
-            name=name,
-            executable=f"scara_{name}",
-            module="scara_control.nodes.executables",
-            parameters={key: value for key, value in parameters[name].items() if value is not None},
-        )
+    given = {
+        name: {key: value for key, value in parameters[name].items() if value is not None}
         for name in node_names(experiment)
-    ]
+    }
+    if settings.loop.one_process:
+        given = {"nodes": {"by_node": json.dumps(given)}}
+    module = "scara_control.nodes.executables"
+    return [NodeSpec(name, f"scara_{name}", module, values) for name, values in given.items()]
 
 
 def _files(files: RobotSettings) -> dict[str, object]:
