@@ -2,6 +2,7 @@
 
 PYTHON ?= python3
 BIN := .venv/bin
+BASE := .venv/.base
 READY := .venv/.ready
 
 # A sourced ROS must not leak into .venv: its libraries and the wheels' cannot be mixed. The last
@@ -11,9 +12,9 @@ unexport RMW_IMPLEMENTATION ROS_DISTRO ROS_VERSION ROS_PYTHON_VERSION ROS_DISCOV
 unexport ROS_STATIC_PEERS ROS_LOCALHOST_ONLY _ROS_WHEELS_BOOTSTRAP_COMPLETE
 export ROS_AUTOMATIC_DISCOVERY_RANGE := LOCALHOST
 
-.PHONY: demo test venv lint colcon generate bench
+.PHONY: demo test venv lint colcon floors generate bench
 
-demo: $(READY)
+demo: $(BASE)
 	@if [ -f .venv/.without-ros ]; then \
 		cat .venv/.without-ros; \
 		echo "So this is the same closed loop offline, without the four nodes."; \
@@ -23,12 +24,21 @@ demo: $(READY)
 	fi
 
 test: $(READY)
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal
 
 venv: $(READY)
 
-$(READY): setup.py requirements.txt tools/make_venv.py
+# The demo does not wait for the extras that it has no use for.
+$(BASE): setup.py requirements.txt tools/make_venv.py
 	$(PYTHON) tools/make_venv.py .venv
+	@touch $@
+
+$(READY): $(BASE)
+	$(PYTHON) tools/make_venv.py .venv test,dev,fast,view,bags
+	@touch $@
+
+.venv/.peers: $(READY)
+	$(PYTHON) tools/make_venv.py .venv bench
 	@touch $@
 
 lint: $(READY)
@@ -42,11 +52,16 @@ colcon: $(READY)
 	$(BIN)/colcon test --return-code-on-test-failure --event-handlers console_direct+ \
 		--pytest-args test/test_installation.py
 
+# Installs the wheel on the oldest libraries that it allows, and tests that copy.
+floors:
+	$(PYTHON) tools/check_install.py build/floors --floors
+	build/floors/bin/pytest --numprocesses auto --maxprocesses 4 --dist worksteal $(TESTS)
+
 generate: $(READY)
 	for derivation in src/*/model/derivation.py; do $(BIN)/python $$derivation || exit; done
 	$(BIN)/python -m horseshoe_sim.model.urdf
 
-bench: $(READY)
+bench: .venv/.peers
 	$(BIN)/python benchmarks/real_time.py
 	$(BIN)/python benchmarks/long_programs.py
 	$(BIN)/python benchmarks/horseshoe_throws.py

@@ -53,9 +53,21 @@ setup(
             "ros-std-srvs>=5.3.6",
             *(f"ros-{name}-msgs>=5.3.6" for name in MESSAGES),
         ],
+        "fast": ["numba>=0.60"],
+        "view": ["pycollada", "viser>=1.1"],
+        "bags": ["rosbags>=0.11"],
+        # The peers that `make bench` compares with.
+        "bench": ["drake", "mujoco", "toppra"],
         "dev": ["colcon-ros", "mypy", "ruff", "types-PyYAML"],
         # The launch_testing plugin crashes the excluded versions of pytest.
-        "test": ["psutil", "pytest>=7.4,!=8.1.0,<9.1", "shapely>=2"],
+        "test": [
+            "mcap-ros2-support",
+            "playwright",
+            "psutil",
+            "pytest>=7.4,!=8.1.0,<9.1",
+            "pytest-xdist",
+            "shapely>=2",
+        ],
     },
     entry_points={
         "console_scripts": [

@@ -1,4 +1,7 @@
-"""Make the virtual environment that the Makefile uses, from the pins in requirements.txt."""
+"""Make the virtual environment that the Makefile uses, from the pins in requirements.txt.
+
+Usage: make_venv.py FOLDER makes it, and make_venv.py FOLDER EXTRAS adds to it.
+"""
 
 import platform
 import subprocess
@@ -20,7 +23,7 @@ def why_no_ros(system: str, machine: str, version: tuple[int, int]) -> str:
     return ""
 
 
-def main(folder: Path) -> None:
+def create(folder: Path) -> None:
     if sys.version_info < OLDEST:
         sys.exit("This needs Python 3.10 or later. Choose one with: make PYTHON=python3.12 ...")
     print(f"Making {folder}, which takes about a minute the first time ...", flush=True)
@@ -29,14 +32,21 @@ def main(folder: Path) -> None:
     # colcon would otherwise search it for packages.
     (folder / "COLCON_IGNORE").touch()
     reason = why_no_ros(platform.system(), platform.machine(), sys.version_info[:2])
-    extras = "test,dev" if reason else "test,dev,ros"
-    install = [str(folder / "bin/python"), "-m", "pip", "install", "--quiet"]
-    pins = ["--constraint", str(ROOT / "requirements.txt")]
-    if subprocess.call([*install, *pins, "--editable", f"{ROOT}[{extras}]"]):
-        sys.exit("pip could not install the packages; its reason is above.")
+    install(folder, "" if reason else "[ros]")
     if reason:
         (folder / ".without-ros").write_text(reason + "\n")
 
 
+def install(folder: Path, extras: str) -> None:
+    pip = [str(folder / "bin/python"), "-m", "pip", "install", "--quiet"]
+    pins = ["--constraint", str(ROOT / "requirements.txt")]
+    if subprocess.call([*pip, *pins, "--editable", f"{ROOT}{extras}"]):
+        sys.exit("pip could not install the packages; its reason is above.")
+
+
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    if sys.argv[2:]:
+        print(f"Adding the extras {sys.argv[2]} ...", flush=True)
+        install(Path(sys.argv[1]), f"[{sys.argv[2]}]")
+    else:
+        create(Path(sys.argv[1]))

@@ -36,7 +36,7 @@ def wait_until_ready(probe):
 
 def wait_for_motions(probe, count):
     def done():
-        motions = {s.values.get("motion") for s in probe.statuses("controller")} - {None}
+        motions = {s.values.get("start_ns") for s in probe.statuses("controller")} - {None}
         return len(motions) == count and probe.state("controller") == "ready"
 
     probe.until(done)
