@@ -6,6 +6,7 @@ w = T v for a constant T, the equations ``M a + b = u`` become ``M' ẇ + b' = T
 """
 
 import itertools
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import sympy as sp
@@ -21,7 +22,11 @@ class Rewritten(NamedTuple):
 
 
 def in_rates(
-    mass_matrix: sp.Matrix, bias: sp.Matrix, energy: sp.Expr, v: list[sp.Symbol], basis: sp.Matrix
+    mass_matrix: sp.Matrix,
+    bias: sp.Matrix,
+    energy: sp.Expr,
+    v: Sequence[sp.Symbol],
+    basis: sp.Matrix,
 ) -> Rewritten:
     """Return the terms in the rates ``basis v``, and with a symbol for each sine and cosine."""
     back = basis.inv()

@@ -1,6 +1,7 @@
 """The controller's gains: those that are given, those that are left open, and doubts about them."""
 
 import math
+from collections import defaultdict
 from dataclasses import replace
 
 import numpy as np
@@ -16,6 +17,7 @@ from scara_control.settings.controller import ControllerSettings
 # a stiffer arm and finer encoders than can be taken for granted.
 _FASTEST = 50.0
 _FASTEST_OBSERVER = 100.0
+_INTEGRATING = "computed-torque"
 # Default gains keep the loop's sensitivity under the first. A robot file's may reach the second.
 ROBUST, RINGING = 1.6, 4.0
 
@@ -43,6 +45,7 @@ def bare_loop(robot: Robot, settings: ControllerSettings, period: float) -> Join
     delay = settings.expected_delay
     loop = JointLoop(period, delay, True, kp=0.0, kd=0.0, expected_delay=delay)
     if settings.law == "adaptive":
+        # The hold and the velocity estimator are together about 2.5 ticks late.
         return replace(loop, observer=min(_FASTEST_OBSERVER, 0.4 / (2.5 * period + delay)))
     if settings.law == "pd":
         # Independent loops feel each other, and their stiffest mode goes unstable first.
@@ -52,12 +55,22 @@ def bare_loop(robot: Robot, settings: ControllerSettings, period: float) -> Join
     return loop
 
 
-def critically_damped(loop: JointLoop, settings: ControllerSettings, fastest: float) -> JointLoop:
-    """Return the loop with the highest such gains, up to ``fastest`` rad/s, that are robust."""
-    unit = _with_integral(replace(loop, kp=1.0, kd=2.0), settings, None)
+def robust_loop(bare: JointLoop, settings: ControllerSettings) -> JointLoop:
+    """Return the loop with the highest critically damped gains that are robust: the defaults."""
+    unit = _with_integral(replace(bare, kp=1.0, kd=2.0), settings, None)
     # The observer has a peak of its own, which no gain removes.
-    bound = ROBUST * (1.25 if loop.observer else 1.0)
-    return unit.slowed(largest(lambda speed: unit.slowed(speed).sensitivity <= bound, fastest))
+    bound = ROBUST * (1.25 if bare.observer else 1.0)
+    return unit.slowed(largest(lambda speed: unit.slowed(speed).sensitivity <= bound, _FASTEST))
+
+
+def given_loops(robot: Robot, settings: ControllerSettings, default: JointLoop) -> list[JointLoop]:
+    """Take each joint's gains from the settings, else from the robot file, else the default's."""
+    loops = []
+    for role, joint in enumerate(robot.joints):
+        kp = settings.kp[role] if settings.kp else joint.kp or default.kp
+        kd = settings.kd[role] if settings.kd else joint.kd or 2 * math.sqrt(kp)
+        loops.append(_with_integral(replace(default, kp=float(kp), kd=float(kd)), settings, role))
+    return loops
 
 
 def choose_loops(
@@ -65,25 +78,31 @@ def choose_loops(
 ) -> tuple[list[JointLoop], tuple[str, ...]]:
     """Return each joint's loop, and warnings.
 
-    Gains in the settings are used as they are. Those of the robot file are slowed if the loop
-    cannot bear them, and those that nobody gave follow from the rate and the expected delay.
+    Gains in the settings are used as they are. The robot file's give way to the defaults where
+    the loop cannot bear them.
     """
-    bare = bare_loop(robot, settings, period_ns / 1e9)
-    default = critically_damped(bare, settings, _FASTEST)
-    loops, warnings = [], []
-    for role, joint in enumerate(robot.joints):
-        kp = settings.kp[role] if settings.kp else joint.kp or default.kp
-        kd = settings.kd[role] if settings.kd else joint.kd or 2 * math.sqrt(kp)
-        loop = _with_integral(replace(bare, kp=float(kp), kd=float(kd)), settings, role)
-        if joint.name and loop.sensitivity > RINGING:
-            doubt = f"the gains of {joint.name} ({_describe(loop)}) {_trouble(loop)}"
-            if settings.kp or settings.kd or settings.ki:
-                warnings.append(f"{doubt}; `scara tune` proposes others")
-            else:
-                loop = _tamed(loop, default)
-                warnings.append(f"{doubt}, so {_describe(loop)} are used")
-        loops.append(loop)
+    default = robust_loop(bare_loop(robot, settings, period_ns / 1e9), settings)
+    loops = given_loops(robot, settings, default)
+    troubles, remedy = doubts(robot, loops), "; `scara tune` proposes others"
+    if not (settings.kp or settings.kd or settings.ki):
+        loops = [default if loop.sensitivity > RINGING else loop for loop in loops]
+        remedy = f", so the defaults are used ({describe_gains(default)})"
+    warnings = [text + remedy for text in troubles]
+    if (settings.integral or settings.ki) and settings.law != _INTEGRATING:
+        warnings.append(f"only {_INTEGRATING} has integral action, so {settings.law} ignores it")
     return loops, tuple(warnings)
+
+
+def doubts(robot: Robot, loops: list[JointLoop]) -> list[str]:
+    """Return what is wrong with the joints' gains, once for all joints that share a trouble."""
+    troubled = defaultdict(list)
+    for name, loop in zip(robot.joint_names, loops, strict=False):
+        if loop.sensitivity > RINGING:
+            timing = describe_timing(loop)
+            troubled[f"would be {verdict(loop)} {timing}"].append(
+                f"{name} ({describe_gains(loop)})"
+            )
+    return [f"the gains of {', '.join(names)} {trouble}" for trouble, names in troubled.items()]
 
 
 def gains_of(loops: list[JointLoop]) -> Gains:
@@ -92,7 +111,7 @@ def gains_of(loops: list[JointLoop]) -> Gains:
 
 
 def _with_integral(loop: JointLoop, settings: ControllerSettings, role: int | None) -> JointLoop:
-    if settings.law != "computed-torque":
+    if settings.law != _INTEGRATING:
         return loop
     if settings.ki and role is not None:
         return replace(loop, ki=settings.ki[role])
@@ -101,21 +120,19 @@ def _with_integral(loop: JointLoop, settings: ControllerSettings, role: int | No
     return replace(loop, ki=0.3 * loop.kp**2 / max(loop.kd, 2 * loop.kp**0.5) if wanted else 0.0)
 
 
-def _tamed(loop: JointLoop, default: JointLoop) -> JointLoop:
-    """Return the default gains, but none higher than was asked for."""
-    return default.slowed(min(math.sqrt(loop.kp / default.kp), 1.0))
+def verdict(loop: JointLoop) -> str:
+    """Return how the loop fares in a few words, with and without measured velocities."""
+    estimated, measured = (
+        "stable" if peak <= RINGING else "barely stable" if math.isfinite(peak) else "unstable"
+        for peak in (loop.sensitivity, replace(loop, position_only=False).sensitivity)
+    )
+    return measured if measured in (estimated, "unstable") else f"{estimated} on positions alone"
 
 
-def _trouble(loop: JointLoop) -> str:
-    timing = f"at {1 / loop.period:.4g} Hz"
-    timing += f" with a delay of {loop.delay * 1e3:.3g} ms" if loop.delay else ""
-    measured = replace(loop, position_only=False)
-    if not measured.stable:
-        return f"would be unstable {timing}"
-    verdict = "would ring" if loop.stable else "would be unstable"
-    unless = " unless velocities are measured" if measured.sensitivity <= RINGING else ""
-    return f"{verdict} {timing}{unless}"
+def describe_timing(loop: JointLoop) -> str:
+    delay = f" with a delay of {loop.delay * 1e3:.3g} ms" if loop.delay else ""
+    return f"at {1 / loop.period:.4g} Hz{delay}"
 
 
-def _describe(loop: JointLoop) -> str:
+def describe_gains(loop: JointLoop) -> str:
     return f"kp {loop.kp:.4g}, kd {loop.kd:.4g}" + (f", ki {loop.ki:.4g}" if loop.ki else "")

@@ -81,17 +81,3 @@ def directions(model: Model, vd: Vector, ad: Vector) -> Vector:
         clamp(v[2] * (1 / _SLIDING), -1.0, 1.0),
         clamp(v[3] * (1 / _SLIDING), -1.0, 1.0),
     )
-
-
-def unsettled(model: Model, q: Vector, qd: Vector, vd: Vector) -> Vector:
-    """Return 0 for each joint that rests within the dead band, and 1 for the others.
-
-    Friction holds such a joint, so integrating its error or its noise would only drift.
-    """
-    band = model.dead_band
-    return (
-        1.0 if abs(vd[0]) > RESTING or abs(qd[0] - q[0]) > band else 0.0,
-        1.0 if abs(vd[1]) > RESTING or abs(qd[1] - q[1]) > band else 0.0,
-        1.0 if abs(vd[2]) > RESTING or abs(qd[2] - q[2]) > band else 0.0,
-        1.0 if abs(vd[3]) > RESTING or abs(qd[3] - q[3]) > band else 0.0,
-    )

@@ -23,15 +23,11 @@ class ModelBuilder:
         self, robot: Robot, load: Load, settings: ControllerSettings, period_ns: int
     ) -> None:
         self._constants = LoadedConstants(robot)
-        loops, self.warnings = choose_loops(robot, settings, period_ns)
-        self.gains = gains_of(loops)
+        self.loops, self.warnings = choose_loops(robot, settings, period_ns)
+        self.gains = gains_of(self.loops)
         period, k = period_ns / 1e9, robot.dynamics(load)
         dry = tuple(float(joint.coulomb_friction) for joint in robot.joints)
-        self._fixed = (
-            period,
-            settings.expected_delay,
-            settings.dead_band,
-        )
+        self._fixed = period, settings.expected_delay, settings.dead_band
         self._joints = (
             tuple(float(joint.effort_limit) for joint in robot.joints),
             dry if settings.friction_compensation else REST,

@@ -1,7 +1,7 @@
 """Runs of one motion in closed loop: prepared once, then cheap for each load, plant and gains."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -11,6 +11,7 @@ from lagrange_dynamics.compiler import quickest
 from lagrange_dynamics.plant import divergence
 from scara_control.control import supervision
 from scara_control.control.estimation import observer_pole
+from scara_control.control.gains import doubts
 from scara_control.control.law import Gains
 from scara_control.control.laws import find_law
 from scara_control.control.reference import table
@@ -129,6 +130,19 @@ class ClosedLoop:
             dict(zip(self.law.estimate_names, estimates, strict=False)),
             (parts[0] if len(parts) == 1 else np.concatenate(parts)) if keep_rows else None,
         )
+
+    def delay_warnings(self) -> list[str]:
+        """Return what the simulated arm's delay does to gains that did not expect it."""
+        plant = self._experiment.settings.plant
+        delay = plant.delay + plant.jitter / 2 + plant.motor_lag
+        if self.warnings or not delay:
+            return []
+        loops = [
+            replace(loop, delay=delay, position_only=plant.position_only)
+            for loop in self._models.loops
+        ]
+        remedy = "as in this plant; set the controller's expected_delay"
+        return [f"{text}, {remedy}" for text in doubts(self._experiment.robot, loops)]
 
     def _share(self, array: Array) -> Any:
         """Python reads its own floats from a memoryview, which are quicker than NumPy's."""

@@ -37,5 +37,5 @@ def simulate(experiment: Experiment, motion: Motion, progress: Progress = no_pro
     )
     estimates = dict(zip(loop.law.estimate_names, rows[:, ticks.ESTIMATES :].T, strict=False))
     log = RunLog(task, joints, position, velocity, effort, fault=run.fault)
-    law = settings.controller.law
-    return with_controller(log, robot, law, measured, commanded, estimates, loop.warnings)
+    law, warnings = settings.controller.law, [*loop.warnings, *loop.delay_warnings()]
+    return with_controller(log, robot, law, measured, commanded, estimates, warnings)

@@ -8,6 +8,8 @@ if TYPE_CHECKING:
     from scara_control.control.law import Law
 
 LAW_NAMES = tuple(module.name.replace("_", "-") for module in pkgutil.iter_modules(__path__))
+WITH_INTEGRAL = "computed-torque+integral"
+VARIANT_NAMES = tuple(sorted((*LAW_NAMES, WITH_INTEGRAL)))
 
 
 def find_law(name: str) -> "Law":

@@ -13,8 +13,8 @@ from the slide's row, where gravity always excites m, and d is what remains in e
 
 from typing import NamedTuple
 
-from lagrange_dynamics.tuples import clamp
-from scara_control.control.law import RESTING, Law, Model, corrected, directions, unsettled
+from lagrange_dynamics.tuples import clamp, replaced
+from scara_control.control.law import RESTING, Law, Model, corrected, directions
 from scara_control.model.generated_dynamics import inverse_dynamics
 from scara_control.model.kinematics import REST, SLIDE, Vector
 from scara_control.model.robot import GRAVITY
@@ -26,6 +26,8 @@ _MASS_RATE = 20.0
 _FIRST_MASS_VARIANCE = 50.0
 _FIRST_FRICTION_VARIANCE = 50.0
 _FRICTION_DRIFT = 10.0
+# A slide that has settled within the dead band must leave this many before learning resumes.
+_WAKING = 5.0
 _VERTICAL = (0.0, 0.0, 1.0, 0.0)
 # The heaviest load, as a multiple of the slide's own inertia, if its effort has no limit.
 _HEAVIEST = 100.0
@@ -43,6 +45,8 @@ class Belief(NamedTuple):
 
 class Memory(NamedTuple):
     started: bool
+    # The slide rests at its setpoint, and nothing is learnt.
+    asleep: bool
     belief: Belief
     # The filtered r, Y and the slide's s.
     missed: Vector
@@ -61,20 +65,23 @@ def step(
     """``τ = B(q) y + n(q, v) + m Y(q, v, y) + (F + f) s + d``, with y as in computed torque."""
     h, lag = model.period, minus(vd, v)
     belief, missed, per_kilogram = memory.belief, memory.missed, memory.per_kilogram
-    sliding = memory.sliding
+    band = model.dead_band * (_WAKING if memory.asleep else 1.0)
+    sliding, asleep = memory.sliding, abs(vd[SLIDE]) <= RESTING and abs(qd[SLIDE] - q[SLIDE]) < band
     if memory.started:
         # Differencing the error, and not the velocity, is harmless when a state was skipped.
         a = advance(memory.ad, minus(memory.lag, lag), 1 / h)
         needed, unit = _efforts(model, advance(q, v, -h / 2), advance(v, a, -h / 2), a)
-        share, unexplained = model.gains.observer * h, minus(memory.effort, needed)
+        unexplained, share = minus(memory.effort, needed), model.gains.observer * h
+        # Cancelling the friction that holds a resting joint would make it hunt. So there, only the
+        # estimated weight counts as missed, and no weight turns the arm.
         if max(abs(vd[0]), abs(vd[1]), abs(vd[3])) <= RESTING:
-            # No weight turns these joints. Cancelling the friction that holds them would hunt.
             unexplained, unit = times(unexplained, _VERTICAL), times(unit, _VERTICAL)
-        awake = (1.0, 1.0, unsettled(model, q, qd, vd)[SLIDE], 1.0)
-        missed = advance(missed, times(awake, minus(unexplained, missed)), share)
-        per_kilogram = advance(per_kilogram, times(awake, minus(unit, per_kilogram)), share)
+        if asleep:
+            unexplained = replaced(unexplained, SLIDE, belief.mass * unit[SLIDE])
+        missed, per_kilogram = blend(missed, unexplained, share), blend(per_kilogram, unit, share)
         sliding += share * (memory.direction - sliding)
-        belief = _learn(model, belief, missed[SLIDE], per_kilogram[SLIDE], sliding)
+        if not asleep:
+            belief = _learn(model, belief, missed[SLIDE], per_kilogram[SLIDE], sliding)
 
     s = directions(model, vd, ad)
     needed, unit = _efforts(model, q, v, corrected(model.gains, q, v, qd, vd, ad))
@@ -87,7 +94,9 @@ def step(
     arrived = h / (h + model.delay) if memory.started else 1.0
     acting = blend(memory.effort, minus(effort, dry), arrived)
     direction = memory.direction + arrived * (s[SLIDE] - memory.direction)
-    return effort, Memory(True, belief, missed, per_kilogram, sliding, acting, direction, ad, lag)
+    return effort, Memory(
+        True, asleep, belief, missed, per_kilogram, sliding, acting, direction, ad, lag
+    )
 
 
 def _efforts(model: Model, q: Vector, v: Vector, a: Vector) -> tuple[Vector, Vector]:
@@ -129,7 +138,7 @@ def estimate(model: Model, memory: Memory) -> Vector:
 _UNSURE = Belief(0.0, 0.0, _FIRST_MASS_VARIANCE, 0.0, _FIRST_FRICTION_VARIANCE)
 LAW = Law(
     step,
-    start=Memory(False, _UNSURE, REST, REST, 0.0, REST, 0.0, REST, REST),
+    start=Memory(False, False, _UNSURE, REST, REST, 0.0, REST, 0.0, REST, REST),
     estimate=estimate,
     estimate_names=("payload", "slide_friction"),
 )

@@ -1,9 +1,13 @@
 """Inverse dynamics, with integral action and friction compensation where they are asked for."""
 
-from scara_control.control.law import Law, Model, corrected, directions, unsettled
+from lagrange_dynamics.tuples import clamp
+from scara_control.control.law import RESTING, Law, Model, corrected, directions
 from scara_control.model.generated_dynamics import inverse_dynamics
 from scara_control.model.kinematics import REST, Vector
-from scara_control.model.vectors import advance, minus, reaches, saturate, times
+from scara_control.model.vectors import advance, reaches, saturate, times
+
+# A larger error, in rad or m, is a transient. Integrating all of it would cause an overshoot.
+_LARGEST_ERROR = 0.01
 
 
 def step(
@@ -24,9 +28,21 @@ def step(
             # One saturated joint disturbs all others, so all integrals stop, and slowly let go.
             integral = advance(integral, integral, -model.period)
         else:
-            error = times(minus(qd, q), unsettled(model, q, qd, vd))
+            error = (
+                _counted(qd[0] - q[0], vd[0], model.dead_band),
+                _counted(qd[1] - q[1], vd[1], model.dead_band),
+                _counted(qd[2] - q[2], vd[2], model.dead_band),
+                _counted(qd[3] - q[3], vd[3], model.dead_band),
+            )
             integral = advance(integral, times(ki, error), model.period)
     return saturate(wanted, model.effort_limits), integral
+
+
+def _counted(error: float, speed: float, dead_band: float) -> float:
+    """Friction holds a joint that rests within the dead band, so its integral would only drift."""
+    if abs(speed) <= RESTING and abs(error) < dead_band:
+        return 0.0
+    return clamp(error, -_LARGEST_ERROR, _LARGEST_ERROR)
 
 
 LAW = Law(step, start=REST)
