@@ -105,6 +105,11 @@ def test_model_errors_fill_their_bound_and_spare_the_load(robot):
     assert 0.8 <= ratios.min() < 0.85 < 1.15 < ratios.max() <= 1.2
 
 
+def test_the_load_factor_scales_a_load_that_is_picked_up(robot):
+    arm = ArmBuilder(robot, PERIOD).build(Load(2.0, (0.1, 0.0), 0.3), PlantSettings(load_factor=2))
+    assert_allclose(arm.k, robot.dynamics(Load(4.0, (0.1, 0.0), 0.6)))
+
+
 def test_the_brakes_stop_a_moving_arm_and_hold_it(robot):
     plant = make_plant(robot, None, load_settings("realistic").plant, POSE, PERIOD)
     applied(plant, [200] * 100)

@@ -51,6 +51,9 @@ class PlantSettings:
         minimum=0,
         maximum=0.9,
     )
+    load_factor: float = setting(
+        1.0, "Each true load, as a multiple of the one that is stated", minimum=0, maximum=100
+    )
     push: tuple[float, ...] | None = setting(
         None, "A force on the tool along x, y and z, in N", minimum=-1e6, maximum=1e6, length=3
     )

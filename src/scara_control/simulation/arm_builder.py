@@ -42,6 +42,8 @@ class ArmBuilder:
         self._real = tuple(float(bool(joint.name)) for joint in robot.joints)
 
     def build(self, load: Load, settings: PlantSettings) -> Arm:
+        factor = settings.load_factor
+        load = Load(factor * load.mass, load.centre, factor * load.inertia)
         robot, k = self._robot, self._constants.of(load)
         added = settings.coulomb_friction or REST
         dry = [
