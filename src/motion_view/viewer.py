@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import dataclasses
 import importlib.metadata
+import importlib.util
 import os
 import pickle
 import re
@@ -110,12 +111,12 @@ def view(folder: Path, port: int) -> None:
 
 
 def _require_viser(place: str) -> None:
-    found = "0"
-    with suppress(importlib.metadata.PackageNotFoundError):
-        found = importlib.metadata.version("viser")
+    advice = "needs the extra 'view': pip install 'scara_control[view]'"
+    if importlib.util.find_spec("viser") is None:
+        raise InputError(place, advice)
+    found = importlib.metadata.version("viser")
     if tuple(map(int, re.findall(r"\d+", found))) < _OLDEST_VISER:
-        old = "" if found == "0" else f"Viser {found} is too old; "
-        raise InputError(place, f"{old}needs the extra 'view': pip install 'scara_control[view]'")
+        raise InputError(place, f"Viser {found} is too old; this {advice}")
 
 
 def _open_browser(address: str) -> None:
