@@ -10,7 +10,6 @@ from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
 import numpy as np
-from scipy.spatial.transform import Rotation
 
 from experiment_io.errors import InputError
 from motion_view.stage import Array, Trace
@@ -60,11 +59,11 @@ class Linkage:
         for joint in self.joints:
             poses[joint.child] = poses[joint.parent] @ joint.origin
             if joint.column is not None:
-                motion, step = still.copy(), np.outer(positions[:, joint.column], joint.axis)
+                motion, q = still.copy(), positions[:, joint.column]
                 if joint.slides:
-                    motion[:, :3, 3] = step
+                    motion[:, :3, 3] = np.outer(q, joint.axis)
                 else:
-                    motion[:, :3, :3] = Rotation.from_rotvec(step).as_matrix()
+                    motion[:, :3, :3] = _rotations(joint.axis, q)
                 poses[joint.child] = poses[joint.child] @ motion
         return poses
 
@@ -78,7 +77,8 @@ class Linkage:
 
 def origin_of(element: Element) -> Array:
     pose = np.eye(4)
-    pose[:3, :3] = Rotation.from_euler("xyz", numbers(element, "origin", "rpy")).as_matrix()
+    roll, pitch, yaw = map(_rotations, np.eye(3), numbers(element, "origin", "rpy"))
+    pose[:3, :3] = yaw @ pitch @ roll
     pose[:3, 3] = numbers(element, "origin", "xyz")
     return pose
 
@@ -91,6 +91,12 @@ def numbers(element: Element, path: str, attribute: str, default: str = "0 0 0")
     if len(values) != len(default.split()) or not np.isfinite(values).all():
         raise ValueError(f"{attribute} is '{text}'")
     return values
+
+
+def _rotations(axis: Array, angles: Array) -> Array:
+    """Rodrigues' formula, for a unit axis. Importing SciPy's would slow every command's start."""
+    cross, angles = np.cross(np.eye(3), axis), np.asarray(angles)[..., None, None]
+    return np.asarray(np.eye(3) + np.sin(angles) * cross + (1 - np.cos(angles)) * cross @ cross)
 
 
 def _joint(element: Element, names: Sequence[str]) -> Joint:

@@ -14,6 +14,11 @@ SYSTEMS = {
     "cart_pendulum": ("cart_pendulum_sim", "swing-up"),
     "horseshoe": ("horseshoe_sim",),
 }
+# Drawn in software at full rate, a page would take every core.
+FEW_FRAMES = """
+    window.requestAnimationFrame = draw => setTimeout(() => draw(performance.now()), 300);
+    window.cancelAnimationFrame = clearTimeout;
+"""
 
 
 def require(found, what):
@@ -71,6 +76,7 @@ def page(browser):
     """A page that fails its test by a script's error, or by asking for anything from outside."""
     context = browser.new_context(viewport={"width": 720, "height": 400})
     context.set_default_timeout(120_000)
+    context.add_init_script(FEW_FRAMES)
     page, problems = context.new_page(), []
     outside = re.compile(r"^(?!(http|ws)://127\.0\.0\.1:|file:|data:|blob:)")
     context.route(outside, lambda route: (problems.append(route.request.url), route.abort()))

@@ -53,16 +53,19 @@ def topic_of(plugin):
 
 
 def check_plugin(probe, plugin, writes=False):
-    from rclpy.qos import QoSCompatibility, qos_check_compatible
-
+    """Open the topic as RViz would, and wait for DDS to match it."""
     (topic, ours), node = topic_of(plugin), probe.node
     find = node.get_subscriptions_info_by_topic if writes else node.get_publishers_info_by_topic
     (peer,) = probe.until(lambda: find(f"{probe.namespace}/{topic}"))
     assert peer.topic_type == TYPES[plugin["Class"]]
-    pair = (ours, peer.qos_profile) if writes else (peer.qos_profile, ours)
-    assert qos_check_compatible(*pair)[0] != QoSCompatibility.ERROR, topic
     # A volatile reader matches a latched topic too, but misses what came before RViz started.
     assert ours.durability == peer.qos_profile.durability, topic
+    package, _, name = peer.topic_type.split("/")
+    kind = getattr(importlib.import_module(f"{package}.msg"), name)
+    if writes:
+        probe.until(node.create_publisher(kind, topic, ours).get_subscription_count)
+    else:
+        probe.until(node.create_subscription(kind, topic, lambda _: None, ours).get_publisher_count)
 
 
 def check_frames(probe, layout, urdf):
