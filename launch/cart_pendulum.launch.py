@@ -7,7 +7,7 @@ from launch.actions import DeclareLaunchArgument, OpaqueFunction
 
 from cart_pendulum_sim.model.urdf import ROOT_FRAME, make_urdf
 from cart_pendulum_sim.options import OPTIONS, flag
-from cart_pendulum_sim.settings import SWING_UP, TASKS
+from cart_pendulum_sim.settings import NAMESPACE, SWING_UP, TASKS
 from cart_pendulum_sim.simulation.experiment import Experiment
 from cart_pendulum_sim.simulation.graph import describe_graph
 from experiment_io.shipped import shipped
@@ -31,7 +31,7 @@ def generate_launch_description() -> LaunchDescription:
                 DeclareLaunchArgument(name, default_value="", description=option.help)
                 for name, option in OPTIONS.items()
             ),
-            *launching.shared_arguments("cart_pendulum"),
+            *launching.shared_arguments(NAMESPACE),
             OpaqueFunction(function=start),
         ]
     )

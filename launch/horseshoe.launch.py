@@ -9,7 +9,7 @@ from experiment_io.settings import declarations
 from experiment_io.shipped import shipped
 from experiment_io.text import parse_number
 from horseshoe_sim.model.urdf import ROOT_FRAME, scene_urdf
-from horseshoe_sim.settings import ThrowSettings
+from horseshoe_sim.settings import NAMESPACE, ThrowSettings
 from horseshoe_sim.simulation.experiment import Experiment
 from plant_ros import launching
 
@@ -23,7 +23,7 @@ def generate_launch_description() -> LaunchDescription:
         DeclareLaunchArgument(name, default_value=default, description=description)
         for name, default, description in arguments
     ]
-    shared = launching.shared_arguments("horseshoe")
+    shared = launching.shared_arguments(NAMESPACE)
     return LaunchDescription([*declared, *shared, OpaqueFunction(function=start)])
 
 
