@@ -104,6 +104,43 @@ def test_malformed_program(tmp_path, name, text, message):
         load_program(str(tmp_path / name))
 
 
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("moves: [{lime: a}]", "unknown key 'lime' .* did you mean 'line'"),
+        ("moves: [{line: prt}]", "unknown point 'prt'; did you mean 'part'"),
+        ("moves: [{line: part, joint: part}]", "'joint' does not go with 'line'; begin another"),
+        ("moves: [{joint: part, speed: 1}]", "'speed' does not go with 'joint'"),
+        ("moves: [{line: part, blend: 1, via: stop}]", "give blend or via, not both"),
+        ("moves: [{line: {point: part, z: 1}}]", "'z' does not go with point"),
+        ("moves: [{line: {x: 1, frame: bench}}]", "unknown frame 'bench'"),
+        ("moves: [{line: {yaw: 90}}]", "is 90 in degrees"),
+        ("moves: [{line: [1, 2]}]", r"must be \[x, y, z\]"),
+        ("moves: [{jump: part}]", "needs 'lift'"),
+        ("moves: [{jump: part, lift: 1, clear: 2}]", "clear must not be more than lift"),
+        ("moves: [{line: tray}]", "tray is a pallet"),
+        ("moves: [{line: {pallet: tray, index: 7}}]", "from 1 to 6, not 7"),
+        ("moves: [{repeat: 1.5, moves: [{dwell: 1}]}]", "repeat must be a whole number"),
+        ("moves: [{gripper: open}]", "not events alone"),
+        ("moves: [{line: part, payload: -1}]", "payload must not be negative"),
+        ("moves: [{line: part, jerk: 1, profile: trapezoid}]", "a trapezoid has no jerk limit"),
+        ("moves: &m [{repeat: 1, moves: *m}]", "nested too deeply"),
+        ("moves: [{joint: {joints: [0, 1]}}]", "joints needs 4 values: theta1, theta2, d3, theta4"),
+        ("moves: [{joint: {joints: {theta: 1}}}]", "no joint 'theta'; did you mean"),
+    ],
+)
+def test_malformed_moves(course, text, message):
+    places = "points: {part: [.8, 0, 0]}\n"
+    places += "pallets: {tray: {first: part, counts: [3, 2], pitch: [.1, .1]}}\n"
+    with pytest.raises(InputError, match=f"^a.yaml, line 3: .*{message}"):
+        prepare_motion(course, parse_program(places + text, "a.yaml"))
+
+
+def test_repeats_cannot_expand_without_bound():
+    with pytest.raises(InputError, match="limit of 100,000 moves"):
+        parse_program("moves: [{repeat: 999, moves: [{repeat: 999, moves: [dwell: 1]}]}]", "a")
+
+
 def test_a_program_travels_as_text_without_rounding(tmp_path):
     (tmp_path / "a.csv").write_text(
         'name,t,x_in,y_in,z_in,yaw°\n"é: ""b",0,1,2,3,\n,.1,4,5,6e-9,50'

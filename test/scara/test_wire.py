@@ -7,7 +7,9 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from experiment_io import InputError
+from scara_control.model.load import Event, Load
 from scara_control.nodes import wire
+from scara_control.nodes.wire_notes import read_note
 from scara_control.trajectory import Trajectory, tick_times
 
 pytestmark = pytest.mark.usefixtures("ros")
@@ -110,3 +112,53 @@ def test_a_lost_window_refuses_the_motion_once(lost, message):
         collector.add(windows[lost])
     assert not any(collector.add(window) for window in windows[lost + 1 :])
     assert collector.add(wire.Window(0, motion)), "stamp 0 is a whole motion"
+
+
+EVENTS = (
+    Event(0.0, "öffnen"),
+    Event(0.1, None, Load(0.1 + 0.2), Load(0.0)),
+    Event(0.349, "close", Load(2.0, (0.01, -0.02), 0.3), Load(2.0)),
+)
+
+
+def test_events_arrive_with_their_joint_setpoints():
+    from rclpy.serialization import deserialize_message, serialize_message
+    from trajectory_msgs.msg import JointTrajectory
+
+    from scara_control.nodes.windows import WindowCollector, split
+
+    collector, names = WindowCollector("topic"), list("abcd")
+    for window in split(STAMP, random_motion(350), EVENTS):
+        message = deserialize_message(wire.encode_joints(window, names), JointTrajectory)
+        assert bool(message.header.frame_id) == bool(window.events)
+        received = collector.add(wire.decode_joints(serialize_message(message), names))
+    assert received.events == EVENTS
+
+
+@pytest.mark.parametrize("names", ["abc", "abcd"])
+def test_joints_events_and_load_arrive_with_their_task_setpoints(names):
+    from rclpy.serialization import deserialize_message, serialize_message
+    from trajectory_msgs.msg import MultiDOFJointTrajectory
+
+    from scara_control.nodes.windows import WindowCollector, split_task
+
+    collector, motion = WindowCollector("topic"), random_motion(350)
+    for window in split_task(STAMP, motion, EVENTS, motion, Load(1.5)):
+        data = wire.encode_task(window, "base", names)
+        message = deserialize_message(data, MultiDOFJointTrajectory)
+        for point in message.points[:1]:
+            assert message.joint_names == ["tool", *names]
+            values = [transform.translation.x for transform in point.transforms[1:]]
+            assert values == window.joints.position[0, : len(names)].tolist()
+        received = collector.add(wire.decode_task(serialize_message(message), "base", names))
+    assert (received.events, received.load) == (EVENTS, Load(1.5))
+    joints = np.array(Trajectory.join(received.joints).arrays[1:])
+    assert_array_equal(joints[..., : len(names)], np.array(motion.arrays[1:])[..., : len(names)])
+
+
+@pytest.mark.parametrize(
+    "note", ["{", '{"events": [{}]}', '{"events": [{"time": NaN}]}', '{"load": {"mass": -1}}']
+)
+def test_a_broken_note_is_an_error(note):
+    with pytest.raises(InputError, match="topic: its events cannot be read"):
+        read_note(note, "topic")

@@ -64,7 +64,8 @@ def advise(plan: Plan, drives: Drives, error: LimitError, period_ns: int) -> str
             return f"{trial.name} would fit in {duration:g} s, not {trial.duration:g} s"
     trial = _Trial(plan, timed[0], drives, period_ns)
     if blended and trial.fits(rounded=False):
-        return f"{trial.name} would fit without {moves[last - 1].via.kind.replace('exact', 'via')}"
+        early = moves[last - 1].via.kind == "anticipation"
+        return f"{trial.name} would fit {'without anticipation' if early else 'between stops'}"
     if acceleration := trial.hardest():
         return f"{trial.name} would fit with an acceleration of {acceleration:g} m/s²"
     if duration := trial.shortest(rounded=False, **_UNSTATED):

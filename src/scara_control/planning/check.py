@@ -1,6 +1,7 @@
 """Plan a program for a robot, and check the whole motion before anything moves."""
 
 import dataclasses
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -133,8 +134,9 @@ def _notes(plan: Plan, drives: Drives) -> list[str]:
     untimed = [m.step.style for m in path.moves if m.duration is None]
     if plan.fastest:
         notes.append(f"the timing is the fastest that the joints allow{drives.assumptions()}")
-        if any(style.s_curve for style in styles):
-            notes.append("the fastest timing does not limit the jerk")
+        rates = (min(style.acceleration, style.yaw_acceleration) for style in styles)
+        if any(style.s_curve for style in styles) or math.isfinite(min(rates)):
+            notes.append("it keeps the program's path and speeds, but not its acceleration or jerk")
     elif any(style.speed_share is None for style in untimed):
         share = f"{DEFAULT_SHARE:.0%} of the limit that binds it"
         notes.append(f"each move without a time takes {share}{drives.assumptions()}")

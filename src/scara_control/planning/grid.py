@@ -43,7 +43,7 @@ class Grid:
         moving = ~timeline.path.still
         after = timeline.overlap * (moving & np.roll(moving, -1) & (timeline.overlap > 1e-5))
         before = np.roll(after, 1)
-        switches = np.column_stack((start + profiles.ramp_in, end - profiles.ramp_out))
+        switches = profiles.switches() + start[:, None]
         inner = np.column_stack((switches, np.roll(switches, 1, axis=0), start + before / 2))
         inner = np.sort(np.clip(inner, start[:, None], (start + before)[:, None]), axis=1)
         cuts = np.column_stack((start, inner, start + before, end - after))
@@ -60,6 +60,10 @@ class Grid:
 
     def __len__(self) -> int:
         return len(self.move)
+
+    def seconds(self, speeds: Array) -> Array:
+        """Return how long each interval takes, given the parameter's rate at its two ends."""
+        return np.asarray(2 * (self.high - self.low) / speeds.sum(axis=1))
 
     def split(self, counts: Indices, speeds: Array) -> tuple[Grid, Array]:
         """Cut the intervals into parts that take equal times, and return their speeds too."""

@@ -34,6 +34,12 @@ class Profiles:
         rise = np.where(self.rounding > 0, self.rounding * ramp, np.inf)
         return self.peak, acceleration, acceleration / rise
 
+    def switches(self) -> Array:
+        """Return for each move the six times between its ends at which its jerk may jump."""
+        shares = np.column_stack((self.rounding, 1 - self.rounding, np.ones(len(self.rounding))))
+        ending = self.duration[:, None] - self.ramp_out[:, None] * shares[:, ::-1]
+        return np.column_stack((self.ramp_in[:, None] * shares, ending))
+
     def at(self, moves: Indices, time: Array) -> tuple[Array, Array, Array]:
         """Return the share of the way, its rate and its acceleration, ``time`` into ``moves``.
 

@@ -6,7 +6,8 @@ import numpy as np
 
 from experiment_io.errors import InputError, RefusedError
 from scara_control.model.kinematics import Array
-from scara_control.planning.path import Path
+from scara_control.planning.moves import Lane
+from scara_control.planning.path import Lanes, Path
 from scara_control.planning.profile import Profiles, ramp_within, top_speed
 from scara_control.planning.program import Program
 
@@ -73,6 +74,17 @@ class Stated:
         speed, acceleration, jerk = profiles.peak_rates()
         powers = np.array([[1 / rate[3]] for rate in _RATES])
         return np.asarray(([speed, acceleration, acceleration, jerk] / self._bounds) ** powers)
+
+    def speed_use(self, path: Path, lanes: Lanes) -> Array:
+        """Return each row's share of its stated speed. In a blend the higher of the two counts."""
+        lead, blended, trail = lanes
+        use = lead.rate / self.speed[lead.move]
+        speeds = np.where(path.in_joints, math.inf, self._rates[0])
+        both = path.shapes.at(Lane(*(column[blended] for column in lead))) + path.shapes.at(trail)
+        together = np.linalg.norm(both[1, :, :3], axis=1)
+        together /= np.maximum(speeds[lead.move[blended]], speeds[trail.move])
+        use[blended] = np.max([use[blended], trail.rate / self.speed[trail.move], together], axis=0)
+        return np.asarray(use)
 
     def check_durations(self, period: float) -> None:
         """Refuse a stated duration that no profile can fill."""

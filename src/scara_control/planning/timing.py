@@ -23,6 +23,8 @@ _SHAPE_SAMPLES = np.linspace(0.0, 1.0, 9)
 # Each of a move's three phases is sampled this often, within these bounds.
 _SAMPLE_SECONDS, _FEWEST_SAMPLES, _MOST_SAMPLES = 0.012, 3, 80
 _MOST_ROUNDS, _NEAR_ENOUGH = 20, 1.002
+# What lies between the samples must fit too.
+_LARGEST_SHARE = 0.98
 _BLOCK = 50_000
 
 
@@ -34,7 +36,7 @@ def time_moves(path: Path, stated: Stated, drives: Drives, period_ns: int) -> Ti
     free = ~stated.timed & ~path.still
     least = np.maximum(_FEWEST_TICKS * period, stated.early + np.roll(stated.early, 1))
     duration, ramp_share = given, ramp / given
-    share = np.nan_to_num(stated.share, nan=DEFAULT_SHARE)
+    share = np.minimum(np.nan_to_num(stated.share, nan=DEFAULT_SHARE), _LARGEST_SHARE)
     if free.any():
         found, shape, rounded = _shapes(path, stated, drives, share, period)
         duration, ramp_share, rounding = np.where(
@@ -56,7 +58,7 @@ def time_moves(path: Path, stated: Stated, drives: Drives, period_ns: int) -> Ti
         stretch = _stretches(timeline, stated, drives, share, free)
         if stretch.max() <= _NEAR_ENOUGH and stated.stretches(timeline.profiles).max() < 1 + 1e-7:
             break
-        duration = duration * np.where(stretch > 1, stretch * (1 + 0.004 * round_**2), 1.0)
+        duration = duration * np.where(stretch > 1 + 1e-9, stretch * (1 + 0.004 * round_**2), 1.0)
     return timeline
 
 
@@ -106,7 +108,8 @@ def _stretches(
     phase, number = spread(counts * (length > 1e-8) * np.repeat(free, 3))
     # Where an acceleration jumps, both sides count.
     offsets = (length[phase] - 2e-9) * number / (counts[phase] - 1) + 1e-9
-    edge = np.concatenate([at + side for at in edges for side in (-1e-9, 1e-9)])
+    jumps = np.unique(np.concatenate((*edges, (profiles.switches() + start[:, None]).ravel())))
+    edge = np.concatenate((jumps - 1e-9, jumps + 1e-9))
     times = np.sort(np.concatenate((first[phase] + offsets, edge[edge > 0])))
 
     result, events = stated.stretches(profiles).max(axis=0), timeline.events
@@ -117,7 +120,8 @@ def _stretches(
         allowed[blended] = np.maximum(allowed[blended], share[trail.move])
         # Slowing a move cannot mend what its neighbour's stated duration breaks.
         counted[blended] &= (free + path.still)[trail.move] > 0
-        needed = drives.demands(motion, events, allowed).stretch() * counted
+        needed = drives.demands(motion, events, allowed).stretch()
+        needed = np.maximum(needed, stated.speed_use(path, lanes)) * counted
         np.maximum.at(result, lead.move, needed)
         np.maximum.at(result, trail.move, needed[blended])
     return np.where(free, result, 1.0)
