@@ -32,7 +32,9 @@ def random_program(seed):
         return dict(zip(("x", "y", "z", "yaw"), values.tolist(), strict=True))
 
     def move():
-        via = pick({}, {}, {"blend": 10 ** rng.uniform(-4, -1)}, {"anticipation": rng.uniform(0, 0.1)})
+        via = pick(
+            {}, {}, {"blend": 10 ** rng.uniform(-4, -1)}, {"anticipation": rng.uniform(0, 0.1)}
+        )
         pace = pick({}, {}, {}, {"duration": rng.uniform(0.4, 1.2)}, {"speed_share": pick(0.5, 1)})
         rates = pick({}, {}, {"speed": 0.8}, {"acceleration": 6}, {"acceleration": 8, "jerk": 90})
         joints = rng.uniform((-1, -2, 0.4, -3), (1, 2, 0.9, 3)).tolist()

@@ -1,6 +1,5 @@
 """The fastest timing of a path, on whole ticks, under the joints' limits and each moment's load."""
 
-
 import numpy as np
 
 from scara_control.model.kinematics import Array

@@ -51,6 +51,9 @@ class Lane(NamedTuple):
     rate: Array
     acceleration: Array
 
+    def of(self, rows: Indices) -> Lane:
+        return Lane(self.move[rows], self.share[rows], self.rate[rows], self.acceleration[rows])
+
     @staticmethod
     def steady(move: Indices, share: Array | float) -> Lane:
         """Return rows at a rate of 1, whose velocities are the derivatives along the path."""

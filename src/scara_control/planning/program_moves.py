@@ -4,7 +4,6 @@ import dataclasses
 import math
 from typing import Any
 
-from experiment_io.errors import InputError
 from experiment_io.yaml_document import MAX_DEPTH, Entry
 from scara_control.model.load import Event
 from scara_control.planning.program_places import Places, whole_number
@@ -62,9 +61,7 @@ class MoveReader:
             raise moves.error("moves is nested too deeply" if items else "moves is empty")
         for item in items:
             self._count += 1
-            if self._count > MAX_STEPS:
-                cause = f"has more than the limit of {MAX_STEPS:,} moves, repeats included"
-                raise InputError(item.source, cause)
+            _check_count(item, self._count)
             if id(item.node) not in self._fields:
                 self._fields[id(item.node)] = _kind_and_fields(item)
             self._item(item.place, *self._fields[id(item.node)], depth)
@@ -72,8 +69,10 @@ class MoveReader:
     def _item(self, place: str, kind: str, fields: Fields, depth: int) -> None:
         entry, places = fields[kind], self._places
         if kind == "repeat":
-            for _ in range(whole_number(entry)):
+            for left in reversed(range(whole_number(entry))):
+                before = self._count
                 self.read(fields["moves"], depth + 1)
+                _check_count(entry, self._count + left * (self._count - before))
         elif kind == "for_each":
             pallet = choose(entry, places.pallets, "pallet")
             name, outer = next(n for n, p in places.pallets.items() if p is pallet), places.points
@@ -129,6 +128,11 @@ class MoveReader:
                 raise fields["clear"].error("clear must not be more than lift")
             more |= {"lift": lift, "clear": clear}
         return Step(kind, place, target, read_style(fields, self._style, units), **more)
+
+
+def _check_count(item: Entry, count: int) -> None:
+    if count > MAX_STEPS:
+        raise item.error(f"this passes the limit of {MAX_STEPS:,} moves, repeats included")
 
 
 def _kind_and_fields(item: Entry) -> tuple[str, Fields]:

@@ -6,7 +6,6 @@ import numpy as np
 
 from experiment_io.errors import InputError, RefusedError
 from scara_control.model.kinematics import Array
-from scara_control.planning.moves import Lane
 from scara_control.planning.path import Lanes, Path
 from scara_control.planning.profile import Profiles, ramp_within, top_speed
 from scara_control.planning.program import Program
@@ -80,7 +79,7 @@ class Stated:
         lead, blended, trail = lanes
         use = lead.rate / self.speed[lead.move]
         speeds = np.where(path.in_joints, math.inf, self._rates[0])
-        both = path.shapes.at(Lane(*(column[blended] for column in lead))) + path.shapes.at(trail)
+        both = path.shapes.at(lead.of(blended)) + path.shapes.at(trail)
         together = np.linalg.norm(both[1, :, :3], axis=1)
         together /= np.maximum(speeds[lead.move[blended]], speeds[trail.move])
         use[blended] = np.max([use[blended], trail.rate / self.speed[trail.move], together], axis=0)

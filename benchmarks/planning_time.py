@@ -1,0 +1,57 @@
+"""Processor time from a program's text to its checked joint setpoints, as a share of the motion."""
+
+import statistics
+import time
+
+from long_programs import circle
+
+from scara_control.planning.loading import load_program
+from scara_control.planning.program import parse_program
+from scara_control.planning.table import parse_table
+from scara_control.simulation.experiment import Experiment
+from scara_control.simulation.motion import prepare_motion
+
+PALLETS = """
+points: {feeder: [0.72, -0.4, 0.15, 0]}
+pallets: {tray: {first: [0.72, 0.1, 0.1, 0.5], counts: [10, 10, 4], pitch: [0.015, 0.03, 0.05]}}
+start: feeder
+moves:
+  - for_each: tray
+    moves:
+      - {jump: tray, lift: 0.05, payload: 1}
+      - {line: {by: {z: 0.05}}, blend: 0.01}
+      - {joint: feeder, payload: 3}
+"""
+
+
+def dense(points: int) -> str:
+    """Return `circle` without times, as one blended path."""
+    rows = (row.split(",") for row in circle(points).splitlines()[1:])
+    lines = (f"- {{x: {x}, y: {y}, z: {z}, yaw: 0}}\n" for _, x, y, z, _ in rows)
+    return "blend: 0.0001\nspeed: 0.1\nwaypoints:\n" + "".join(lines)
+
+
+def main() -> None:
+    names = ("course", "cycle", "pallet", "circle")
+    cases = [(f"`{name}`", parse_program, load_program(name).to_yaml()) for name in names]
+    cases += [
+        ("400 parts to a pallet", parse_program, PALLETS),
+        ("10,000 stops, 1 mm apart", parse_table, circle(10_000)),
+        ("10,000 blends, 1 mm apart", parse_program, dense(10_000)),
+    ]
+    print("| Program | Its own timing | Planning | Fastest | Planning |\n|---|---|---|---|---|")
+    experiments = [Experiment.load(planner__timing=timing) for timing in ("program", "fastest")]
+    for name, parse, text in cases:
+        cells = []
+        for experiment in experiments:
+            seconds: list[float] = []
+            while len(seconds) < 5 and sum(seconds) < 2:
+                start = time.process_time()
+                duration = prepare_motion(experiment, parse(text, name)).plan.cycle_time
+                seconds.append(time.process_time() - start)
+            cells += [f"{duration:.4g} s", f"{statistics.median(seconds) / duration:.1%}"]
+        print(f"| {name} | {' | '.join(cells)} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()
