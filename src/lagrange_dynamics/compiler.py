@@ -40,12 +40,16 @@ def quickest(function: Function, python_seconds: float) -> Function:
         raise InputError(SWITCH, f"must be {', '.join(_CHOICES)} or unset, but is '{choice}'")
     if choice == "never" or (choice == "auto" and not _pays(function, python_seconds)):
         return function
-    if not available():
-        raise InputError(SWITCH, "compiling needs Numba: pip install 'scara_control[fast]'")
     with _lock:
         if function not in _loaded:
-            from lagrange_dynamics.numba_backend import translate
-
+            try:
+                from lagrange_dynamics.numba_backend import translate
+            except ImportError as error:
+                # Numba may also be there, and refuse this version of NumPy.
+                if choice == "auto":
+                    return function
+                cause = f"compiling needs Numba (pip install 'scara_control[fast]'): {error}"
+                raise InputError(SWITCH, cause) from None
             _loaded[function] = translate(cast(FunctionType, function), _anchor(function))
     return cast(Function, _loaded[function])
 
@@ -81,6 +85,8 @@ def _ingredients(value: Any, seen: set[Any]) -> Iterator[str]:
     if isinstance(value, FunctionType) and value not in seen:
         seen.add(value)
         yield value.__qualname__ + _checksum(value.__code__.co_filename)
+        # The file may have been edited since it was imported.
+        yield value.__code__.co_code.hex()
         for name, used in references(value).items():
             parts = members(used, value) if isinstance(used, ModuleType) else {name: used}
             for part in parts.values():
@@ -89,6 +95,8 @@ def _ingredients(value: Any, seen: set[Any]) -> Iterator[str]:
         yield repr(value)
     elif isinstance(value, type):
         yield repr(getattr(value, "_fields", value))
+    elif hasattr(value, "tobytes"):
+        yield value.tobytes().hex()
 
 
 @functools.cache

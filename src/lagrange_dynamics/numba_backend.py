@@ -19,6 +19,8 @@ _INNER = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "forceinline": T
 
 def translate(function: FunctionType, anchor: Path | None) -> Any:
     """Return the compiled function, whose machine code is kept beside ``anchor``."""
+    if numba.config.DISABLE_JIT:
+        return function
     # Joints go through the same arithmetic, so packing them into vectors saves a sixth.
     numba.config.SLP_VECTORIZE = 1
     twin = _twin(function, {})

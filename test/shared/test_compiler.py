@@ -73,7 +73,8 @@ def test_without_numba(monkeypatch):
     def plain():
         pass
 
-    monkeypatch.setattr(compiler, "available", lambda: False)
+    monkeypatch.setitem(sys.modules, "numba", None)
+    monkeypatch.delitem(sys.modules, "lagrange_dynamics.numba_backend", raising=False)
     monkeypatch.delenv(compiler.SWITCH, raising=False)
     assert compiler.quickest(plain, 1e6) is plain
     for choice, message in (("always", r"scara_control\[fast\]"), ("yes", "must be auto, always")):
