@@ -16,7 +16,8 @@ from scara_control.settings.controller import ControllerSettings
 # Default error dynamics are critically damped, at this many rad/s at most. Faster ones would need
 # a stiffer arm and finer encoders than can be taken for granted.
 _FASTEST = 50.0
-_FASTEST_OBSERVER = 100.0
+# A faster observer tracks little better, and bears less delay that nobody told it of.
+_FASTEST_OBSERVER = 60.0
 _INTEGRATING = "computed-torque"
 # Default gains keep the loop's sensitivity under the first. A robot file's may reach the second.
 ROBUST, RINGING = 1.6, 4.0

@@ -73,9 +73,9 @@ def _columns(outcomes: Outcomes) -> dict[str, Array]:
 
 def _table(summaries: Mapping[str, dict[str, Any]]) -> list[list[str]]:
     joints = list(next(iter(summaries.values()))["peak_effort"])
-    rows = [["Law", "RMS error", "Peak error", *(f"Peak {j}" for j in joints), "Saturated ticks"]]
+    rows = [["Law", "RMS (mm)", "Peak (mm)", *(f"Peak {j}" for j in joints), "Saturated ticks"]]
     for name, summary in summaries.items():
-        errors = (format_length(summary[key]) for key in ("rms_error_m", "peak_error_m"))
+        errors = (f"{summary[key] * 1e3:.3f}" for key in ("rms_error_m", "peak_error_m"))
         efforts = (f"{summary['peak_effort'][joint]:.3g}" for joint in joints)
         label = f"{name} (stopped early)" if summary["fault"] else name
         rows.append([label, *errors, *efforts, str(summary["saturated_ticks"])])
