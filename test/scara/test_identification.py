@@ -70,6 +70,12 @@ def course_log(robot, seed=0, payload=5.0, amplitudes=(1.2, 0.9, 0.3, 3.0)):
     return q, predicted(robot, q, v, a, payload) + COULOMB * np.sign(v)
 
 
+@pytest.fixture(autouse=True)
+def no_report(monkeypatch):
+    """Drawing takes longer than fitting, and test_identification_loop.py draws one."""
+    monkeypatch.setattr("scara_control.reports.identification.identification_report", lambda *_: "")
+
+
 @pytest.fixture
 def bare_course(tmp_path, course_urdf):
     (tmp_path / "bare.urdf").write_text(stripped(course_urdf))
@@ -169,13 +175,14 @@ def test_intervals_cover_the_textbook_values_and_the_delay_is_found(robot, bare_
         "damping.d3": 25,
         "coulomb_friction.theta2": COULOMB[1],
     }
-    misses = []
+    misses, delays = [], []
     for seed in range(6):
         q, tau = noisy(*course_log(robot, seed), seed)
         fit = fit_arm(bare_course, Recording("log", TIME[:-4], q[:-4], tau[4:]), 0.0, 0.02)
-        assert fit.delay == pytest.approx(0.008, abs=0.001)
+        delays.append(fit.delay)
         found = {finding.parameter.name: finding for finding in fit.findings}
         misses += [(found[n].value - x) / found[n].interval for n, x in textbook.items()]
+    assert np.mean(delays) == pytest.approx(0.008, abs=0.0005)
     assert np.mean(np.abs(misses) <= 1) >= 0.85
     # Nor are they so wide as to say nothing: the errors' deviation is ideally 1 / 1.96 of them.
     assert np.std(misses) > 0.25
@@ -191,12 +198,13 @@ def test_a_joint_that_never_moves_is_reported_as_undetermined(robot, bare_course
     assert any("theta4: no motion in the held-out data" in note for note in doubts(fit))
 
 
-def test_the_held_out_error_shows_a_load_that_changed(robot, bare_course):
+def test_what_is_held_out_does_not_reach_the_fit(robot, bare_course):
     (q, before), (_, after) = (course_log(robot, payload=mass) for mass in (0.0, 10.0))
-    tau = np.where(TIME[:, None] < 9.2, before, after)
+    # The second twelfth of the motion is held out.
+    tau = np.where(np.abs(TIME[:, None] - 1.65) < 0.3, after, before)
     fit = fit_arm(bare_course, Recording("log", TIME, q, tau), 0.0, 0.02)
     assert fit.fitted.shares.max() < 0.01
-    assert fit.held_out.shares[2] > 0.3
+    assert fit.held_out.shares[2] > 0.2
     assert "poorly" in doubts(fit)[0]
 
 

@@ -214,3 +214,10 @@ links:
   payload: {mass: 5, centre: [0, 0, 0], inertia: 0}""",
     )
     assert_allclose(mended.dynamics(), load(course_urdf).dynamics(), rtol=0, atol=1e-12)
+
+
+def test_coulomb_friction_comes_from_the_robot_yaml(load, course_urdf):
+    robot = load(course_urdf, "joints: {d3: {coulomb_friction: 9}}")
+    assert [joint.coulomb_friction for joint in robot.joints] == [0, 0, 9, 0]
+    with pytest.raises(InputError, match="line 2: coulomb_friction must not be negative"):
+        load(course_urdf, "joints: {d3: {coulomb_friction: -1}}")

@@ -1,11 +1,23 @@
 """The commands that find a robot's dynamics from its motion."""
 
+import math
 from typing import Any
 
 import click
 
 from experiment_io.command_line import Decorator, execute, options, out_option
 from scara_control.cli.options import robot_options
+
+
+class _Range(click.FloatRange):
+    """Click's own lets NaN through."""
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        number = super().convert(value, param, ctx)
+        if math.isnan(number):
+            self.fail("must be a number.", param, ctx)
+        return number
+
 
 _common_options = options(
     out_option,
@@ -25,7 +37,7 @@ _common_options = options(
 
 
 def _share(*names: str, default: float, help: str) -> Decorator:
-    kind = click.FloatRange(0.05, 1)
+    kind = _Range(0.05, 1)
     return click.option(
         *names, type=kind, default=default, show_default=True, metavar="SHARE", help=help
     )
@@ -35,7 +47,7 @@ def _share(*names: str, default: float, help: str) -> Decorator:
 @_common_options
 @click.option(
     "--duration",
-    type=click.FloatRange(2, 600),
+    type=_Range(2, 600),
     default=30,
     show_default=True,
     metavar="SECONDS",
@@ -63,12 +75,12 @@ def excite(**arguments: Any) -> None:
 @click.option(
     "--validate",
     metavar="LOG",
-    help="Another log, with the same load, to test on. [default: the last quarter of LOG]",
+    help="Another log, with the same load, to test on. [default: a quarter of LOG]",
 )
 @click.option("--topic", help="The bag's JointState topic. [default: the fullest with efforts]")
 @click.option(
     "--smoothing",
-    type=click.FloatRange(0.002, 0.5),
+    type=_Range(0.002, 0.5),
     default=0.02,
     show_default=True,
     metavar="SECONDS",

@@ -4,6 +4,7 @@ import dataclasses
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.ndimage import binary_dilation
 
 from experiment_io.errors import RefusedError
 from scara_control.description.loading import Description
@@ -17,7 +18,9 @@ from scara_control.identification.regression import regress, root_mean_square
 from scara_control.model.kinematics import SLIDE, Array
 from scara_control.model.robot import GRAVITY
 
-HELD_OUT = 0.25
+# The motion is cut into this many stretches, and every fourth is held out. Its end alone would
+# often be the only part in which some joint goes back.
+_STRETCHES = 12
 # A parameter is open if its 95% interval is wider than this share of it, and the doubt could
 # change some joint's effort in a brisk motion by this share of it.
 _WIDEST_INTERVAL, _LARGEST_EFFECT = 0.25, 0.05
@@ -79,7 +82,7 @@ def fit_arm(
 ) -> Fit:
     """``payload`` is the known load during the recordings, in kg.
 
-    Without a ``validation`` recording, the last part of the motion is held out in its place.
+    Without a ``validation`` recording, a quarter of the motion is held out in its place.
     """
     description = _with_gravity(description, recording)
     robot = description.robot
@@ -91,10 +94,10 @@ def fit_arm(
             f"the arm hardly moves in {recording.source}; `scara excite` writes a motion to log"
         )
     if validation is None:
-        early = np.cumsum(moving) <= (1 - HELD_OUT) * moving.sum()
-        # The filter must not carry the fitted samples into the others.
-        late = ~np.convolve(early, np.ones(3))[: len(early)].astype(bool)
-        equations, unseen = equations.during(early), equations.during(late)
+        held = np.cumsum(moving) * _STRETCHES // (moving.sum() + 1) % 4 == 1
+        # The filter must not carry the held-out samples into the others.
+        near = binary_dilation(held)
+        equations, unseen = equations.during(~near), equations.during(held)
     else:
         unseen = build_equations(validation, base, smoothing)
 

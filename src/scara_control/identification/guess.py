@@ -9,6 +9,7 @@ from scara_control.identification.equations import Equations, Mask
 from scara_control.identification.physical import (
     CENTRE_X,
     CENTRE_Y,
+    COULOMB,
     COUPLING,
     DAMPING,
     INERTIA,
@@ -69,6 +70,8 @@ def make_guess(model: PhysicalModel, equations: Equations) -> Guess:
         else:
             values[role, DAMPING] += joint.drive.motor_friction * squared_ratio
             free[role, MOTOR_FRICTION] = False
+    # Where a slide moves only one way, what it takes is more likely weight than friction.
+    scales[SLIDE, COULOMB] = 0.1 * GRAVITY * masses[SLIDE]
     # A rotor at the shoulder is part of the upper arm's inertia.
     free[SHOULDER, ROTOR] = has_described_drive(robot.joints[SHOULDER])
     values, scales = np.maximum(values, lower), np.maximum(scales, np.abs(values) * (lower >= 0))
@@ -87,7 +90,9 @@ def _masses(model: PhysicalModel, equations: Equations) -> tuple[float, Array]:
         needed = equations.regressor[rows, SHOULDER] @ one_kilogram
         mass = np.linalg.norm(efforts[rows, SHOULDER]) / np.linalg.norm(needed)
     lighter = min(on_slide / (mass * shares[lifted].sum()), 1.0)
-    return float(mass), mass * shares * np.where(lifted, lighter, 1.0)
+    masses = mass * shares * np.where(lifted, lighter, 1.0)
+    masses[SLIDE] += on_slide - masses[lifted].sum()
+    return float(mass), masses
 
 
 def _typical_links(model: PhysicalModel, masses: Array) -> Array:

@@ -15,7 +15,7 @@ from experiment_io.results import (
 from experiment_io.settings import build_settings
 from experiment_io.text import printable, user_path
 from scara_control.description.loading import load_description, load_robot
-from scara_control.identification.fit import HELD_OUT, Fit, fit_arm
+from scara_control.identification.fit import Fit, fit_arm
 from scara_control.identification.recording import read_recording
 from scara_control.identification.robot_yaml import robot_document, robot_text
 from scara_control.identification.verdict import check_fit, doubts, outgrown_limits
@@ -57,7 +57,7 @@ def identify(
         rate = f"{recording.time[-1]:.3g} s at {1 / recording.period:.4g} Hz"
         facts = {
             "Log": f"{recording.source} ({recording.origin}), {rate}",
-            "Held out": validation.source if validation else f"the last {HELD_OUT:.0%} of it",
+            "Held out": validation.source if validation else "a quarter, in three stretches",
             **report.describe_fit(fit),
         }
         _check_usable(fit, xacro_args)

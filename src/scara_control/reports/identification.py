@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from matplotlib.figure import Figure
 
-from experiment_io.report import BLUE, ORANGE, Section, plot_curve, render_report, report_style
+from experiment_io.report import BLUE, ORANGE, Section, render_report, report_style
 from scara_control.identification.fit import Comparison, Finding, Fit
 from scara_control.model.robot import Robot
 
@@ -77,8 +77,8 @@ def identification_report(
             Section(
                 "Efforts that were not fitted",
                 "The model's prediction from the logged positions alone, and the logged efforts, "
-                "both smoothed alike. Samples are left out while a joint rests, since friction "
-                "then takes any value, and around gaps in the log.",
+                "both smoothed alike. Samples are left out while a joint rests or turns round, "
+                "since friction then takes any value, and around gaps in the log.",
                 _efforts_figure(robot, fit.held_out),
             ),
             Section(
@@ -109,14 +109,18 @@ def _efforts_figure(robot: Robot, comparison: Comparison) -> Figure:
     for (left, right), role in zip(grid, robot.chain_order, strict=True):
         joint = robot.joints[role]
         logged, predicted = (x[rows, role] for x in (comparison.logged, comparison.predicted))
-        predicted = np.where(valid[rows, role], predicted, np.nan)
+        left.plot(time[rows], logged, label="not compared", color="#c5cbd3", linewidth=1.0)
+        logged, predicted = (np.where(valid[rows, role], x, np.nan) for x in (logged, predicted))
         left.plot(time[rows], logged, label="logged", color=ORANGE, linewidth=2.6)
         left.plot(time[rows], predicted, label="model", color=BLUE, linewidth=1.0)
-        plot_curve(right, time[rows], predicted - logged, "model − logged", BLUE)
+        right.plot(
+            time[rows], predicted - logged, label="model − logged", color=BLUE, linewidth=1.0
+        )
         left.set_ylabel(f"{joint.name} ({joint.effort_unit})")
     for top, bottom in zip(grid[0], grid[-1], strict=True):
-        top.legend(ncol=2, loc="lower right", bbox_to_anchor=(1, 1))
+        top.legend(ncol=3, loc="lower right", bbox_to_anchor=(1, 1))
         bottom.set_xlabel("time (s)")
+        bottom.locator_params(axis="x", nbins=6)
     return figure
 
 
