@@ -50,7 +50,7 @@ def quickest(function: Function, python_seconds: float) -> Function:
                     return function
                 cause = f"compiling needs Numba (pip install 'scara_control[fast]'): {error}"
                 raise InputError(SWITCH, cause) from None
-            _loaded[function] = translate(cast(FunctionType, function), _anchor(function))
+            _loaded[function] = translate(cast(FunctionType, function), cache_anchor(function))
     return cast(Function, _loaded[function])
 
 
@@ -114,9 +114,10 @@ def _folder(function: Any) -> Path:
     return Path(home, "scara_control", f"{function.__name__}_{digest}")
 
 
-def _anchor(function: Any) -> Path | None:
+def cache_anchor(function: Any, variant: str = "") -> Path | None:
     """Return the file that Numba is to take for the source, or None if no cache can be written."""
-    anchor = _folder(function) / "anchor.py"
+    folder = _folder(function)
+    anchor = folder.with_name(folder.name + variant) / "anchor.py"
     try:
         anchor.parent.mkdir(parents=True, exist_ok=True)
         tempfile.TemporaryFile(dir=anchor.parent).close()

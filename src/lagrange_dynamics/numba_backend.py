@@ -1,6 +1,7 @@
 """The half of `lagrange_dynamics.compiler` that imports Numba."""
 
 import math
+from collections.abc import Callable
 from pathlib import Path
 from types import CellType, FunctionType, ModuleType
 from typing import Any
@@ -16,14 +17,21 @@ from lagrange_dynamics.numba_waves import sine_and_cosine
 _OPTIONS = {"fastmath": {"contract"}, "error_model": "numpy", "_nrt": False}
 _INNER = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "forceinline": True}
 
+Substitute = Callable[[Any], Any]
 
-def translate(function: FunctionType, anchor: Path | None) -> Any:
-    """Return the compiled function, whose machine code is kept beside ``anchor``."""
+
+def translate(
+    function: FunctionType, anchor: Path | None, substitute: Substitute = lambda called: called
+) -> Any:
+    """Return the compiled function, whose machine code is kept beside ``anchor``.
+
+    ``substitute`` gives what to use in place of each function or class that is called.
+    """
     if numba.config.DISABLE_JIT:
         return function
     # Joints go through the same arithmetic, so packing them into vectors saves a sixth.
     numba.config.SLP_VECTORIZE = 1
-    twin = _twin(function, {})
+    twin = _twin(function, {}, substitute)
     # Numba keys its cache on the closure, which differs in each process, so there must be none.
     entry = FunctionType(_entry.__code__, {"__name__": __name__, "_function": _inner(twin)})
     if anchor is not None:
@@ -46,7 +54,7 @@ def _inner(function: Any) -> Any:
     return numba.njit(function, **_OPTIONS, **_INNER)
 
 
-def _twin(function: FunctionType, done: dict[Any, Any]) -> FunctionType:
+def _twin(function: FunctionType, done: dict[Any, Any], substitute: Substitute) -> FunctionType:
     """Return a copy of ``function`` that calls compiled copies of what the original calls."""
 
     def convert(value: Any) -> Any:
@@ -55,11 +63,12 @@ def _twin(function: FunctionType, done: dict[Any, Any]) -> FunctionType:
             vars(copy).update({n: convert(v) for n, v in members(value, function).items()})
             return copy
         if callable(value):
+            value = substitute(value)
             value = _REPLACEMENTS.get(value, value)
         if not isinstance(value, FunctionType):
             return value
         if value not in done:
-            done[value] = _inner(_twin(value, done))
+            done[value] = _inner(_twin(value, done, substitute))
         return done[value]
 
     space = {name: convert(value) for name, value in references(function).items()}

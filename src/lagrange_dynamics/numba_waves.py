@@ -15,12 +15,12 @@ from numba.extending import intrinsic
 _PAIR = ir.VectorType(ir.DoubleType(), 2)
 _FUSED = ("contract",)
 # Adding this leaves the nearest whole number in the lowest bits.
-_ROUNDER = 1.5 * 2.0**52
+ROUNDER = 1.5 * 2.0**52
 # Whole multiples of the head are exact.
-_PI_HEAD = math.floor(math.pi * 2**30) / 2**30
-_PI_TAIL = math.pi - _PI_HEAD + math.sin(math.pi)
+PI_HEAD = math.floor(math.pi * 2**30) / 2**30
+PI_TAIL = math.pi - PI_HEAD + math.sin(math.pi)
 # Taylor's series of sin(x) / x and cos(x), in x², less their first term.
-_SERIES = [
+SERIES = [
     [(-1) ** n / math.factorial(2 * n + 1), (-1) ** n / math.factorial(2 * n)] for n in range(1, 11)
 ]
 
@@ -32,9 +32,9 @@ def _emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         return builder.fadd(builder.fmul(a, b, flags=_FUSED), c, flags=_FUSED)
 
     number, whole, lane = ir.DoubleType(), ir.IntType(64), ir.IntType(32)
-    rounded = fma(arguments[0], number(1 / math.pi), number(_ROUNDER))
-    n = builder.fsub(rounded, number(_ROUNDER))
-    x = fma(n, number(-_PI_TAIL), fma(n, number(-_PI_HEAD), arguments[0]))
+    rounded = fma(arguments[0], number(1 / math.pi), number(ROUNDER))
+    n = builder.fsub(rounded, number(ROUNDER))
+    x = fma(n, number(-PI_TAIL), fma(n, number(-PI_HEAD), arguments[0]))
     odd = builder.shl(builder.bitcast(rounded, whole), whole(63))
     sign = builder.bitcast(builder.or_(odd, builder.bitcast(number(1.0), whole)), number)
 
@@ -43,7 +43,7 @@ def _emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         return builder.insert_element(half, second, lane(1))
 
     square = power = builder.fmul(pair(x, x), pair(x, x))
-    terms = [_PAIR(coefficients) for coefficients in _SERIES]
+    terms = [_PAIR(coefficients) for coefficients in SERIES]
     while len(terms) > 1:
         # Estrin's scheme, whose steps do not wait for each other as Horner's do.
         joined = [fma(high, power, low) for low, high in zip(terms[::2], terms[1::2], strict=False)]

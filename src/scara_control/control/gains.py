@@ -132,7 +132,7 @@ def verdict(loop: JointLoop) -> str:
 
 def describe_timing(loop: JointLoop) -> str:
     delay = f" with a delay of {loop.delay * 1e3:.3g} ms" if loop.delay else ""
-    return f"at {1 / loop.period:.4g} Hz{delay}"
+    return f"at {1 / loop.period:.0f} Hz{delay}"
 
 
 def describe_gains(loop: JointLoop) -> str:

@@ -16,7 +16,9 @@ from scara_control.control.estimation import observer_pole
 # Angles per tick, up to the Nyquist frequency.
 _ANGLES = np.geomspace(1e-6, math.pi, 1200)
 _Z = np.exp(1j * _ANGLES)
-LONGEST_DELAY = 1.0
+_LONGEST_DELAY = 1.0
+# No rate bears such a gain, and a much larger one would overflow.
+_HOPELESS = 1e30
 
 
 @dataclass(frozen=True)
@@ -56,6 +58,8 @@ class JointLoop:
         if self.kp <= 0:
             # Nothing holds the position, though nothing need oscillate.
             return False
+        if max(self.kp, self.kd, self.ki) > _HOPELESS:
+            return False
         phase = np.unwrap(np.angle(1 + self.response()))
         start = -math.pi / 2 * (2 + bool(self.ki) + bool(self.observer))
         start += (phase[0] - start + math.pi) % math.tau - math.pi
@@ -69,7 +73,7 @@ class JointLoop:
     @property
     def longest_delay(self) -> float:
         """The delay at which the loop becomes unstable, or 0 if it is so without any."""
-        return largest(lambda delay: replace(self, delay=delay).stable, LONGEST_DELAY)
+        return largest(lambda delay: replace(self, delay=delay).stable, _LONGEST_DELAY)
 
     def slowed(self, share: float) -> "JointLoop":
         """Return the loop whose gains give the same response, ``share`` times as fast."""

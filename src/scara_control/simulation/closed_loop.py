@@ -1,6 +1,7 @@
 """Runs of one motion in closed loop: prepared once, then cheap for each load, plant and gains."""
 
 import math
+from collections.abc import Generator
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -48,6 +49,10 @@ class Run:
     rows: Array | None
 
 
+# Yields the arguments of `ticks.Ticks`, a run's own and then the others, and is sent the result.
+Steps = Generator[tuple[tuple[ticks.Setup, ticks.State], Any], tuple[int, ticks.State], Run]
+
+
 class ClosedLoop:
     """``runs`` is how many are planned, which decides whether compiling pays.
 
@@ -90,6 +95,25 @@ class ClosedLoop:
         progress: Progress = no_progress,
     ) -> Run:
         """What is not given is the experiment's. Given ``gains`` are used without a check."""
+        steps = self.steps(payload, assumed_payload, plant, gains, keep_rows, progress)
+        own, shared = next(steps)
+        try:
+            while True:
+                own, shared = steps.send(self._ticks(*own, *shared))
+        except StopIteration as end:
+            run: Run = end.value
+        return run
+
+    def steps(
+        self,
+        payload: float | None,
+        assumed_payload: float | None,
+        plant: PlantSettings | None,
+        gains: Gains | None,
+        keep_rows: bool = False,
+        progress: Progress = no_progress,
+    ) -> Steps:
+        """A `run` that leaves the calls of its ticks to the caller, who may join several runs'."""
         experiment, period = self._experiment, self._period
         plant = plant or experiment.settings.plant
         load = Load(experiment.payload if payload is None else payload)
@@ -111,9 +135,7 @@ class ClosedLoop:
             log, first = np.empty((batch if keep_rows else 0, width)), state.tick
             setup = ticks.Setup(arm, model, self._rules, *fixed)
             due = float(events[-1].time) if events else math.inf
-            status, state = self._ticks(
-                setup, state, *self._tables, bus, self._share(log), batch, due
-            )
+            status, state = yield (setup, state), (*self._tables, bus, self._share(log), batch, due)
             # A view would keep the whole batch alive, however soon an event ended it.
             used = log[: state.tick - first]
             parts.append(used.copy() if status == ticks.EVENT_DUE else used)
