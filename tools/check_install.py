@@ -70,7 +70,7 @@ def main() -> None:
         url = f"git+{ROOT.as_uri()}" if options.git else build_wheel(environment, away).as_uri()
         pins = () if options.kilted else ("--constraint", ROOT / "requirements.txt")
 
-        environment.pip("install", *pins, f"scara_control @ {url}")
+        environment.pip("install", "--no-compile", *pins, f"scara_control @ {url}")
         environment.run_job("scara", "plan", "course")
         for program, *arguments in JOBS:
             environment.run_job(program, "sim", *arguments)
@@ -78,10 +78,12 @@ def main() -> None:
             sys.exit("It does not name the extra that it needs.")
 
         ros = KILTED if options.kilted else ()
-        environment.pip("install", *pins, *ros, f"scara_control[ros,test] @ {url}")
+        environment.pip("install", "--no-compile", *pins, *ros, f"scara_control[ros,test] @ {url}")
         if options.floors:
             # Pinocchio's wheels ask for NumPy 2, but work with 1.26, as its apt package does.
-            environment.pip("install", "--no-deps", "-r", ROOT / "requirements-floors.txt")
+            environment.pip(
+                "install", "--no-compile", "--no-deps", "-r", ROOT / "requirements-floors.txt"
+            )
         for program, *arguments in JOBS:
             environment.run_job(program, "run", *arguments, "--lockstep")
 
