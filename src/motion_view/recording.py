@@ -52,7 +52,8 @@ def _read_columns(path: Path, names: list[str]) -> Array:
             reader = csv.reader(file, skipinitialspace=True)
             header = [name.strip() for name in next(filter(any, reader), [])]
             if wrong := [name for name in names if header.count(name) != 1]:
-                raise InputError(str(path), f"its first line needs one column '{wrong[0]}'")
+                cause = f"its first line needs one column '{wrong[0]}', among names split by commas"
+                raise InputError(str(path), cause)
             columns = {name: header.index(name) for name in names}
             for cells in filter(any, reader):
                 place = f"{path}, line {reader.line_num}"

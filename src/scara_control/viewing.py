@@ -22,7 +22,7 @@ def describe_stage(
     geometry, sign = robot.geometry, 1.0 if robot.gravity >= 0 else -1.0
     # The camera stands on the side where the work is, a little off the line to the base.
     plane = np.roll(task.position[:, :3].mean(axis=0), -1 - geometry.vertical)
-    side = np.arctan2(plane[1] - geometry.base_y, plane[0] - geometry.base_x) + 0.7 * sign
+    side = np.arctan2(plane[1] - geometry.base_y, plane[0] - geometry.base_x) + 0.3 * sign
     ex, ey, ez, _ = to_root(geometry, (float(np.cos(side)), float(np.sin(side)), 0.45 * sign, 0.0))
     ux, uy, uz, _ = to_root(geometry, (0.0, 0.0, sign, 0.0))
     return Stage(
