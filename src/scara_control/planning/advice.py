@@ -22,9 +22,11 @@ _UNSTATED = dict.fromkeys(("acceleration", "yaw_acceleration", "jerk"), math.inf
 
 
 def range_advice(plan: Plan, error: LimitError) -> str:
-    posture = plan.timeline.path.posture
-    robot, g = posture.robot, plan.timeline.path.moves[_move_at(plan, error.time)].tool.geometry
+    posture, move = plan.timeline.path.posture, plan.timeline.path.moves[_move_at(plan, error.time)]
+    robot, g = posture.robot, move.tool.geometry
     role = robot.joint_names.index(error.joint)
+    if move.step.target.joints and move.in_joints:
+        return "joint values go from base to tool, in m and rad unless the program has 'units'"
     if role == SLIDE:
         slide = robot.joints[SLIDE]
         ends = sorted(

@@ -65,6 +65,8 @@ def check_rates(
     ``dynamics`` is that of the load at the start, which ``events`` may change.
     """
     check_peaks(robot, "speed", joints.time, joints.velocity, locate)
+    steps = np.diff(joints.position, axis=0) / np.diff(joints.time)[:, None]
+    check_peaks(robot, "speed", joints.time, steps, locate)
     both = joints, with_mean_accelerations(joints)
     hardest = np.abs([one.acceleration for one in both]).max(axis=0)
     check_peaks(robot, "acceleration", joints.time, hardest, locate)

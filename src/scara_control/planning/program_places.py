@@ -94,7 +94,7 @@ class Places:
             return dataclasses.replace(base, name=name or base.name)
         if base.joints:
             raise fields["by"].error(f"{base.name} is given by joints, so it cannot be offset")
-        return _moved(base, self._offset(fields["by"]), name or (base.name and f"by {base.name}"))
+        return _moved(base, self._offset(fields["by"]), name or (base.name and f"near {base.name}"))
 
     def _point(self, entry: Entry) -> Target:
         name = entry.text()

@@ -15,6 +15,8 @@ from scara_control.reports.outcome import Outcome
 from scara_control.reports.usage import NONE, Usage
 from scara_control.trajectory import Trajectory
 
+# A constant must not be magnified until its rounding noise fills the plot.
+_DECIMALS = 6
 _MOST_STRIP_ROWS = 4000
 # A limit this many times the peak would flatten the curve, so it is named and not drawn.
 _FAR = 10
@@ -30,7 +32,7 @@ def task_figure(plan: Plan | None, task: Trajectory) -> Figure:
         ("", "/s", "/s²"),
         strict=True,
     ):
-        _plot_pose(linear, turning, task.time, values)
+        _plot_pose(linear, turning, task.time, values.round(_DECIMALS))
         linear.set_ylabel(f"{name} (m{per})")
         turning.set_ylabel(f"yaw (rad{per})")
     name_bands(grid[0, 0], plan, task.time)
@@ -58,7 +60,7 @@ def joint_figure(outcome: Outcome) -> Figure:
     for row, role in zip(grid, robot.chain_order, strict=True):
         joint = robot.joints[role]
         for axes, values, per in zip(row, joints.arrays[1:], ("", "/s", "/s²"), strict=True):
-            plot_curve(axes, joints.time, values[:, role], joint.name, BLUE)
+            plot_curve(axes, joints.time, values[:, role].round(_DECIMALS), joint.name, BLUE)
             axes.set_ylabel(f"{joint.name} ({joint.unit}{per})")
         _draw_limits(row[0], (joint.lower, joint.upper))
         _draw_limits(row[1], (-joint.speed_limit, joint.speed_limit))
