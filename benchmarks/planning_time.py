@@ -24,11 +24,11 @@ moves:
 """
 
 
-def dense(points: int) -> str:
+def dense(points: int, speed: float) -> str:
     """Return `circle` without times, as one blended path."""
     rows = (row.split(",") for row in circle(points).splitlines()[1:])
     lines = (f"- {{x: {x}, y: {y}, z: {z}, yaw: 0}}\n" for _, x, y, z, _ in rows)
-    return "blend: 0.0001\nspeed: 0.1\nwaypoints:\n" + "".join(lines)
+    return f"blend: 0.0001\nspeed: {speed}\nwaypoints:\n" + "".join(lines)
 
 
 def main() -> None:
@@ -37,7 +37,8 @@ def main() -> None:
     cases += [
         ("400 parts to a pallet", parse_program, PALLETS),
         ("10,000 stops, 1 mm apart", parse_table, circle(10_000)),
-        ("10,000 blends, 1 mm apart", parse_program, dense(10_000)),
+        ("10,000 blends, 1 mm apart, at 0.1 m/s", parse_program, dense(10_000, 0.1)),
+        ("The same at up to 1 m/s", parse_program, dense(10_000, 1.0)),
     ]
     print("| Program | Its own timing | Planning | Fastest | Planning |\n|---|---|---|---|---|")
     experiments = [Experiment.load(planner__timing=timing) for timing in ("program", "fastest")]
