@@ -109,7 +109,7 @@ def describe(outcome: Outcome, summary: dict[str, Any]) -> dict[str, str]:
 
 def _describe_effort(joint: Joint, effort: float) -> str:
     share = f" ({effort / joint.effort_limit:.0%})" if math.isfinite(joint.effort_limit) else ""
-    return f"{joint.name} {effort:.3g} {joint.effort_unit}{share}"
+    return f"{joint.name} {float(f'{effort:.3g}'):g} {joint.effort_unit}{share}"
 
 
 def format_length(metres: float) -> str:

@@ -14,6 +14,8 @@ from scara_control.trajectory import Trajectory
 
 KINDS = ("speed", "acceleration", "effort")
 NONE = -1
+# Below this speed and acceleration the CLIK is only settling.
+_MOVING = 2e-3
 
 
 @dataclass(frozen=True)
@@ -37,7 +39,7 @@ class Usage:
                     limits.append((robot.joints[role].name, kind))
                     columns.append(np.abs(values[:, role]) / limit)
         shares = np.reshape(columns, (len(limits), len(joints))).T
-        moving = np.abs(joints.arrays[2:]).max(axis=(0, 2)) > 1e-6
+        moving = np.abs(joints.arrays[2:]).max(axis=(0, 2)) > _MOVING
         nearest = np.where(moving, shares.argmax(axis=1) if limits else NONE, NONE)
         return Usage(joints.time, tuple(limits), shares, nearest)
 
