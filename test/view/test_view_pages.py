@@ -137,7 +137,8 @@ def test_a_report_draws_its_figures_and_plays(page, saved, system):
     def picture():
         return page.locator("canvas").first.evaluate("canvas => canvas.toDataURL()")
 
-    if page.locator("canvas").count() or system != "scara":
+    # The SCARA's report has no animation.
+    if system != "scara":
         start = picture()
         page.get_by_role("button", name="Play").first.click()
         until(lambda: picture() != start)
