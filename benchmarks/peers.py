@@ -76,7 +76,11 @@ def sweep(runs: int, baseline: float | None) -> None:
         runs = min(runs, 100)
     print("\n| Whole process | Cores | Wall time | CPU time | Memory | Times MuJoCo's loop |")
     print("|---|---|---|---|---|---|")
-    wall, cpu, memory = whole_process("scara_control", "sweep", "course", "--runs", str(runs))
+    # The first one may have to compile.
+    usages = [
+        whole_process("scara_control", "sweep", "course", "--runs", str(runs)) for _ in range(2)
+    ]
+    wall, cpu, memory = min(usages)
     ratio = f"{runs * baseline / wall:.3g}" if baseline else "not measured"
     cells = f"{usable_cores()} | {wall:.1f} s | {cpu:.1f} s | {memory:.0f} MB | {ratio}"
     print(f"| `scara sweep course --runs {runs}` | {cells} |", flush=True)

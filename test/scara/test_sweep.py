@@ -107,6 +107,25 @@ def test_loads_that_a_program_picks_up_are_varied(scara, tmp_path):
     check_replay(scara, tmp_path)
 
 
+def test_runs_side_by_side_equal_single_runs_or_give_way_to_them(
+    course, course_motion, monkeypatch
+):
+    pytest.importorskip("numba")
+    monkeypatch.setenv(SWITCH, "always")
+    for payloads, together in (((2.5, 7.5), True), ((0.0, 60.0), False)):
+        variation = Variation.of(course, course_motion, {"payload": payloads, "kp": (0.8, 1.2)})
+        runner = Runner(course, course_motion, variation, 20_000)
+        single = runner(range(30))
+        runner.warm_up()
+        assert runner.together == together != any(single.faults)
+        runner.together = True
+        joined = runner(range(30))
+        assert joined.numbers == pytest.approx(single.numbers, rel=1e-9)
+        assert joined.faults == single.faults
+        size = runner.batch_size(jobs=3000)
+        assert runner(range(size)).text + runner(range(size, 30)).text == joined.text
+
+
 def start_endless(spawn, program, out):
     """Return a sweep, and its workers, once it has written rows."""
     process = spawn("scara_control", "sweep", program, "--runs", 10**9, "--jobs", 2, "--out", out)

@@ -53,7 +53,11 @@ def sweep(
         replay = replay_command(runner, case, program, sim_options, out)
         summary = summarise(runner, tally, replay)
         summary |= {"stopped": stopped, "notes": notes, "compiled": runner.loop.compiled}
-        summary |= {"jobs": jobs, "wall_s": time.monotonic() - started}
+        summary |= {
+            "side_by_side": runner.together,
+            "jobs": jobs,
+            "wall_s": time.monotonic() - started,
+        }
         facts = describe(runner, summary)
         title = f"{summary['program']} on {summary['robot']}, swept offline"
         with progress_display() as progress:
@@ -93,9 +97,8 @@ def _prepare(program: str, runs: int, setup: dict[str, Any]) -> tuple[Runner, li
             notes.append("Numba makes sweeps far faster: pip install 'scara_control[fast]'")
         print_notes(notes)
         if runner.loop.compiled:
-            # Once here, and not once in each worker.
-            progress("Compiling the loop, or loading it", 0.0)
-            runner.run(runner.variation.case(0))
+            progress("Loading the loop (the first time, compiling it takes up to a minute)", 0.0)
+            runner.warm_up()
     return runner, [*experiment.robot.remarks, *notes]
 
 
