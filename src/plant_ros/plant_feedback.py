@@ -1,6 +1,5 @@
 """The ``joint_feedback`` topic: what a plant tells its controller."""
 
-import array
 import time
 from collections.abc import Sequence
 
@@ -9,7 +8,7 @@ from sensor_msgs.msg import JointState
 
 from lagrange_dynamics.stops import Vector
 from plant_ros import qos
-from plant_ros.stamps import set_stamp
+from plant_ros.joint_wire import JointEncoder
 
 
 class Feedback:
@@ -19,17 +18,9 @@ class Feedback:
         self.ticks_per_state = ticks_per_state
         self.stamp_ns: int | None = None
         self.sent_at = 0.0
-        self._message = JointState(name=list(names))
+        self._encoder = JointEncoder(names)
         self._publisher = node.create_publisher(JointState, "joint_feedback", qos.STREAM)
 
     def send(self, stamp_ns: int, q: Vector, v: Vector | None, effort: Vector) -> None:
         self.stamp_ns, self.sent_at = stamp_ns, time.perf_counter()
-        fill_state(self._message, stamp_ns, q, v or (), effort)
-        self._publisher.publish(self._message)
-
-
-def fill_state(message: JointState, stamp_ns: int, q: Vector, v: Vector, effort: Vector) -> None:
-    set_stamp(message.header.stamp, stamp_ns)
-    message.position = array.array("d", q)
-    message.velocity = array.array("d", v)
-    message.effort = array.array("d", effort)
+        self._publisher.publish(self._encoder.encode(stamp_ns, q, v or (), effort))

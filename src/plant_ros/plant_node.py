@@ -22,12 +22,12 @@ from plant_ros import qos
 from plant_ros.command_watch import AnswerMeter, Watchdog
 from plant_ros.diagnostics import OK, WARN, Diagnostics, Report
 from plant_ros.joint_states import JointReader
+from plant_ros.joint_wire import JointDecoder, JointEncoder
 from plant_ros.parameters import declare_settings
-from plant_ros.plant_feedback import Feedback, fill_state
+from plant_ros.plant_feedback import Feedback
 from plant_ros.plant_log import PlantLogWriter
 from plant_ros.scheduling import take_priority
 from plant_ros.spinning import raise_after_callback
-from plant_ros.stamps import to_nanoseconds
 from plant_ros.status import StatusPublisher
 
 BRAKED, RUNNING = "braked", "running"
@@ -44,7 +44,7 @@ class TimingSettings:
         0.1, "How long the last command holds before the brakes close, in s; 0 for ever", minimum=0
     )
     max_catch_up: float = setting(
-        0.1, "The most time that a plant makes up for after it was held up, in s", minimum=0
+        0.02, "The most time that a plant makes up for after it was held up, in s", minimum=0
     )
 
 
@@ -79,7 +79,7 @@ class PlantNode:
         self._cause = ""
         self._checked_tick = -1
         self._viewed_ns = self._skipped_ns = 0
-        self._view = JointState(name=plant.names)
+        self._view = JointEncoder(plant.names)
 
         self._feedback = self._open_feedback(node)
         self._viewers = node.create_publisher(JointState, "joint_states", qos.STREAM)
@@ -110,16 +110,21 @@ class PlantNode:
     def _listen(self, node: Node) -> None:
         """Open whatever sets the plant in motion."""
         self._reader = JointReader(node, "joint_commands", self._plant.names)
-        node.create_subscription(JointState, "joint_commands", self._on_command, qos.STREAM)
+        self._decoder = JointDecoder(self._plant.names)
+        node.create_subscription(
+            JointState, "joint_commands", self._on_command, qos.STREAM, raw=True
+        )
 
     def _take_label(self, label: str) -> None:
         """Take a valid command's ``frame_id``, before the step that uses the command."""
 
-    def _on_command(self, message: JointState) -> None:
-        answers = to_nanoseconds(message.header.stamp) == self._feedback.stamp_ns
-        effort = self._reader.read(message, "effort")
-        if effort is not None and (answers or not self._lockstep):
-            self._take_label(message.header.frame_id)
+    def _on_command(self, data: bytes) -> None:
+        stamp_ns, label, _, _, effort = self._decoder.decode(data)
+        answers = stamp_ns == self._feedback.stamp_ns
+        if effort is None or not all(map(math.isfinite, effort)):
+            self._reader.warn("effort")
+        elif answers or not self._lockstep:
+            self._take_label(label)
             self._obey(effort, answers)
 
     def _obey(self, effort: Vector, answers: bool) -> None:
@@ -195,8 +200,8 @@ class PlantNode:
             self._viewed_ns = now_ns
             # Stamped by the wall clock: robot_state_publisher drops stamps that stand still.
             stamp_ns = self._clock.now().nanoseconds
-            fill_state(self._view, stamp_ns, plant.position, plant.velocity, self._applied)
-            self._viewers.publish(self._view)
+            state = self._view.encode(stamp_ns, plant.position, plant.velocity, self._applied)
+            self._viewers.publish(state)
 
     def _send_feedback(self) -> None:
         sense = getattr(self._plant, "sense", None)

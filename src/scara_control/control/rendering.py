@@ -14,10 +14,17 @@ from scara_control.model.kinematics import Array, Vector
 from scara_control.model.robot import Robot
 from scara_control.trajectory import Trajectory
 
+KEEPING_UP = 0.7
+"""An arm that has this share of its setpoint's speed is taken to have all of it."""
+
 # A driver splines from its own state to the first point, which takes up any difference gently.
 _BRIDGE_SECONDS = 0.06
 _FADE_SECONDS = 0.25
-_SEARCH_STEP = 0.001
+_SHORTEST_PIECE = 0.002
+# An arm is looked for this far behind and ahead of the clock, in s.
+_MOST_BEHIND, _MOST_AHEAD = 5.0, 0.05
+# Where the path stands still or repeats, this many m or rad per second favour the nearest time.
+_COST_OF_DELAY = 1e-4
 
 
 class Renderer:
@@ -44,29 +51,28 @@ class Renderer:
         points.position[0], points.velocity[0] = measured, 0.0
         return points
 
-    def braking(self, clock: Clock, slope: float, k: Vector, offset: Vector) -> Trajectory:
-        """Return a ramp to rest from ``clock``, beside the path by ``offset``."""
-        points = self._points(*self._ramp(clock, 0.0, slope, k))
-        points.position[:] += offset
-        points.time[-1] = max(points.time[-1], _BRIDGE_SECONDS)
-        return points[int(np.searchsorted(points.time, _BRIDGE_SECONDS)) :]
+    def braking(self, clock: Clock, slope: float, k: Vector) -> Trajectory:
+        """Return a ramp to rest along the path, from ``clock``."""
+        return self._points(*self._ramp(clock, 0.0, slope, k))
 
     def locate(self, clock: Clock, q: Vector, v: Vector) -> tuple[Clock, Vector]:
         """Return the clock that fits an arm which may be behind, and its offset from the path."""
-        rules = self._rules
-        shifts = np.arange(-(rules.lag + 2 * rules.feedback_timeout), 0.05, _SEARCH_STEP)
-        path = np.clip(clock.path_ns / 1e9 + shifts, 0, self._joints.time[-1])
-        near = as_followed(self._joints, shifts, path, np.ones(len(path)))
-        # Where the path stands still, the time nearest to the clock's is the best.
-        row = int((np.linalg.norm(near.position - q, axis=1) + 1e-6 * np.abs(shifts)).argmin())
-        tangent = near.velocity[row]
-        rate = float(tangent @ v / max(tangent @ tangent, 1e-12))
-        # An estimated velocity is coarse, so it only tells whether the arm keeps up at all.
-        rate = clock.rate if rate > 0.7 * clock.rate else max(rate, 0.0)
-        found = Clock(
-            min(path[row] * 1e9 + rate * rules.period_ns, self._reference.end_ns), rate, 0
-        )
-        return found, tuple((q - near.position[row]).tolist())
+        now, times = clock.path_ns / 1e9, self._joints.time
+        first, last = np.searchsorted(times, (now - _MOST_BEHIND, now + _MOST_AHEAD))
+        near = self._joints[max(int(first) - 1, 0) : int(last) + 1]
+        tangents, offsets = near.velocity, q - near.position
+        squares = np.maximum((tangents**2).sum(axis=1), 1e-12)
+        step = np.diff(near.time).max(initial=0.0)
+        shifts = np.clip((tangents * offsets).sum(axis=1) / squares, -step, step)
+        offsets -= shifts[:, None] * tangents
+        rates = tangents @ v / squares
+        # Going the wrong way costs a second, which tells the two passes of a return trip apart.
+        delays = np.abs(near.time + shifts - now) + (rates < 0)
+        row = int((np.linalg.norm(offsets, axis=1) + _COST_OF_DELAY * delays).argmin())
+        # An estimated velocity is coarse, so near the clock's rate it is not taken at its word.
+        rate = clock.rate if rates[row] > KEEPING_UP * clock.rate else max(float(rates[row]), 0.0)
+        path_ns = min(max(float(near.time[row] + shifts[row]) * 1e9, 0.0), self._reference.end_ns)
+        return Clock(path_ns, rate, 0.0), tuple(offsets[row].tolist())
 
     def _ramp(
         self, clock: Clock, target: float, slope: float, k: Vector
@@ -88,10 +94,28 @@ class Renderer:
         return points
 
 
-def return_to(robot: Robot, q: Vector, expected: Vector) -> Trajectory:
-    """Return one point at ``q``, for an arm that either stands there or is moving at ``expected``.
+def taking_over(points: Trajectory, seconds: float) -> Trajectory:
+    """Return ``points`` from ``seconds`` on, for a driver whose command is there by now.
 
-    Frozen positions do not tell which. The time is long enough to be gentle in both cases.
+    With a first point at time 0, the driver makes no use of its own state. That state lags behind
+    the command, may be frozen or NaN, and has zero velocity on many drivers even at full speed.
+    """
+    later = points.time[points.time > seconds + _SHORTEST_PIECE]
+    time = np.append(seconds, later if len(later) else seconds + _SHORTEST_PIECE)
+    return as_followed(points, time - seconds, time, np.ones(len(time)))
+
+
+def bridged(points: Trajectory, offset: Vector) -> Trajectory:
+    """Return ``points`` beside the path by ``offset``, for a driver to join from its own state."""
+    time = np.append(points.time[:-1], max(points.time[-1], _BRIDGE_SECONDS))
+    moved = Trajectory(time, points.position + offset, points.velocity, points.acceleration)
+    return moved[int(np.searchsorted(time, _BRIDGE_SECONDS)) :]
+
+
+def return_to(robot: Robot, q: Vector, expected: Vector) -> Trajectory:
+    """Return one point at ``q``, for an arm that stands there though it should be at ``expected``.
+
+    Some drivers start from their last command, so the time is long enough for the whole way back.
     """
     seconds = max(
         3 * abs(here - there) / joint.working_speed

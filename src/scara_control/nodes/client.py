@@ -18,7 +18,7 @@ from scara_control.nodes.goal_client import GoalClient
 from scara_control.nodes.recording import driven_log, simulated_log
 from scara_control.nodes.windows import WindowCollector, join_task
 from scara_control.planning.planner import Plan
-from scara_control.settings.driver import PLANT
+from scara_control.settings.driver import EFFORT, PLANT, TRAJECTORY
 from scara_control.simulation.experiment import Experiment
 from scara_control.simulation.graph import node_names
 from scara_control.simulation.log import RunLog
@@ -27,6 +27,10 @@ from scara_control.trajectory import Trajectory
 _SECONDS_TO_ANSWER = 30.0
 # While stopping, a node that shows no life for this long is taken for dead.
 _SECONDS_OF_SILENCE = 2.0
+_UNATTENDED = {
+    TRAJECTORY: "The arm may still be moving: its driver runs a trajectory to the end",
+    EFFORT: "The arm may still be moving: its driver keeps the last effort until a watchdog acts",
+}
 
 
 class Client:
@@ -122,6 +126,8 @@ class Client:
                 self._experiment, task, joints, rows, observer, start_ns, whole, fault
             )
         controller = observer.statuses["controller"]
+        if fault and motion not in self._lengths:
+            fault += f". {_UNATTENDED[self._experiment.settings.driver.driver]}"
         return driven_log(self._experiment, task, joints, rows, controller, fault)
 
     @property

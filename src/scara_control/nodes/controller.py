@@ -82,7 +82,9 @@ class ControllerNode:
         lockstep = self._start.lockstep
         self._loop = SupervisedLoop(node, robot, load, self._output, status, self._limits, lockstep)
         self._intake = MotionIntake(node, robot, status, self._admit, self._loop.prepare)
-        self._feedback = Feedback(node, driver.states, robot.joint_names, lockstep, self._on_sample)
+        self._feedback = Feedback(
+            node, driver.states, robot.joint_names, self._simulated, lockstep, self._on_sample
+        )
         OperatorPanel(node, status, self, self._limits.speed_override)
         diagnostics.Diagnostics(node, self._diagnose)
         node.create_timer(_CHECK_SECONDS, self._check)

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from rclpy.node import Node
 
 from experiment_io.errors import InputError
+from plant_ros.joint_wire import JointEncoder
 from plant_ros.plant_feedback import Feedback
 from scara_control.model.kinematics import Vector
 from scara_control.settings.stand_in import StandInSettings
@@ -36,17 +37,22 @@ class DriverFeedback(Feedback):
         if settings.feedback_velocity != "measured":
             filling = {"not_finite": (math.nan,), "zero": (0.0,), "empty": ()}
             v = filling[settings.feedback_velocity] * len(q)
-        if fault == "not_finite":
-            q = (math.nan,) * len(q)
+        q = self.as_read(q)
         if settings.shuffle or settings.extra_joints:
             q, v, effort = self._rearranged(q, v or (), effort)
         super().send(0 if settings.zero_stamps else stamp_ns, q, v, effort)
+
+    def as_read(self, q: Vector) -> Vector:
+        """Return what the driver itself takes the position ``q`` to be."""
+        if self._last and self.fault == "frozen":
+            return self._last[1]
+        return (math.nan,) * len(q) if self.fault == "not_finite" else q
 
     def _rearranged(self, *fields: Vector) -> list[Vector]:
         order = list(range(len(self._names)))
         if self._settings.shuffle:
             self._random.shuffle(order)
-            self._message.name = [self._names[index] for index in order]
+            self._encoder = JointEncoder([self._names[index] for index in order])
         # A broadcaster fills in NaN for whatever a joint does not report.
         return [f and tuple([f[i] if i < len(f) else math.nan for i in order]) for f in fields]
 

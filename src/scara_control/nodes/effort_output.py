@@ -79,7 +79,7 @@ class EffortOutput(Output):
     def steer(self, supervisor: Supervisor, override: float) -> None:
         supervisor.set_override(override)
 
-    def reset(self) -> None:
+    def reset(self, q: Vector) -> None:
         self._regulator.reset()
         self.saturated = False
 

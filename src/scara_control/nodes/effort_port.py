@@ -11,13 +11,13 @@ from std_msgs.msg import Float64MultiArray
 
 from experiment_io.errors import InputError
 from plant_ros import qos
-from plant_ros.stamps import set_stamp
+from plant_ros.joint_wire import JointEncoder
 from scara_control.model.kinematics import Vector
 from scara_control.model.robot import Robot
 from scara_control.settings.driver import PLANT, DriverSettings
 
 _ARRAY, _NAMED = "std_msgs/msg/Float64MultiArray", "sensor_msgs/msg/JointState"
-_SECONDS_TO_ASK = 3.0
+_SECONDS_TO_ASK = 15.0
 
 
 class EffortPort:
@@ -27,10 +27,11 @@ class EffortPort:
         self.topic: str = node.resolve_topic_name(settings.commands)
         self._node, self._robot, self._wanted = node, robot, settings.command_joints
         self._order: list[int] | None = None
-        self._question: Any = None
+        self._questions: list[Any] = []
         self._publisher: Any = None
-        self._asked_at = 0.0
-        self._named = JointState(name=robot.joint_names)
+        self._receiver, self._asked_at = "", 0.0
+        self._named = JointEncoder(robot.joint_names)
+        self._size = len(robot.joint_names)
         self._array = Float64MultiArray()
         if self._wanted is not None:
             self._roles(self._wanted, "command_joints")
@@ -59,27 +60,27 @@ class EffortPort:
 
     def send(self, stamp_ns: int, effort: Vector, label: str) -> None:
         if self._order is None:
-            message = self._named
-            set_stamp(message.header.stamp, stamp_ns)
-            message.header.frame_id = label
-            message.effort = array.array("d", effort[: len(message.name)])
+            data = self._named.encode(stamp_ns, effort=effort[: self._size], frame_id=label)
+            self._publisher.publish(data)
         else:
-            message = self._array
-            message.data = array.array("d", [effort[role] for role in self._order])
-        self._publisher.publish(message)
+            self._array.data = array.array("d", [effort[role] for role in self._order])
+            self._publisher.publish(self._array)
 
     def _ask_order(self, namespace: str, name: str) -> list[int] | None:
         """An array has no names, so its order is checked against the receiver's parameters."""
         receiver = f"{namespace.rstrip('/')}/{name}"
-        if not self._asked_at:
-            self._asked_at = time.monotonic()
+        # A listener may be discovered before its node's name is.
+        if receiver != self._receiver:
+            self._receiver, self._asked_at = receiver, time.monotonic()
             self._client = self._node.create_client(GetParameters, f"{receiver}/get_parameters")
-        if self._question is None and self._client.service_is_ready():
-            self._question = self._client.call_async(GetParameters.Request(names=["joints"]))
-        answered = self._question is not None and self._question.done()
-        if not answered and time.monotonic() < self._asked_at + _SECONDS_TO_ASK:
+        answer = next((one.result() for one in self._questions if one.done()), None)
+        if answer is None and time.monotonic() < self._asked_at + _SECONDS_TO_ASK:
+            # DDS drops the replies that are sent before it has matched their way back.
+            if self._client.service_is_ready():
+                request = GetParameters.Request(names=["joints"])
+                self._questions.append(self._client.call_async(request))
             return None
-        values = self._question.result().values if answered else []
+        values = answer.values if answer else []
         found = tuple(values[0].string_array_value) if values else ()
         if found and self._wanted and found != self._wanted:
             cause = f"is {list(self._wanted)}, but {receiver} has the joints {list(found)}"

@@ -45,8 +45,8 @@ class Output:
         """Move at this share of the planned speed; 0 is a pause."""
 
     @abstractmethod
-    def reset(self) -> None:
-        """Forget the last motion and its fault."""
+    def reset(self, q: Vector) -> None:
+        """Forget the last motion and its fault, or refuse to start again from ``q``."""
 
     def close(self) -> None:
         """Leave the arm as safe as it can be without us."""
@@ -56,7 +56,7 @@ class Output:
 
     @property
     def arrived(self) -> bool:
-        """Whether the arm is there, once the setpoints have ended."""
+        """Whether the arm is there, once the setpoints have ended or stopped."""
         return True
 
     @property

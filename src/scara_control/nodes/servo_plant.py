@@ -55,7 +55,7 @@ class ServoNode(ScaraPlantNode):
             if goal is not None:
                 goal.on_end(Code.INVALID_GOAL, "the trajectory was refused")
             return
-        q, v = self._plant.position, self._plant.velocity
+        q, v = self._imitation.as_read(self._plant.position), self._plant.velocity
         # Without a measured velocity the controller takes even a moving arm to be at rest.
         known = v if self._settings.feedback_velocity == "measured" else (0.0,) * len(q)
         self.controller.follow(request, self._stamp_ns, q, known, goal)
@@ -94,7 +94,8 @@ class ServoNode(ScaraPlantNode):
         plant, controller, fault = self._plant, self.controller, self._imitation.fault
         if fault == "abort" and controller.running:
             controller.abort(Code.PATH_TOLERANCE_VIOLATED, "the fault 'abort' is set")
-        command = controller.update(plant.period_ns // (2 if fault == "lag" else 1), plant.position)
+        elapsed_ns = plant.period_ns // (2 if fault == "lag" else 1)
+        command = controller.update(elapsed_ns, self._imitation.as_read(plant.position))
         cause = "the drives have stalled" if fault == "stall" else ""
         if not math.isfinite(sum(command)):
             cause = "the commanded position is not finite"

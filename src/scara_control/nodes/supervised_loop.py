@@ -144,15 +144,16 @@ class SupervisedLoop:
                 settled = self._now_ns - self._stopped_ns >= SETTLE_SECONDS * 1e9
                 # A lockstep plant that gets no commands lets no more time pass.
                 silent = self._lockstep and mode == supervision.RELEASED
-                if settled or silent or not self.in_charge:
+                if (settled and self._output.arrived) or silent or not self.in_charge:
                     self._end(STOPPED)
 
     def reset(self) -> None:
         if self._status.state == STOPPING:
             raise RefusedError("the arm is still stopping")
+        if self._status.state == STOPPED and self.measured:
+            self._output.reset(self.measured)
         self.supervisor.reset(self.measured)
         if self._status.state == STOPPED:
-            self._output.reset()
             self._status.enter(READY, fault="")
 
     def _velocity(self, sample: Sample) -> Vector:

@@ -1,11 +1,13 @@
 """Where trajectories go: a joint_trajectory_controller's action, or else its topic."""
 
 import importlib.util
+import time
 from typing import Any
 
 import numpy as np
 from builtin_interfaces.msg import Duration
 from rclpy.node import Node
+from rclpy.serialization import serialize_message
 from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
 
 from experiment_io.errors import InputError
@@ -64,16 +66,22 @@ class TrajectoryPort:
                 raise InputError(self.topic, f"takes {listener.topic_type}, not {_TYPE}")
         return f"nothing listens on {self.topic}"
 
-    def send(self, points: Trajectory) -> None:
-        """Replace what the driver is following. Cancelling would stop it dead, with no ramp."""
+    def send(self, points: Trajectory) -> int:
+        """Replace what the driver is following, and return the `time.time_ns` of its leaving.
+
+        Cancelling would stop the arm dead, with no ramp.
+        """
         message = to_message(self._robot, points)
         self._sent += 1
         self.trouble, number = "", self._sent
         if self._action is not None and self._action.server_is_ready():
             answer = self._action.send_goal_async(self._goal_type(trajectory=message))
             answer.add_done_callback(lambda done: self._on_answer(number, done.result()))
-        else:
-            self._publisher.publish(message)
+            return time.time_ns()
+        data = serialize_message(message)
+        left_ns = time.time_ns()
+        self._publisher.publish(data)
+        return left_ns
 
     def _on_answer(self, number: int, goal: Any) -> None:
         if goal.accepted:
