@@ -1,13 +1,26 @@
 """A simulated arm that stands in for hardware, and the truth about what it did."""
 
+import itertools
 import json
+import re
 
 import numpy as np
 import pytest
 
 from plant_ros.graph import ros_arguments
+from scara_control.planning.goals import program_to_joints
 
 START = (-0.927295218, -1.287002218, 0.8, 2.214297436)
+COMMAND_TOPICS = {
+    "servo": "joint_trajectory_controller/joint_trajectory",
+    "forward_command": "effort_controller/commands",
+    "joint_state": "joint_commands",
+}
+# These tests run on the clock. With slow moves, soft gains and long timeouts, a process that a busy
+# machine holds up for some tenths of a second makes no difference.
+PATIENT = {"feedback_timeout": 1.5, "max_lag": 0.5, "kp": [9] * 4, "kd": [6] * 4}
+# Few setpoints are quick to plan. The controller still runs at the rate of its feedback.
+LOOP = {"priority": 0, "rate": 200}
 
 
 class Arm:
@@ -21,6 +34,7 @@ class Arm:
         self.probe, self.process = probe, process
         self._batches = probe.listen(Float64MultiArray, "plant_log")
         probe.until(lambda: self._batches and probe.state("plant"))
+        self._ticks_per_ms = 1e6 / int(self.status.values["period_ns"])
 
     @property
     def ticks(self):
@@ -37,12 +51,13 @@ class Arm:
     def status(self):
         return self.probe.statuses("plant")[-1]
 
-    def run_for(self, ticks):
-        end = self.ticks + ticks
+    def run_for(self, milliseconds):
+        end = self.ticks + milliseconds * self._ticks_per_ms
         self.probe.until(lambda: self.ticks >= end)
 
-    def wait_for_rest(self, ticks=300, speed=2e-3):
-        self.run_for(ticks)
+    def wait_for_rest(self, milliseconds=300, speed=2e-3):
+        self.run_for(milliseconds)
+        ticks = round(milliseconds * self._ticks_per_ms)
         self.probe.until(lambda: np.abs(self.rows(self.ticks - ticks)[:, 6:10]).max() < speed)
 
     def set_fault(self, fault):
@@ -64,15 +79,15 @@ class Arm:
         return answer.result()
 
 
+def node_command(name, namespace, parameters):
+    pairs = [f"{k}:={json.dumps(v)}" for k, v in ({"priority": 0} | parameters).items()]
+    options = [word for pair in pairs for word in ("-p", pair)]
+    return "scara_control.nodes.executables", name, *ros_arguments(namespace), *options
+
+
 @pytest.fixture
 def start_node(probe, spawn):
-    def start(name, **parameters):
-        pairs = [f"{k}:={json.dumps(v)}" for k, v in ({"priority": 0} | parameters).items()]
-        options = [word for pair in pairs for word in ("-p", pair)]
-        module = "scara_control.nodes.executables"
-        return spawn(module, name, *ros_arguments(probe.namespace), *options)
-
-    return start
+    return lambda name, **parameters: spawn(*node_command(name, probe.namespace, parameters))
 
 
 @pytest.fixture
@@ -81,3 +96,134 @@ def start_arm(probe, start_node):
         return Arm(probe, start_node("plant", **{"initial_position": START} | parameters))
 
     return start
+
+
+class Cell:
+    """A stand-in for a driver, and the user's commands that drive it."""
+
+    def __init__(self, arm, spawn, folder, robot, driver, commands):
+        self.arm, self.probe, self._spawn, self._robot = arm, arm.probe, spawn, robot
+        self._folders = (folder / f"run{number}" for number in itertools.count())
+        self.topic = f"{self.probe.namespace}/{commands}"
+        self.namespace = f"{self.probe.namespace}/nodes"
+        self.process = self.node = None
+        self.settings = PATIENT | {
+            "driver": driver,
+            "states": f"{self.probe.namespace}/joint_feedback",
+            "commands": self.topic,
+            "allow_effort": True,
+        }
+
+    def _move(self, turn):
+        """Return a joint move, which by default is long and slow."""
+        self.since, q = self.arm.ticks, self.arm.position
+        turn = turn or (1.2 if q[0] < 0 else -1.2)
+        self.goal = q + turn * np.array([1.0, 0.2, -0.15, -0.5])
+        return program_to_joints(self._robot, self.goal, 0.05).to_yaml()
+
+    def run(self, *options, turn=None, program=None):
+        """Start `scara run`."""
+        self.out, move = next(self._folders), self._move(turn)
+        self.out.mkdir()
+        (self.out / "job.yaml").write_text(program or move)
+        sections = {"/**": LOOP, "/**/controller": self.settings}
+        text = json.dumps({name: {"ros__parameters": v} for name, v in sections.items()})
+        (self.out / "settings.yaml").write_text(text)
+        files = [self.out / "job.yaml", "--settings", self.out / "settings.yaml", "--out", self.out]
+        self.process = self._spawn(
+            "scara_control", "run", *files, "--namespace", self.namespace, *options
+        )
+
+    def wait_until_moving(self):
+        before = self.arm.position[0]
+
+        def moving():
+            if self.process:
+                assert self.process.poll() is None, self.process.stderr.read()
+            else:
+                assert not self._goals.result(self._name), self._goals.result(self._name)
+            return abs(self.arm.position[0] - before) > 0.03
+
+        self.probe.until(moving)
+
+    def finish(self, status):
+        """Wait for the command's end. Return its messages and its summary, if it wrote one."""
+        self.probe.until(lambda: self.process.poll() is not None)
+        messages, summary = self.process.stderr.read(), self.out / "summary.json"
+        assert "Traceback" not in messages, messages
+        assert self.process.returncode == status, messages
+        return " ".join(messages.split()), summary.exists() and json.loads(summary.read_text())
+
+    def check_fault(self, cause, status=4):
+        """The cause is reported, and the log so far is saved."""
+        if self.process is None:
+            result, log = self.result()
+            assert result.outcome == "aborted"
+            assert re.search(cause, result.reason), result.reason
+            assert log.position[0] == pytest.approx(self.arm.rows(self.since)[0, 2:6], abs=5e-3)
+            return
+        messages, summary = self.finish(status)
+        assert re.search(cause, summary["fault"]), summary["fault"]
+        assert summary["fault"] in messages
+        log = np.genfromtxt(self.out / "log.csv", delimiter=",", names=True, deletechars="")
+        assert log["q.theta1"][0] == pytest.approx(self.arm.rows(self.since)[0, 2], abs=5e-3)
+        assert np.ptp(log["q_d.theta1"]) > 0.01
+
+    def check_safe(self, *, early=True):
+        """The arm is at rest inside its limits, short of its goal, and its slide never fell."""
+        if self.arm.process.poll() is None:
+            self.arm.wait_for_rest()
+        rows = self.arm.rows(self.since)
+        for joint, q in zip(self._robot.joints, rows[:, 2:6].T, strict=True):
+            assert joint.lower < q.min() <= q.max() < joint.upper
+        # The moves take the slide down at up to 0.03 m/s, and a fall of 3 mm is faster than this.
+        assert rows[:, 8].max() < 0.15
+        assert (abs(self.arm.position[0] - self.goal[0]) > 0.1) == early
+
+    def tell(self, service):
+        from std_srvs.srv import Trigger
+
+        return self.arm.call(Trigger, f"{self.namespace}/{service}", Trigger.Request())
+
+    def start_nodes(self):
+        """Start nodes that take one goal after another, by `send` or by `run` with --attach."""
+        from rclpy.node import Node
+
+        from scara_control.nodes.controller_log import ControllerLogReader
+        from scara_control.nodes.goal_client import GoalClient
+
+        for name, values in {"planner": {}, "clik": {}, "controller": self.settings}.items():
+            self._spawn(*node_command(name, self.namespace, LOOP | values))
+        self.node = Node("client", namespace=self.namespace, use_global_arguments=False)
+        executor = self.probe.node.executor
+        executor.add_node(self.node)
+        self._log = ControllerLogReader(self.node)
+        self._goals = GoalClient(self.node, lambda: executor.spin_once(0.02), patience=120)
+
+    def send(self, turn=None):
+        """Send a goal on the topic, which saves the seconds that a command's report takes."""
+        self.process, self._name = None, self._goals.send(self._move(turn))
+
+    def result(self):
+        """Wait for the end of the goal from `send`. Return its result and the controller's log."""
+        result = self.probe.until(lambda: self._goals.result(self._name))
+        motion = int(self._goals.news(self._name).values.get("motion", 0))
+        assert self._log.ticks(motion), result
+        return result, self._log.rows(motion)
+
+
+@pytest.fixture
+def start_cell(start_arm, spawn, tmp_path, robot):
+    cells = []
+
+    def start(mode, **habits):
+        usual = {"rate": 250, "command_timeout": 1.5, "max_catch_up": 1.5}
+        arm = start_arm(mode=mode, **usual | habits)
+        driver = "trajectory" if mode == "servo" else "effort"
+        cells.append(Cell(arm, spawn, tmp_path, robot, driver, COMMAND_TOPICS[mode]))
+        return cells[-1]
+
+    yield start
+    for node in (cell.node for cell in cells if cell.node):
+        node.executor.remove_node(node)
+        node.destroy_node()
