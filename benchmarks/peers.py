@@ -17,6 +17,7 @@ from lagrange_dynamics.compiler import available
 from scara_control.sweep.workers import usable_cores
 
 COMPILED, PLAIN = "Ours, compiled", "Ours, without Numba"
+UNLOGGED = "Ours, compiled, without the log"
 BASELINE = "MuJoCo with a Pinocchio controller"
 # Each peer's module and function, and by how much a joint may differ from ours, in rad or m.
 PEERS = {
@@ -53,17 +54,20 @@ def compare(rounds: int) -> float | None:
     motions = {name: run() for name, run in found.items()}
     reference = motions[PLAIN]
     differences = {name: np.abs(motion - reference).max() for name, motion in motions.items()}
-    times, duration = least_times(found, rounds), task.motion.joints.time[-1]
+    unlogged = {UNLOGGED: ours.scara_unlogged(task)} if COMPILED in found else {}
+    times, duration = least_times(unlogged | found, rounds), task.motion.joints.time[-1]
     print(
         f"The course task: {len(reference):,} ticks, in which joints stray up to "
         f"{np.abs(reference - task.position).max():.1e} rad or m from their setpoints.\n"
     )
-    print("| One run | CPU time | Times real time | Times our best | Joints differ by |")
+    print("| One run | CPU time | Times real time | Times ours, logged | Joints differ by |")
     print("|---|---|---|---|---|")
-    best = times.get(COMPILED, times[PLAIN])
+    ours_logged = times.get(COMPILED, times[PLAIN])
     for name, time in times.items():
-        differs = "(the reference)" if name == PLAIN else f"{differences[name]:.0e}"
-        cells = f"{time * 1e3:.3g} ms | {duration / time:,.0f} | {time / best:.3g} | {differs}"
+        differs = {PLAIN: "(the reference)", UNLOGGED: "-"}.get(name) or f"{differences[name]:.0e}"
+        cells = (
+            f"{time * 1e3:.3g} ms | {duration / time:,.0f} | {time / ours_logged:.3g} | {differs}"
+        )
         print(f"| {name} | {cells} |", flush=True)
     allowed = {COMPILED: 1e-9, PLAIN: 0.0} | {name: peer[2] for name, peer in PEERS.items()}
     if wrong := [name for name in found if not differences[name] <= allowed[name]]:
@@ -74,15 +78,15 @@ def compare(rounds: int) -> float | None:
 def sweep(runs: int, baseline: float | None) -> None:
     if not available():
         runs = min(runs, 100)
-    print("\n| Whole process | Cores | Wall time | CPU time | Memory | Times MuJoCo's loop |")
-    print("|---|---|---|---|---|---|")
+    print("\n| Whole process | Cores | Wall time | CPU time | Times MuJoCo's loop |")
+    print("|---|---|---|---|---|")
     # The first one may have to compile.
     usages = [
         whole_process("scara_control", "sweep", "course", "--runs", str(runs)) for _ in range(2)
     ]
-    wall, cpu, memory = min(usages)
+    wall, cpu, _ = min(usages)
     ratio = f"{runs * baseline / wall:.3g}" if baseline else "not measured"
-    cells = f"{usable_cores()} | {wall:.1f} s | {cpu:.1f} s | {memory:.0f} MB | {ratio}"
+    cells = f"{usable_cores()} | {wall:.1f} s | {cpu:.1f} s | {ratio}"
     print(f"| `scara sweep course --runs {runs}` | {cells} |", flush=True)
 
 

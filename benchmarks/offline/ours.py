@@ -19,9 +19,18 @@ from scara_control.simulation.closed_loop import ClosedLoop
 
 def scara(task: Task, compiled: bool) -> Simulator:
     """Unlike the peers' loops, this one has the supervisor, end stops and a log of 23 columns."""
-    with mock.patch.dict(os.environ, {SWITCH: "always" if compiled else "never"}):
-        loop = ClosedLoop(task.experiment, task.motion)
+    loop = _loop(task, compiled)
     return lambda: loop.run(keep_rows=True).rows[:, ticks.POSITION : ticks.VELOCITY]
+
+
+def scara_unlogged(task: Task) -> Callable[[], object]:
+    """Return a run that gives only its errors and efforts, as those of a sweep do."""
+    return _loop(task, compiled=True).run
+
+
+def _loop(task: Task, compiled: bool) -> ClosedLoop:
+    with mock.patch.dict(os.environ, {SWITCH: "always" if compiled else "never"}):
+        return ClosedLoop(task.experiment, task.motion)
 
 
 def cart() -> Callable[[], float]:

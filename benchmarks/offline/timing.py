@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 
 class Usage(NamedTuple):
-    """Seconds, with those of the child processes, and the largest process's memory in MB."""
+    """Seconds, with those of the children, and the largest process's MB, at least the caller's."""
 
     wall: float
     cpu: float
