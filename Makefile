@@ -4,6 +4,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 BASE := .venv/.base
 READY := .venv/.ready
+SPREAD := --numprocesses logical --maxprocesses 4 --dist worksteal
 
 # A sourced ROS must not leak into .venv: its libraries and the wheels' cannot be mixed. The last
 # variable would stop the wheels from setting up their own library path.
@@ -12,7 +13,7 @@ unexport RMW_IMPLEMENTATION ROS_DISTRO ROS_VERSION ROS_PYTHON_VERSION ROS_DISCOV
 unexport ROS_STATIC_PEERS ROS_LOCALHOST_ONLY _ROS_WHEELS_BOOTSTRAP_COMPLETE
 export ROS_AUTOMATIC_DISCOVERY_RANGE := LOCALHOST
 
-.PHONY: demo test venv lint colcon floors generate bench
+.PHONY: demo test venv lint colcon wheel floors generate bench
 
 demo: $(BASE)
 	@if [ -f .venv/.without-ros ]; then \
@@ -24,7 +25,7 @@ demo: $(BASE)
 	fi
 
 test: $(READY)
-	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal
+	$(BIN)/pytest $(SPREAD)
 
 venv: $(READY)
 
@@ -46,22 +47,27 @@ lint: $(READY)
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
-# Builds as a ROS workspace does, and tests the installed copy.
+# Builds both ways as a ROS workspace does, and tests the installed copy.
 colcon: $(READY)
-	$(BIN)/colcon build
-	$(BIN)/colcon test --return-code-on-test-failure --event-handlers console_direct+ \
-		--pytest-args test/test_installation.py
+	for how in "" --symlink-install; do \
+		bases="--build-base build/colcon$$how --install-base install/colcon$$how"; \
+		$(BIN)/colcon build $$bases $$how && \
+		$(BIN)/colcon test $$bases --return-code-on-test-failure --event-handlers console_direct+ \
+			--pytest-args test/test_installation.py || exit; \
+	done
 
-# Installs the wheel on the oldest libraries that it allows, and tests that copy.
-floors:
+# Installs the wheel on the oldest libraries that it allows, and runs the three commands.
+wheel:
 	$(PYTHON) tools/check_install.py build/floors --floors
-	build/floors/bin/pytest --numprocesses auto --maxprocesses 4 --dist worksteal $(TESTS)
+
+floors: wheel
+	build/floors/bin/pytest $(SPREAD) --ignore test/view $(TESTS)
 
 generate: $(READY)
 	for derivation in src/*/model/derivation.py; do $(BIN)/python $$derivation || exit; done
 	$(BIN)/python -m horseshoe_sim.model.urdf
 
+# The two that take longer or need root are left out: soak.py and two_hosts.py.
 bench: .venv/.peers
-	$(BIN)/python benchmarks/real_time.py
-	$(BIN)/python benchmarks/long_programs.py
-	$(BIN)/python benchmarks/horseshoe_throws.py
+	for name in peers real_time start_up toppra_comparison standard_cycle planning_time \
+		long_programs horseshoe_throws; do $(BIN)/python benchmarks/$$name.py || exit; done

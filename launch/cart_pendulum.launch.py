@@ -39,7 +39,7 @@ def generate_launch_description() -> LaunchDescription:
 
 def start(context: LaunchContext) -> list[Action]:
     values = context.launch_configurations
-    launch = launching.SimulationLaunch(context)
+    launch = launching.GraphLaunch(context)
     given = {name: values[name] for name in OPTIONS if values[name]}
     experiment = Experiment.load(values["task"], **given)
     plant, controller = describe_graph(experiment, launch.lockstep)

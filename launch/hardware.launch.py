@@ -44,7 +44,7 @@ def generate_launch_description() -> LaunchDescription:
 
 def start(context: LaunchContext) -> list[Action]:
     values = context.launch_configurations
-    launch, experiment = launching.SimulationLaunch(context), OPTIONS.experiment(values)
+    launch, experiment = launching.GraphLaunch(context), OPTIONS.experiment(values)
     if experiment.settings.driver.driver == PLANT:
         raise InputError("launch arguments", "give a driver, or settings that name one")
     check_driver(experiment.robot, experiment.settings.driver)

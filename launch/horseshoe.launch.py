@@ -29,7 +29,7 @@ def generate_launch_description() -> LaunchDescription:
 
 def start(context: LaunchContext) -> list[Action]:
     values = context.launch_configurations
-    launch = launching.SimulationLaunch(context)
+    launch = launching.GraphLaunch(context)
     given = {s.name: parse_number(values[s.name], "launch arguments", s.name) for s in SETTINGS}
     if values["scene"]:
         given["scene"] = values["scene"]

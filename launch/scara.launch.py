@@ -40,7 +40,7 @@ def generate_launch_description() -> LaunchDescription:
 def start(context: LaunchContext) -> list[Action]:
     """Check the program as `scara run` does, so that no node starts for one that is refused."""
     values = context.launch_configurations
-    launch, experiment = launching.SimulationLaunch(context), OPTIONS.experiment(values)
+    launch, experiment = launching.GraphLaunch(context), OPTIONS.experiment(values)
     if experiment.settings.driver.driver != PLANT:
         raise InputError("settings", "they name a driver; use hardware.launch.py for that")
     start_position, client = None, []

@@ -22,6 +22,12 @@ TIMEOUT = 120
 _namespaces = (f"/test_{os.getpid()}_{number}" for number in itertools.count())
 
 
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if "ros" in item.fixturenames:
+            item.add_marker("nodes")
+
+
 @pytest.fixture(scope="session")
 def root():
     return Path(__file__).resolve().parents[1]

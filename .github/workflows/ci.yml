@@ -23,7 +23,7 @@ jobs:
       - name: Install what package.xml names
         run: |
           apt-get update
-          apt-get install -y make python3-venv
+          apt-get install -y git make python3-venv
           rosdep update --rosdistro jazzy
           rosdep install --from-paths src --ignore-src --rosdistro jazzy -y
       - name: Build and test with colcon, launch tests included

@@ -1,5 +1,7 @@
 """The options that all commands share. This imports little, so that --help is quick."""
 
+import atexit
+import gc
 import pkgutil
 import signal
 from collections.abc import Callable
@@ -46,6 +48,10 @@ node_options = options(
 
 def execute(function: str, **arguments: Any) -> None:
     """Import and call ``module:function``, and turn its errors into an exit status."""
+    # Libraries and figures are many objects and little garbage. Looking for it as often as Python
+    # does, and again at the exit, takes an eighth of a short command's time.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
     from experiment_io.console import exit_on_error
 
     # Being terminated must not leave half-written files either.

@@ -35,7 +35,7 @@ def text_arguments(descriptions: Mapping[str, str]) -> list[Action]:
 
 
 def shared_arguments(namespace: str, hardware: bool = False) -> list[Action]:
-    """Return the launch arguments that `SimulationLaunch` reads."""
+    """Return the launch arguments that `GraphLaunch` reads."""
     switch = ["true", "false", "True", "False"]
     ranges = ["LOCALHOST", "SUBNET", "SYSTEM_DEFAULT"]
     return [
@@ -52,7 +52,7 @@ def shared_arguments(namespace: str, hardware: bool = False) -> list[Action]:
     ]
 
 
-class SimulationLaunch:
+class GraphLaunch:
     """Makes the actions of one graph, from the values of the `shared_arguments`."""
 
     def __init__(self, context: LaunchContext) -> None:

@@ -7,7 +7,7 @@ import numpy as np
 
 from experiment_io.text import user_path
 from motion_view.stage import Stage, Trace, planned_path, spread_poses
-from scara_control.description.expansion import _find_package
+from scara_control.description.expansion import find_package
 from scara_control.description.robot_file import RobotFile
 from scara_control.model.kinematics import to_root
 from scara_control.simulation.experiment import Experiment
@@ -48,7 +48,7 @@ def _with_mesh_paths(urdf: str, robot_file: str | None) -> str:
         name = mesh.get("filename", "").replace("\\", "/").removeprefix("file://")
         if name.startswith("package://"):
             package, _, inside = name.removeprefix("package://").partition("/")
-            name = f"{_find_package(package, source)}/{inside}"
+            name = f"{find_package(package, source)}/{inside}"
         mesh.set("filename", str(source.parent / name))
     return ElementTree.tostring(robot, encoding="unicode")
 

@@ -41,7 +41,7 @@ def expand_xacro(path: Path, arguments: Mapping[str, str]) -> str:
     return result.stdout.decode()
 
 
-def _find_package(name: str, near: Path) -> str:
+def find_package(name: str, near: Path) -> str:
     """Serve ``$(find name)`` from ROS, or else from the folders around the file."""
     with suppress(ImportError, LookupError, OSError, ValueError):
         from ament_index_python.packages import get_package_share_directory
@@ -68,7 +68,7 @@ def _main(file: str, *pairs: str) -> None:
     from xacro import substitution_args
 
     def find(name: str) -> str:
-        return _find_package(name, Path(file))
+        return find_package(name, Path(file))
 
     # xacro has no public way to say where packages are.
     substitution_args._eval_find = substitution_args._eval_dict["find"] = find
