@@ -35,6 +35,7 @@ class TrajectoryOutput(Output):
         return self._port.obstacle()
 
     def begin(self, supervisor: Supervisor, q: Vector) -> None:
+        self._port.forget()
         self._motion = DrivenMotion(self._robot, supervisor, self._settings, q)
         self._ended_ns, self._under_way, self._stopping = None, False, False
         supervisor.set_override(self._override)

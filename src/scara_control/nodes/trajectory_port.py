@@ -66,14 +66,19 @@ class TrajectoryPort:
                 raise InputError(self.topic, f"takes {listener.topic_type}, not {_TYPE}")
         return f"nothing listens on {self.topic}"
 
+    def forget(self) -> None:
+        """Take no more notice of what the server says about the trajectories so far."""
+        self._sent += 1
+        self.trouble = ""
+
     def send(self, points: Trajectory) -> int:
         """Replace what the driver is following, and return the `time.time_ns` of its leaving.
 
         Cancelling would stop the arm dead, with no ramp.
         """
         message = to_message(self._robot, points)
-        self._sent += 1
-        self.trouble, number = "", self._sent
+        self.forget()
+        number = self._sent
         if self._action is not None and self._action.server_is_ready():
             answer = self._action.send_goal_async(self._goal_type(trajectory=message))
             answer.add_done_callback(lambda done: self._on_answer(number, done.result()))
