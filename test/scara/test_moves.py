@@ -231,3 +231,21 @@ moves:
     assert math.dist(task.position[second, :3], (0.8, 0.2, 0.5)) < 0.011
     assert speeds(motion)[second] > 0.1
     assert motion.plan.cycle_time - motion.plan.motion_time == pytest.approx(0.25, abs=1e-3)
+
+
+@both_timings
+def test_a_joint_move_reaches_a_singularity_but_not_beyond(prepare, timing):
+    q = prepare(START + "moves: [joint: [0.6, 0.8, 0.3]]", timing).joints.position
+    assert_allclose(q[-1, :3], (math.atan2(0.8, 0.6), 0, 0.7), atol=1e-7)
+    with pytest.raises(RefusedError, match=r"out of reach.* at most 1 m"):
+        prepare(START + "moves: [joint: [1.001, 0, 0.3]]", timing)
+
+
+def test_points_and_pallets_build_on_each_other_in_any_order(prepare):
+    text = """points:
+  above: {point: Second, by: {z: 0.1}}
+  second: {pallet: tray, index: 2}
+  corner: [0.8, 0, 0.2]
+pallets: {tray: {first: corner, counts: [2], pitch: [0.05]}}
+moves: [line: above]"""
+    assert_allclose(prepare(START + text).plan.task.position[-1, :3], (0.85, 0, 0.3))

@@ -136,6 +136,19 @@ def test_malformed_moves(course, text, message):
         prepare_motion(course, parse_program(places + text, "a.yaml"))
 
 
+@pytest.mark.parametrize(
+    ("points", "message"),
+    [
+        ("a: b, b: a", "a is defined in terms of itself"),
+        ("a: prt, part: [1, 0, 0]", "did you mean 'part'"),
+        pytest.param(", ".join(f"p{n}: p{n + 1}" for n in range(999)), "above the", id="chain"),
+    ],
+)
+def test_malformed_points(points, message):
+    with pytest.raises(InputError, match=f"line 1: .*{message}"):
+        parse_program(f"points: {{{points}}}\nmoves: [dwell: 1]", "a")
+
+
 def test_repeats_cannot_expand_without_bound():
     with pytest.raises(InputError, match="limit of 100,000 moves"):
         parse_program("moves: [{repeat: 999, moves: [{repeat: 999, moves: [dwell: 1]}]}]", "a")

@@ -130,7 +130,7 @@ class ArmState:
         for side in (step.elbow,) if step.elbow else (self.side, -self.side):
             self._shift = shift
             pose = self.pose_for(step, side)
-            check_points(self.tool.solved, np.array([pose]), lambda _: _title(step, name))
+            check_points(self.tool.solved, np.array([pose]), lambda _: _title(step, name), 0.0)
             q = self._solve(pose, side)
             if not any(map(range_excess, self._robot.joints, np.array(q))):
                 return q

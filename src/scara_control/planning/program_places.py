@@ -17,6 +17,7 @@ _AXES = ("x", "y", "z", "yaw")
 # Each form of a target is known by its first key, and takes the others.
 _FORMS = (("joints",), ("point", "by"), ("pallet", "index", "by"), (*_AXES, "by", "frame"))
 _TARGET_KEYS = tuple(dict.fromkeys(itertools.chain(("name",), *_FORMS)))
+_DEEPEST = 32
 
 
 def whole_number(entry: Entry, most: int = MAX_STEPS) -> int:
@@ -57,10 +58,13 @@ class Places:
             self._frames[name] = self._offset(entry)
         for name, entry in _named(entries, "tools", "none"):
             self.tools[name] = self._offset(entry)
-        for name, entry in _named(entries, "points", "here"):
-            self.points[name] = dataclasses.replace(self.target(entry), name=printable(name))
-        for name, entry in _named(entries, "pallets", "here", *self.points):
-            self.pallets[name] = self._pallet(printable(name), entry)
+        # Points and pallets may build on each other, in any order.
+        points = dict(_named(entries, "points", "here"))
+        self._pallet_entries = dict(_named(entries, "pallets", "here", *points))
+        self._entries = points | self._pallet_entries
+        self._being_read: list[str] = []
+        for name in self._entries:
+            self._read(name)
 
     def target(self, entry: Entry) -> Target:
         """Read a point's name, a list of coordinates, or a mapping."""
@@ -84,6 +88,7 @@ class Places:
         if "point" in fields:
             base = self._point(fields["point"])
         elif "pallet" in fields:
+            self._read(fields["pallet"].text())
             pallet = choose(fields["pallet"], self.pallets)
             index = entry.mapping(_TARGET_KEYS, ["index"])["index"]
             base = pallet.cell(whole_number(index, len(pallet)) - 1)
@@ -96,13 +101,37 @@ class Places:
             raise fields["by"].error(f"{base.name} is given by joints, so it cannot be offset")
         return _moved(base, self._offset(fields["by"]), name or (base.name and f"near {base.name}"))
 
+    def _read(self, word: str) -> None:
+        """Read the point or pallet that ``word`` names, unless that is done."""
+        if word in self.points or word in self.pallets:
+            return
+        alike = (name for name in self._entries if name.lower() == word.lower())
+        name = word if word in self._entries else next(alike, None)
+        if name is None or name in self.points or name in self.pallets:
+            return
+        entry, label = self._entries[name], printable(name)
+        if name in self._being_read:
+            raise entry.error(f"{label} is defined in terms of itself")
+        if len(self._being_read) > _DEEPEST:
+            raise entry.error(f"define {label} above the points that build on it")
+        self._being_read.append(name)
+        if name in self._pallet_entries:
+            self.pallets[name] = self._pallet(label, entry)
+        else:
+            self.points[name] = dataclasses.replace(self.target(entry), name=label)
+        self._being_read.pop()
+
     def _point(self, entry: Entry) -> Target:
         name = entry.text()
+        self._read(name)
         if name in self.pallets and name not in self.points:
             raise entry.error(
                 f"{printable(name)} is a pallet; use it inside 'for_each', or name one of its "
                 "cells with {pallet: NAME, index: 1}"
             )
+        # For a misspelt name, those that are not read yet are suggested too.
+        if name not in self.points:
+            choose(entry, self._entries, "point")
         return choose(entry, self.points, "point")
 
     def _pose(self, fields: Fields) -> tuple[float | None, ...]:

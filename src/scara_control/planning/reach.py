@@ -15,9 +15,12 @@ Name = Callable[[int], str]
 
 # Coordinates this many times the arm's reach are taken for millimetres.
 _IMPLAUSIBLE = 10
+_ROUNDING = 1e-9
 
 
-def check_points(g: Geometry, poses: Array, name: Name) -> None:
+def check_points(g: Geometry, poses: Array, name: Name, margin: float = SINGULAR_MARGIN) -> None:
+    """``margin`` is the angle that the elbow must keep from straight and from folded."""
+
     def placed(row: int) -> str:
         values = zip("xyz", np.round(poses[row], 12) + 0.0, strict=False)
         return f"{name(row)} ({', '.join(f'{axis} = {value:g}' for axis, value in values)})"
@@ -29,11 +32,15 @@ def check_points(g: Geometry, poses: Array, name: Name) -> None:
             f"{placed(int(largest.argmax()))} is far out of reach. Positions are in metres; for "
             "millimetres write 'x [mm]' in a table's header, or 'units: {length: mm}' in YAML"
         )
-    check_reach(g, poses, placed, joined=False)
+    check_reach(g, poses, placed, joined=False, margin=margin)
 
 
 def check_reach(
-    g: Geometry, poses: Array, name: Name, joined: bool | NDArray[np.bool_] = True
+    g: Geometry,
+    poses: Array,
+    name: Name,
+    joined: bool | NDArray[np.bool_] = True,
+    margin: float = SINGULAR_MARGIN,
 ) -> None:
     """``joined`` says of each row but the last whether a path leads from it to the next."""
     wrist = path_kinematics.wrist_positions(g, poses)
@@ -48,16 +55,15 @@ def check_reach(
         (1, farthest, 0.0, ("out of reach", "at most", "straight")),
         (-1, nearest, math.pi, ("in the inner dead zone", "at least", "folded")),
     ):
-        edge, bound = (
-            path_kinematics.wrist_distance(g, straight + margin) for margin in (0, SINGULAR_MARGIN)
-        )
+        edge, bound = (path_kinematics.wrist_distance(g, straight + bend) for bend in (0, margin))
         row = int((sign * distance).argmax())
-        if sign * (distance[row] - bound) > 0:
-            singular = bool(sign * (distance[row] - edge) <= 1e-9)
+        if sign * (distance[row] - bound) > _ROUNDING:
+            singular = bool(sign * (distance[row] - edge) <= _ROUNDING)
             raise RefusedError(
                 f"{name(row)} is {'at a singularity' if singular else words[0]}: it puts the wrist "
                 f"{round(distance[row], 9):.6g} m from the shoulder axis, and that must be "
-                f"{words[1]} {bound:.6g} m, where the elbow is nearly {words[2]}; "
+                f"{words[1]} {bound:.6g} m, "
+                f"where the elbow is {'nearly ' * bool(margin)}{words[2]}; "
                 f"move it {math.ceil(abs(distance[row] - bound) * 1e3)} mm "
                 f"{'inwards' if sign > 0 else 'outwards'}" + singular * ", or use a joint move"
             )
