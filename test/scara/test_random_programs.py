@@ -83,9 +83,12 @@ def assert_sound(experiment, motion):
     assert_derivatives(motion.plan.task)
     error = tool_poses(robot.geometry, q)[:, :3] - motion.plan.task.held_over(time).position[:, :3]
     assert np.abs(error).max() < 1e-6
+    assert_within_limits(robot, motion.events, time, q, v, a)
 
+
+def assert_within_limits(robot, events, time, q, v, a, tolerance=1e-6):
     tau = efforts(robot.dynamics(), q, v, a)
-    for event in motion.events:
+    for event in events:
         later = time >= event.time
         tau[later] = efforts(robot.dynamics(event.assumed), q[later], v[later], a[later])
     for role, joint in enumerate(robot.joints):
@@ -96,7 +99,7 @@ def assert_sound(experiment, motion):
             (a[:, role], joint.acceleration_limit),
             (tau[:, role] + dry, joint.effort_limit),
         ):
-            assert np.abs(values).max() <= limit * (1 + 1e-6)
+            assert np.abs(values).max() <= limit * (1 + tolerance)
 
 
 def with_timing(course, robot, timing):
@@ -120,3 +123,21 @@ def test_a_random_program_is_refused_or_sound(course, load, course_urdf, timing)
     assert 0 < len(reasons) < len(SEEDS) * 2 / 3
     # The planner chooses the fastest timing itself, so it must never be too fast.
     assert timing == "program" or not any("would need" in reason for reason in reasons)
+
+
+@pytest.mark.parametrize("seed", [102, 112, 116, 120, 122])
+def test_ramps_of_about_a_tick_keep_the_limits_in_the_positions_too(
+    course, load, course_urdf, seed
+):
+    strong = {
+        joint.name: LIMITS.get(joint.name, {})
+        | {"effort": 300 * joint.effort_limit, "velocity": 7 * joint.speed_limit}
+        | {"acceleration": 5000}
+        for joint in course.robot.joints
+    }
+    experiment = with_timing(course, load(course_urdf, f"joints: {strong}"), "fastest")
+    program = parse_program(json.dumps(random_program(seed)), "strong")
+    motion = prepare_motion(experiment, program, closed_loop=False)
+    time, q, _, _ = motion.joints.arrays
+    v, a = (q[2:] - q[:-2]) / (2 * TICK), np.diff(q, 2, axis=0) / TICK**2
+    assert_within_limits(experiment.robot, motion.events, time[1:-1], q[1:-1], v, a, 0.005)
