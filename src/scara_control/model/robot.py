@@ -145,6 +145,9 @@ class Robot:
             (min(max(angle, elbow.lower), elbow.upper) for angle in squares),
             key=lambda angle: abs(math.sin(g.elbow_offset + g.elbow_sign * angle)),
         )
+        # On its limit, the elbow would refuse every move in one direction.
+        clear = min(0.3, (elbow.upper - elbow.lower) / 4)
+        q[ELBOW] = min(max(q[ELBOW], elbow.lower + clear), elbow.upper - clear)
         return tuple(q)
 
     def dynamics(self, payload: Load | float | None = None) -> Vector:
