@@ -24,7 +24,7 @@ _namespaces = (f"/test_{os.getpid()}_{number}" for number in itertools.count())
 
 def pytest_collection_modifyitems(items):
     for item in items:
-        if "ros" in item.fixturenames:
+        if "ros" in getattr(item, "fixturenames", ()):
             item.add_marker("nodes")
 
 
