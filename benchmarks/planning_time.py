@@ -5,9 +5,9 @@ import time
 
 from long_programs import circle
 
-from scara_control.planning.loading import load_program
-from scara_control.planning.program import parse_program
-from scara_control.planning.table import parse_table
+from scara_control.programs.loading import load_program
+from scara_control.programs.program import parse_program
+from scara_control.programs.table import parse_table
 from scara_control.simulation.experiment import Experiment
 from scara_control.simulation.motion import prepare_motion
 

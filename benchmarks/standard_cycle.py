@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from scara_control.planning.loading import load_program
-from scara_control.planning.program import Program, parse_program
+from scara_control.programs.loading import load_program
+from scara_control.programs.program import Program, parse_program
 from scara_control.reports.outcome import Outcome
 from scara_control.reports.summary import format_length
 from scara_control.simulation.experiment import Experiment

@@ -17,8 +17,8 @@ from scara_control.model import generated_dynamics
 from scara_control.model.dynamics import efforts
 from scara_control.model.robot import Robot
 from scara_control.planning.check import plan_checked
-from scara_control.planning.loading import load_program
-from scara_control.planning.program import Program, parse_program
+from scara_control.programs.loading import load_program
+from scara_control.programs.program import Program, parse_program
 from scara_control.settings.planning import PlannerSettings
 from scara_control.simulation.experiment import Experiment
 

@@ -14,7 +14,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from plant_ros.graph import DISCOVERY_VARIABLE, NODE_ENVIRONMENT, ros_arguments
-from scara_control.planning.loading import load_program
+from scara_control.programs.loading import load_program
 from scara_control.simulation.experiment import Experiment
 from scara_control.simulation.graph import describe_graph
 from scara_control.simulation.motion import prepare_motion

@@ -43,8 +43,7 @@ def test_each_import_is_where_it_belongs():
 
 @pytest.mark.parametrize("application", sorted(APPLICATIONS))
 def test_no_node_loads_sympy_or_matplotlib(ros, application):
-    modules = [
-        f"{application}.nodes.{p.stem}" for p in SOURCE.glob(f"{application}/nodes/[a-z]*.py")
-    ]
+    files = SOURCE.glob(f"{application}/nodes/**/[a-z]*.py")
+    modules = [".".join(path.relative_to(SOURCE).with_suffix("").parts) for path in files]
     code = f"import sys, {', '.join(modules)}; print({{'sympy', 'matplotlib'}} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"

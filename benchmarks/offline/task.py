@@ -15,7 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from experiment_io.shipped import shipped
-from scara_control.planning.loading import load_program
+from scara_control.programs.loading import load_program
 from scara_control.simulation.experiment import Experiment
 from scara_control.simulation.motion import Motion, prepare_motion
 

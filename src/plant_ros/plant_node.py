@@ -67,7 +67,15 @@ class SimulatedPlant(Protocol):
 class PlantNode:
     """Runs ``plant``, braked while no valid commands come. ``details`` go into its status."""
 
-    def __init__(self, node: Node, plant: SimulatedPlant, priority: int, **details: object) -> None:
+    def __init__(
+        self,
+        node: Node,
+        plant: SimulatedPlant,
+        priority: int,
+        *,
+        cpu: int | None = None,
+        **details: object,
+    ) -> None:
         self._plant = plant
         self._clock = node.get_clock()
         self._timing = declare_settings(node, TimingSettings)
@@ -86,7 +94,7 @@ class PlantNode:
         self._log = PlantLogWriter(node, plant.names)
         self._listen(node)
         # A lockstep loop never waits, so at real-time priority it would starve the machine.
-        priority = 0 if self._lockstep else take_priority(priority, node.get_namespace())
+        priority = take_priority(0 if self._lockstep else priority, node.get_namespace(), cpu)
         self._status = StatusPublisher(
             node, lockstep=self._lockstep, priority=priority, period_ns=plant.period_ns, **details
         )

@@ -7,6 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from experiment_io.errors import InputError
 from experiment_io.settings import setting
 
 _NICENESS = 5
@@ -19,22 +20,26 @@ def priority_setting() -> Any:
     return setting(40, description, minimum=0, maximum=98)
 
 
-def take_priority(priority: int, namespace: str) -> int:
+def take_priority(priority: int, namespace: str, cpu: int | None = None) -> int:
     """Schedule all threads in real time. Return the priority obtained, which is 0 if none.
 
     It needs root, CAP_SYS_NICE or an ``rtprio`` limit. DDS's threads carry the loop too.
     Plant and controller take turns, and waking another core is slow, so the processes of a
-    namespace also share one core.
+    namespace also share one core. That is ``cpu`` if it is given, with or without priority.
     """
+    if cpu is not None and cpu not in _CORES:
+        raise InputError("cpu", f"must be one of this process's cores, {_CORES}, but is {cpu}")
+    if cpu is not None:
+        _pin(cpu)
     threads = _threads() if priority else []
     try:
         for thread in threads:
             with suppress(ProcessLookupError):
                 os.sched_setscheduler(thread, os.SCHED_FIFO, os.sched_param(priority))
-                cores = sorted(os.sched_getaffinity(thread))
-                os.sched_setaffinity(thread, {cores[zlib.crc32(namespace.encode()) % len(cores)]})
     except OSError:
         return 0
+    if threads and cpu is None:
+        _pin(_CORES[zlib.crc32(namespace.encode()) % len(_CORES)])
     return priority if threads else 0
 
 
@@ -46,6 +51,12 @@ def give_way() -> None:
             os.sched_setaffinity(thread, _CORES)
             os.sched_setscheduler(thread, os.SCHED_BATCH, os.sched_param(0))
             os.setpriority(os.PRIO_PROCESS, thread, _NICENESS)
+
+
+def _pin(core: int) -> None:
+    for thread in _threads():
+        with suppress(ProcessLookupError):
+            os.sched_setaffinity(thread, {core})
 
 
 def _threads() -> list[int]:

@@ -5,7 +5,7 @@ import pytest
 from scipy.spatial.transform import Rotation
 
 from scara_control.description.loading import load_robot
-from scara_control.planning.loading import load_program
+from scara_control.programs.loading import load_program
 from scara_control.settings.robot import RobotSettings
 from scara_control.simulation.experiment import Experiment
 from scara_control.simulation.motion import prepare_motion

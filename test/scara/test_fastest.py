@@ -11,8 +11,8 @@ from scipy.optimize import brentq
 
 from experiment_io import LimitError
 from scara_control.model.dynamics import efforts
-from scara_control.planning.loading import load_program
-from scara_control.planning.program import parse_program
+from scara_control.programs.loading import load_program
+from scara_control.programs.program import parse_program
 from scara_control.simulation.motion import prepare_motion
 
 EFFORTS, SPEEDS = (400, 250, 600, 40), (3, 3, 1.5, 6)

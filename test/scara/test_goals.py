@@ -139,13 +139,13 @@ def test_queue_pause_stop_and_reset(probe, launch, pose, goals):
 def test_setpoints_that_stop_arriving_trip(probe, launch, course_motion, robot):
     from trajectory_msgs.msg import JointTrajectory
 
-    from scara_control.nodes import wire
+    from scara_control.nodes.wire import codec
 
     launch(probe.namespace)
     probe.until(lambda: probe.state("controller") == "ready")
-    window = wire.Window(7, course_motion.joints[:101])
+    window = codec.Window(7, course_motion.joints[:101])
     probe.publisher(JointTrajectory, "joint_setpoints").publish(
-        wire.encode_joints(window, robot.joint_names)
+        codec.encode_joints(window, robot.joint_names)
     )
     probe.until(lambda: probe.state("controller") == "stopped")
     assert "setpoints stopped arriving" in probe.statuses("controller")[-1].values["fault"]

@@ -9,14 +9,14 @@ import re
 import numpy as np
 import pytest
 
+from scara_control.commands.excite import excite
 from scara_control.description.loading import load_robot
 from scara_control.identification.excitation import exciting_moves, joint_box
-from scara_control.identification.excite_command import excite
 from scara_control.identification.recording import read_recording
 from scara_control.model.dynamics import efforts
 from scara_control.model.load import Load
 from scara_control.model.robot import Robot
-from scara_control.planning.loading import load_program
+from scara_control.programs.loading import load_program
 from scara_control.settings.robot import RobotSettings
 from scara_control.simulation.arm_builder import ArmBuilder
 from scara_control.simulation.closed_loop import ClosedLoop

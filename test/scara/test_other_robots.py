@@ -12,8 +12,8 @@ from numpy.testing import assert_allclose
 from experiment_io import LimitError, RefusedError
 from scara_control.model.dynamics import efforts
 from scara_control.model.kinematics import tool_poses
-from scara_control.planning.program import parse_program
-from scara_control.planning.table import parse_table
+from scara_control.programs.program import parse_program
+from scara_control.programs.table import parse_table
 from scara_control.reports.tracking import Tracking
 from scara_control.reports.workspace import reachable
 from scara_control.settings.loop import LoopSettings

@@ -10,8 +10,8 @@ from scipy.integrate import cumulative_trapezoid
 from scara_control.planning.demands import Drives
 from scara_control.planning.planner import plan_path
 from scara_control.planning.posture import Posture
-from scara_control.planning.program import parse_program
 from scara_control.planning.route import find_path
+from scara_control.programs.program import parse_program
 
 MILLISECOND = 1_000_000
 

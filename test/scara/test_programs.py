@@ -6,8 +6,8 @@ import math
 import pytest
 
 from experiment_io import InputError
-from scara_control.planning.loading import load_program
-from scara_control.planning.program import parse_program
+from scara_control.programs.loading import load_program
+from scara_control.programs.program import parse_program
 from scara_control.simulation.motion import prepare_motion
 
 POINTS = [(0.0, (0.0, -0.8, 0.001, 0.0)), (1.5, (0.5, -0.6, 0.25, 0.0))]

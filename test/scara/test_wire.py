@@ -8,8 +8,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from experiment_io import InputError
 from scara_control.model.load import Event, Load
-from scara_control.nodes import wire
-from scara_control.nodes.wire_notes import read_note
+from scara_control.nodes.wire import codec
+from scara_control.nodes.wire.notes import read_note
 from scara_control.trajectory import Trajectory, tick_times
 
 pytestmark = pytest.mark.usefixtures("ros")
@@ -34,7 +34,7 @@ def test_joint_messages_agree_with_rclpy(padding, count):
 
     names, motion = ["a" + "x" * padding, "b", "é", "d"], random_motion(count)
     message = deserialize_message(
-        wire.encode_joints(wire.Window(STAMP, motion), names), JointTrajectory
+        codec.encode_joints(codec.Window(STAMP, motion), names), JointTrajectory
     )
     assert (message.header.stamp.sec, message.header.stamp.nanosec) == divmod(STAMP, 10**9)
     assert (message.joint_names, len(message.points)) == (names, count)
@@ -43,7 +43,7 @@ def test_joint_messages_agree_with_rclpy(padding, count):
         assert_array_equal(values, [array[row] for array in motion.arrays[1:]])
         assert (len(point.effort), point.time_from_start.nanosec) == (0, row * 1_000_000)
 
-    window = wire.decode_joints(serialize_message(message), names[::-1])
+    window = codec.decode_joints(serialize_message(message), names[::-1])
     assert window.stamp_ns == STAMP
     assert_array_equal(window.points.time, motion.time)
     assert_array_equal(window.points.arrays[1:], np.array(motion.arrays[1:])[:, :, ::-1])
@@ -56,7 +56,7 @@ def test_task_messages_agree_with_rclpy(padding):
 
     frame, motion = "b" + "x" * padding, random_motion(3)
     message = deserialize_message(
-        wire.encode_task(wire.Window(STAMP, motion), frame), MultiDOFJointTrajectory
+        codec.encode_task(codec.Window(STAMP, motion), frame), MultiDOFJointTrajectory
     )
     assert (message.header.frame_id, message.joint_names) == (frame, ["tool"])
     for row, point in enumerate(message.points):
@@ -67,7 +67,7 @@ def test_task_messages_agree_with_rclpy(padding):
         for twist, rates in zip(twists, motion.arrays[2:], strict=True):
             linear = twist.linear
             assert_array_equal((linear.x, linear.y, linear.z, twist.angular.z), rates[row])
-    points = wire.decode_task(serialize_message(message), frame).points
+    points = codec.decode_task(serialize_message(message), frame).points
     assert_allclose(points.arrays[1:], motion.arrays[1:], rtol=0, atol=1e-14)
 
 
@@ -79,16 +79,16 @@ def test_a_point_of_another_shape_is_never_misread(row, field, length):
     from trajectory_msgs.msg import JointTrajectory
 
     names = list("abcd")
-    data = wire.encode_joints(wire.Window(0, random_motion(3)), names)
+    data = codec.encode_joints(codec.Window(0, random_motion(3)), names)
     message = deserialize_message(data, JointTrajectory)
     setattr(message.points[row], field, [1.0] * (length or 4 * (field == "effort")))
     with pytest.raises(InputError, match="each point must have 4 positions"):
-        wire.decode_joints(serialize_message(message), names)
+        codec.decode_joints(serialize_message(message), names)
 
 
 @pytest.mark.parametrize("count", [2, 101, 102, 350])
 def test_windows_put_a_motion_together_only_when_it_is_closed(count):
-    from scara_control.nodes.windows import WindowCollector, split
+    from scara_control.nodes.wire.windows import WindowCollector, split
 
     motion, collector = random_motion(count), WindowCollector("topic")
     *incomplete, complete = (collector.add(window) for window in split(STAMP, motion))
@@ -101,7 +101,7 @@ def test_windows_put_a_motion_together_only_when_it_is_closed(count):
     ("lost", "message"), [(0, "start at time 0"), (1, "window is missing"), (3, "end at rest")]
 )
 def test_a_lost_window_refuses_the_motion_once(lost, message):
-    from scara_control.nodes.windows import WindowCollector, split
+    from scara_control.nodes.wire.windows import WindowCollector, split
 
     motion, collector = random_motion(350), WindowCollector("topic")
     windows = list(split(STAMP, motion))
@@ -111,7 +111,7 @@ def test_a_lost_window_refuses_the_motion_once(lost, message):
     with pytest.raises(InputError, match=message):
         collector.add(windows[lost])
     assert not any(collector.add(window) for window in windows[lost + 1 :])
-    assert collector.add(wire.Window(0, motion)), "stamp 0 is a whole motion"
+    assert collector.add(codec.Window(0, motion)), "stamp 0 is a whole motion"
 
 
 EVENTS = (
@@ -125,13 +125,13 @@ def test_events_arrive_with_their_joint_setpoints():
     from rclpy.serialization import deserialize_message, serialize_message
     from trajectory_msgs.msg import JointTrajectory
 
-    from scara_control.nodes.windows import WindowCollector, split
+    from scara_control.nodes.wire.windows import WindowCollector, split
 
     collector, names = WindowCollector("topic"), list("abcd")
     for window in split(STAMP, random_motion(350), EVENTS):
-        message = deserialize_message(wire.encode_joints(window, names), JointTrajectory)
+        message = deserialize_message(codec.encode_joints(window, names), JointTrajectory)
         assert bool(message.header.frame_id) == bool(window.events)
-        received = collector.add(wire.decode_joints(serialize_message(message), names))
+        received = collector.add(codec.decode_joints(serialize_message(message), names))
     assert received.events == EVENTS
 
 
@@ -140,17 +140,17 @@ def test_joints_events_and_load_arrive_with_their_task_setpoints(names):
     from rclpy.serialization import deserialize_message, serialize_message
     from trajectory_msgs.msg import MultiDOFJointTrajectory
 
-    from scara_control.nodes.windows import WindowCollector, split_task
+    from scara_control.nodes.wire.windows import WindowCollector, split_task
 
     collector, motion = WindowCollector("topic"), random_motion(350)
     for window in split_task(STAMP, motion, EVENTS, motion, Load(1.5)):
-        data = wire.encode_task(window, "base", names)
+        data = codec.encode_task(window, "base", names)
         message = deserialize_message(data, MultiDOFJointTrajectory)
         for point in message.points[:1]:
             assert message.joint_names == ["tool", *names]
             values = [transform.translation.x for transform in point.transforms[1:]]
             assert values == window.joints.position[0, : len(names)].tolist()
-        received = collector.add(wire.decode_task(serialize_message(message), "base", names))
+        received = collector.add(codec.decode_task(serialize_message(message), "base", names))
     assert (received.events, received.load) == (EVENTS, Load(1.5))
     joints = np.array(Trajectory.join(received.joints).arrays[1:])
     assert_array_equal(joints[..., : len(names)], np.array(motion.arrays[1:])[..., : len(names)])

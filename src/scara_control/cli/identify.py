@@ -66,7 +66,7 @@ def excite(**arguments: Any) -> None:
     Example:
       scara excite --duration 10 --out out/excite
     """
-    execute("scara_control.identification.excite_command:excite", **arguments)
+    execute("scara_control.commands.excite:excite", **arguments)
 
 
 @click.command()
@@ -96,7 +96,7 @@ def identify(**arguments: Any) -> None:
     Example:
       scara identify out/sim/log.csv --out out/identify
     """
-    execute("scara_control.identification.identify_command:identify", **arguments)
+    execute("scara_control.commands.identify:identify", **arguments)
 
 
 COMMANDS = (excite, identify)

@@ -38,7 +38,7 @@ def plan(**arguments: Any) -> None:
     Example:
       scara plan course --out out/plan
     """
-    execute("scara_control.commands:plan", **arguments)
+    execute("scara_control.commands.motion:plan", **arguments)
 
 
 @click.command(epilog=PROGRAM_HELP)
@@ -53,7 +53,7 @@ def sim(**arguments: Any) -> None:
     Example:
       scara sim course --assumed-payload 0 --out out/sim
     """
-    execute("scara_control.commands:sim", **arguments)
+    execute("scara_control.commands.motion:sim", **arguments)
 
 
 @click.command(epilog=PROGRAM_HELP)
@@ -80,7 +80,7 @@ def run(**arguments: Any) -> None:
       scara run course --driver trajectory --states /joint_states \\
           --commands /arm_controller/joint_trajectory --approach --dry-run
     """
-    execute("scara_control.commands:run", **arguments)
+    execute("scara_control.commands.motion:run", **arguments)
 
 
 COMMANDS = (plan, sim, run)

@@ -33,7 +33,7 @@ def goal(**arguments: Any) -> None:
     Example:
       scara goal --pose 0.6,-0.5,0.3,0
     """
-    execute("scara_control.operator_commands:goal", **arguments)
+    execute("scara_control.commands.operate:goal", **arguments)
 
 
 @click.command()
@@ -47,7 +47,7 @@ def tell(**arguments: Any) -> None:
     Example:
       scara tell speed 50
     """
-    execute("scara_control.operator_commands:tell", **arguments)
+    execute("scara_control.commands.operate:tell", **arguments)
 
 
 COMMANDS = (goal, tell)

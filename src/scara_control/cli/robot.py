@@ -34,7 +34,7 @@ def robot(**arguments: Any) -> None:
     Example:
       scara robot my_arm.urdf --starter my_arm.yaml
     """
-    execute("scara_control.robot_command:show_robot", **arguments)
+    execute("scara_control.commands.robot:show_robot", **arguments)
 
 
 COMMANDS = (robot,)

@@ -87,7 +87,7 @@ def sweep(**arguments: Any) -> None:
       scara sweep course --runs 2000 --out out/sweep
       scara sweep course --delay-range 0,0.02 --kd-range 0.5,1.5
     """
-    execute("scara_control.sweep.command:sweep", sim_options=_sim_options(arguments), **arguments)
+    execute("scara_control.commands.sweep:sweep", sim_options=_sim_options(arguments), **arguments)
 
 
 COMMANDS = (sweep,)

@@ -50,7 +50,7 @@ def tune(**arguments: Any) -> None:
     Example:
       scara tune --rate 250 --delay 0.008 --out out/tune
     """
-    execute("scara_control.control.tuning:tune", **arguments)
+    execute("scara_control.commands.tune:tune", **arguments)
 
 
 @click.command(epilog=PROGRAM_HELP)
@@ -74,7 +74,7 @@ def compare(**arguments: Any) -> None:
     Example:
       scara compare course --assumed-payload 0 --settings realistic --out out/compare
     """
-    execute("scara_control.simulation.comparison:compare", **arguments)
+    execute("scara_control.commands.compare:compare", **arguments)
 
 
 # The list of laws takes the place of the options that choose one.

@@ -69,7 +69,7 @@ def explain(robot: Robot, rules: Rules, fault: Fault) -> str:
     """Return a fault that `supervision.supervise` found, in words."""
     joint, value = robot.joints[fault.joint], fault.value
     return {
-        supervision.STALE: f"feedback is stale: none has come for {value:.2f} s",
+        supervision.STALE: f"feedback is stale: nothing new has come for {value:.2f} s",
         supervision.NOT_FINITE: "feedback is not finite: a joint's position is NaN or infinite",
         supervision.FROZEN: f"the arm does not follow, or its feedback is frozen: no position "
         f"has changed for {value:.2f} s of motion (for an arm that sticks, see frozen_travel)",

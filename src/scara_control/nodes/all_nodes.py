@@ -4,9 +4,9 @@ from rclpy.node import Node
 
 from plant_ros.one_process import Housemates
 from scara_control.nodes.clik import ClikNode
-from scara_control.nodes.controller import ControllerNode
-from scara_control.nodes.planner import PlannerNode
-from scara_control.nodes.plant import scara_plant_node
+from scara_control.nodes.controller.node import ControllerNode
+from scara_control.nodes.planner.node import PlannerNode
+from scara_control.nodes.plant.node import scara_plant_node
 from scara_control.settings.driver import PLANT
 
 

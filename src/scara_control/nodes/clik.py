@@ -13,9 +13,9 @@ from plant_ros.signals import raise_if_stopping
 from plant_ros.status import READY, WAITING, StatusPublisher
 from scara_control.control.checked_clik import Demand, solve_checked
 from scara_control.model.kinematics import Vector, padded
-from scara_control.nodes import wire
 from scara_control.nodes.robot_parameters import declare_payload, declare_robot
-from scara_control.nodes.windows import Received, WindowCollector, WindowSender, join_task
+from scara_control.nodes.wire import codec
+from scara_control.nodes.wire.windows import Received, WindowCollector, WindowSender, join_task
 from scara_control.planning.limits import at_time
 from scara_control.settings.planning import ClikSettings
 from scara_control.trajectory import Trajectory
@@ -36,22 +36,22 @@ class ClikNode:
         self._sender = WindowSender(
             node,
             JointTrajectory,
-            wire.JOINT_TOPIC,
+            codec.JOINT_TOPIC,
             "controller",
-            lambda window: wire.encode_joints(window, robot.joint_names),
+            lambda window: codec.encode_joints(window, robot.joint_names),
         )
         self._reader = JointReader(node, "joint_states", robot.joint_names)
-        self._collector = WindowCollector(wire.TASK_TOPIC)
+        self._collector = WindowCollector(codec.TASK_TOPIC)
         self._status = StatusPublisher(node)
         node.create_subscription(JointState, "joint_states", self._on_state, qos.NEWEST_STATE)
         node.create_subscription(
-            MultiDOFJointTrajectory, wire.TASK_TOPIC, self._on_window, qos.QUEUE, raw=True
+            MultiDOFJointTrajectory, codec.TASK_TOPIC, self._on_window, qos.QUEUE, raw=True
         )
 
     def _on_window(self, data: bytes) -> None:
         known = {}
         try:
-            window = wire.decode_task(data, self._robot.root_frame, self._robot.joint_names)
+            window = codec.decode_task(data, self._robot.root_frame, self._robot.joint_names)
             known = {"motion": window.stamp_ns} if window.stamp_ns else {}
             received = self._collector.add(window)
             if received:

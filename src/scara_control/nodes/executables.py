@@ -6,7 +6,7 @@ from plant_ros.executable import run_executable
 
 
 def planner() -> int:
-    return run_executable("planner", "scara_control.nodes.planner:PlannerNode")
+    return run_executable("planner", "scara_control.nodes.planner.node:PlannerNode")
 
 
 def clik() -> int:
@@ -14,11 +14,11 @@ def clik() -> int:
 
 
 def controller() -> int:
-    return run_executable("controller", "scara_control.nodes.controller:ControllerNode")
+    return run_executable("controller", "scara_control.nodes.controller.node:ControllerNode")
 
 
 def plant() -> int:
-    return run_executable("plant", "scara_control.nodes.plant:scara_plant_node")
+    return run_executable("plant", "scara_control.nodes.plant.node:scara_plant_node")
 
 
 def nodes() -> int:

@@ -13,7 +13,7 @@ from scara_control.planning.demands import Drives
 from scara_control.planning.limits import at_time, check_rates, needed_efforts
 from scara_control.planning.path import Path
 from scara_control.planning.planner import Plan, plan_path
-from scara_control.planning.steps import STOP
+from scara_control.programs.steps import STOP
 from scara_control.trajectory import Trajectory
 
 _LONGEST_STRETCH = 1000.0

@@ -15,13 +15,13 @@ from scara_control.model.kinematics import (
     whole_turns,
 )
 from scara_control.model.path_kinematics import inverse_kinematics
-from scara_control.planning.geometry import pose_of
 from scara_control.planning.limits import range_excess
 from scara_control.planning.moves import GUIDE_SHARES, Lane, Move, Shapes
 from scara_control.planning.posture import Posture, best_turns, turns_into_range
-from scara_control.planning.program_places import is_here
 from scara_control.planning.reach import check_points
-from scara_control.planning.steps import Step, Target
+from scara_control.programs.geometry import pose_of
+from scara_control.programs.places import is_here
+from scara_control.programs.steps import Step, Target
 
 
 class ArmState:

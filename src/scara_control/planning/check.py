@@ -14,9 +14,9 @@ from scara_control.planning.limits import check_ranges, check_rates, range_exces
 from scara_control.planning.path import Path
 from scara_control.planning.planner import Plan, plan_path
 from scara_control.planning.posture import Posture
-from scara_control.planning.program import Program
 from scara_control.planning.route import find_path
 from scara_control.planning.stated import DEFAULT_SHARE, check_times
+from scara_control.programs.program import Program
 from scara_control.settings.planning import PlannerSettings
 
 # The stages at which a posture can fail. A later one is nearer to working.

@@ -6,8 +6,8 @@ from experiment_io.errors import RefusedError
 from scara_control.model.kinematics import Vector
 from scara_control.model.robot import Robot
 from scara_control.planning.check import plan_checked
-from scara_control.planning.program import Program, parse_program
-from scara_control.planning.program_places import is_here
+from scara_control.programs.places import is_here
+from scara_control.programs.program import Program, parse_program
 from scara_control.settings.planning import PlannerSettings
 
 

@@ -10,10 +10,10 @@ import numpy as np
 
 from scara_control.model.kinematics import Array, Vector
 from scara_control.model.load import Event
-from scara_control.planning.geometry import Arc
 from scara_control.planning.posture import Tool
 from scara_control.planning.profile import Indices
-from scara_control.planning.steps import Step, Via
+from scara_control.programs.geometry import Arc
+from scara_control.programs.steps import Step, Via
 
 GUIDE_SHARES = np.linspace(0.0, 1.0, 9)
 _STRAIGHT = Arc()

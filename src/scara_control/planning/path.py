@@ -23,7 +23,7 @@ from scara_control.planning.moves import GUIDE_SHARES, Lane, Move, Shapes
 from scara_control.planning.posture import Posture, Tool
 from scara_control.planning.profile import Indices
 from scara_control.planning.reach import Name, check_reach
-from scara_control.planning.steps import Step
+from scara_control.programs.steps import Step
 from scara_control.trajectory import Trajectory
 
 _STILL = 1e-9

@@ -13,12 +13,12 @@ from scara_control.planning import corners
 from scara_control.planning.demands import Drives
 from scara_control.planning.fastest import time_fastest
 from scara_control.planning.path import Path
-from scara_control.planning.program import Program
 from scara_control.planning.reach import check_reach
 from scara_control.planning.sampled import Sampled, on_ticks
 from scara_control.planning.stated import Stated, count_ticks
 from scara_control.planning.timeline import Timeline, spread
 from scara_control.planning.timing import time_moves
+from scara_control.programs.program import Program
 from scara_control.trajectory import Trajectory, tick_times
 
 

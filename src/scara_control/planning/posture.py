@@ -13,8 +13,8 @@ from scara_control.model import path_kinematics
 from scara_control.model.kinematics import WRIST, Array, Geometry, Vector, elbow_side, whole_turns
 from scara_control.model.robot import Joint, Robot
 from scara_control.planning.limits import range_excess
-from scara_control.planning.program import Program
-from scara_control.planning.program_places import is_here
+from scara_control.programs.places import is_here
+from scara_control.programs.program import Program
 
 _WRIST_CLEARANCE = 0.1
 

@@ -7,12 +7,12 @@ import numpy as np
 from experiment_io.errors import RefusedError
 from scara_control.model.kinematics import Vector
 from scara_control.planning.arm_state import ArmState
-from scara_control.planning.geometry import Arc, arc_about, arc_through
 from scara_control.planning.moves import GUIDE_SHARES, Move
 from scara_control.planning.path import Path
 from scara_control.planning.posture import Posture
-from scara_control.planning.program import Program
-from scara_control.planning.steps import STOP, Step, Via
+from scara_control.programs.geometry import Arc, arc_about, arc_through
+from scara_control.programs.program import Program
+from scara_control.programs.steps import STOP, Step, Via
 
 _SAME = 1e-12
 

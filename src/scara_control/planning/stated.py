@@ -8,7 +8,7 @@ from experiment_io.errors import InputError, RefusedError
 from scara_control.model.kinematics import Array
 from scara_control.planning.path import Lanes, Path
 from scara_control.planning.profile import Profiles, ramp_within, top_speed
-from scara_control.planning.program import Program
+from scara_control.programs.program import Program
 
 MAX_TICKS = 1_800_000
 DEFAULT_SHARE = 0.8

@@ -9,7 +9,7 @@ from plant_ros.deployment import Deployment
 from scara_control.control.driver_checks import check_driver
 from scara_control.model.kinematics import Vector, forward_kinematics
 from scara_control.planning.goals import program_to_joints
-from scara_control.planning.program import Program
+from scara_control.programs.program import Program
 from scara_control.settings.driver import TRAJECTORY
 from scara_control.settings.goals import ALREADY_THERE
 from scara_control.simulation.experiment import Experiment
@@ -34,7 +34,7 @@ def prepare_job(
     progress: Progress,
 ) -> Job:
     """Look where the arm is, and check the program from there. Nothing is published."""
-    from scara_control.nodes.first_look import read_position
+    from scara_control.nodes.clients.first_look import read_position
 
     robot, settings = experiment.robot, experiment.settings
     check_driver(robot, settings.driver, sends=not dry_run and not deployment.attach)

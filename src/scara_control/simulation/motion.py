@@ -11,7 +11,7 @@ from scara_control.model.load import Event
 from scara_control.planning.check import plan_checked
 from scara_control.planning.goals import find_start
 from scara_control.planning.planner import Plan
-from scara_control.planning.program import Program
+from scara_control.programs.program import Program
 from scara_control.simulation.experiment import Experiment
 from scara_control.trajectory import Trajectory
 

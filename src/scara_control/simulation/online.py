@@ -19,7 +19,7 @@ def run_on_nodes(
     nodes = describe_graph(experiment, motion.start, deployment.lockstep)
     joints, period_ns = experiment.robot.joint_names, experiment.settings.loop.period_ns
     with deployment.observe(nodes, joints, period_ns, progress) as observer:
-        from scara_control.nodes.client import Client
+        from scara_control.nodes.clients.run_client import Client
 
         client = Client(observer, experiment, motion.plan)
         try:

@@ -189,8 +189,8 @@ class Cell:
         """Start nodes that take one goal after another, by `send` or by `run` with --attach."""
         from rclpy.node import Node
 
-        from scara_control.nodes.controller_log import ControllerLogReader
-        from scara_control.nodes.goal_client import GoalClient
+        from scara_control.nodes.clients.goal_client import GoalClient
+        from scara_control.nodes.wire.controller_log import ControllerLogReader
 
         for name, values in {"planner": {}, "clik": {}, "controller": self.settings}.items():
             self._spawn(*node_command(name, self.namespace, LOOP | values))

@@ -59,7 +59,7 @@ def fork(probe, tmp_path):
 def test_a_goal_is_done_whatever_starts_first(probe, fork, order):
     from sensor_msgs.msg import JointState
 
-    from scara_control.nodes.goal_client import GoalClient
+    from scara_control.nodes.clients.goal_client import GoalClient
 
     truth = probe.listen(JointState, "truth")
     goals = GoalClient(probe.node, lambda: probe.node.executor.spin_once(0.02), patience=120)

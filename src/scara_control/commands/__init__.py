@@ -1,0 +1,1 @@
+"""What each command of `scara_control.cli` does."""

@@ -1,0 +1,185 @@
+"""The places in a YAML program: points, frames, tools and pallets."""
+
+import dataclasses
+import itertools
+import math
+
+import yaml
+
+from experiment_io.text import printable
+from experiment_io.yaml_document import Entry
+from scara_control.model.kinematics import REST, Vector
+from scara_control.programs.steps import MAX_STEPS, UNSTATED, JointValue, Target
+from scara_control.programs.values import Fields, Units, choose, is_mapping
+
+PLACE_KEYS = ("frames", "tools", "points", "pallets")
+_AXES = ("x", "y", "z", "yaw")
+# Each form of a target is known by its first key, and takes the others.
+_FORMS = (("joints",), ("point", "by"), ("pallet", "index", "by"), (*_AXES, "by", "frame"))
+_TARGET_KEYS = tuple(dict.fromkeys(itertools.chain(("name",), *_FORMS)))
+_DEEPEST = 32
+
+
+def whole_number(entry: Entry, most: int = MAX_STEPS) -> int:
+    value = entry.number()
+    if not (1 <= value <= most and value == int(value)):
+        raise entry.error(f"{entry.name} must be a whole number from 1 to {most:,}, not {value:g}")
+    return int(value)
+
+
+@dataclasses.dataclass(frozen=True)
+class Pallet:
+    """A grid along the axes of its first point's frame. Its cells run along x first, then y."""
+
+    name: str
+    first: Target
+    counts: tuple[int, ...]
+    pitch: Vector
+
+    def __len__(self) -> int:
+        return math.prod(self.counts)
+
+    def cell(self, index: int) -> Target:
+        layer, rest = divmod(index, self.counts[0] * self.counts[1])
+        row, column = divmod(rest, self.counts[0])
+        offset = (n * step for n, step in zip((column, row, layer), self.pitch, strict=True))
+        return _moved(self.first, (*offset, 0.0), f"{self.name} {index + 1}")
+
+
+class Places:
+    def __init__(self, entries: Fields, units: Units) -> None:
+        self._units = units
+        self._frames: dict[str, Vector | None] = {"base": REST, "tool": None}
+        self.tools = {"none": REST}
+        self.points: dict[str, Target] = {}
+        self.pallets: dict[str, Pallet] = {}
+
+        for name, entry in _named(entries, "frames", "base", "tool"):
+            self._frames[name] = self._offset(entry)
+        for name, entry in _named(entries, "tools", "none"):
+            self.tools[name] = self._offset(entry)
+        # Points and pallets may build on each other, in any order.
+        points = dict(_named(entries, "points", "here"))
+        self._pallet_entries = dict(_named(entries, "pallets", "here", *points))
+        self._entries = points | self._pallet_entries
+        self._being_read: list[str] = []
+        for name in self._entries:
+            self._read(name)
+
+    def target(self, entry: Entry) -> Target:
+        """Read a point's name, a list of coordinates, or a mapping."""
+        if isinstance(entry.node, yaml.SequenceNode):
+            items = entry.items()
+            if len(items) not in (3, 4):
+                raise entry.error(f"{entry.name} must be [x, y, z] or [x, y, z, yaw]")
+            return Target(pose=self._pose(dict(zip(_AXES, items, strict=False))))
+        if not is_mapping(entry):
+            return self._point(entry)
+        fields = entry.mapping(_TARGET_KEYS)
+        name = printable(fields.pop("name").text()) if "name" in fields else ""
+        form = next((form for form in _FORMS if form[0] in fields), _FORMS[-1])
+        if odd := [key for key in fields if key not in form]:
+            other = form[0] if form[0] in fields else "coordinates"
+            raise fields[odd[0]].error(f"'{odd[0]}' does not go with {other}")
+        if not fields.keys() - {"frame"}:
+            raise entry.error(f"{entry.name} needs coordinates, 'by', 'point' or 'joints'")
+        if "joints" in fields:
+            return Target(name, joints=self._joints(fields["joints"]))
+        if "point" in fields:
+            base = self._point(fields["point"])
+        elif "pallet" in fields:
+            self._read(fields["pallet"].text())
+            pallet = choose(fields["pallet"], self.pallets)
+            index = entry.mapping(_TARGET_KEYS, ["index"])["index"]
+            base = pallet.cell(whole_number(index, len(pallet)) - 1)
+        else:
+            frame = choose(fields["frame"], self._frames) if "frame" in fields else REST
+            base = Target(pose=self._pose(fields), frame=frame)
+        if "by" not in fields:
+            return dataclasses.replace(base, name=name or base.name)
+        if base.joints:
+            raise fields["by"].error(f"{base.name} is given by joints, so it cannot be offset")
+        return _moved(base, self._offset(fields["by"]), name or (base.name and f"near {base.name}"))
+
+    def _read(self, word: str) -> None:
+        """Read the point or pallet that ``word`` names, unless that is done."""
+        if word in self.points or word in self.pallets:
+            return
+        alike = (name for name in self._entries if name.lower() == word.lower())
+        name = word if word in self._entries else next(alike, None)
+        if name is None or name in self.points or name in self.pallets:
+            return
+        entry, label = self._entries[name], printable(name)
+        if name in self._being_read:
+            raise entry.error(f"{label} is defined in terms of itself")
+        if len(self._being_read) > _DEEPEST:
+            raise entry.error(f"define {label} above the points that build on it")
+        self._being_read.append(name)
+        if name in self._pallet_entries:
+            self.pallets[name] = self._pallet(label, entry)
+        else:
+            self.points[name] = dataclasses.replace(self.target(entry), name=label)
+        self._being_read.pop()
+
+    def _point(self, entry: Entry) -> Target:
+        name = entry.text()
+        self._read(name)
+        if name in self.pallets and name not in self.points:
+            raise entry.error(
+                f"{printable(name)} is a pallet; use it inside 'for_each', or name one of its "
+                "cells with {pallet: NAME, index: 1}"
+            )
+        # For a misspelt name, those that are not read yet are suggested too.
+        if name not in self.points:
+            choose(entry, self._entries, "point")
+        return choose(entry, self.points, "point")
+
+    def _pose(self, fields: Fields) -> tuple[float | None, ...]:
+        units = self._units
+        place = (units.si(fields[axis], "length") if axis in fields else None for axis in "xyz")
+        return (*place, units.angle(fields["yaw"]) if "yaw" in fields else None)
+
+    def _offset(self, entry: Entry) -> Vector:
+        return tuple(value or 0.0 for value in self._pose(entry.mapping(_AXES)))
+
+    def _joints(self, entry: Entry) -> tuple[JointValue, ...]:
+        items: list[tuple[str | int, Entry]] = [
+            *(entry.mapping(None).items() if is_mapping(entry) else enumerate(entry.items()))
+        ]
+        if not items:
+            raise entry.error("joints needs values, as a list from base to tool or by name")
+        units = self._units
+        if units.scales.get("length", 1) != 1 and "angle" not in units.scales:
+            raise entry.error("state the unit of angles too, deg or rad: 'units: {angle: deg}'")
+        return tuple(
+            JointValue(key, units.si(item, "length"), units.si(item, "angle"))
+            for key, item in items
+        )
+
+    def _pallet(self, name: str, entry: Entry) -> Pallet:
+        keys = ("first", "counts", "pitch")
+        fields = entry.mapping(keys, keys)
+        first, counts = self.target(fields["first"]), fields["counts"].items()
+        if first.joints or None in first.pose[:3] or first.frame is None:
+            raise fields["first"].error("first needs x, y and z, in a frame that does not move")
+        if not 1 <= len(counts) <= 3:
+            raise fields["counts"].error("counts must list the cells along x, y and z")
+        fields["pitch"].numbers(len(counts))
+        pitch = [self._units.si(item, "length") for item in fields["pitch"].items()]
+        return Pallet(name, first, (*map(whole_number, counts), 1, 1)[:3], (*pitch, 0.0, 0.0)[:3])
+
+
+def is_here(target: Target) -> bool:
+    return target.pose == UNSTATED and target.by == REST and not target.joints
+
+
+def _named(entries: Fields, key: str, *taken: str) -> list[tuple[str, Entry]]:
+    named = entries[key].mapping(None) if key in entries else {}
+    for name in named.keys() & set(taken):
+        raise named[name].error(f"the name '{printable(name)}' is taken; choose another")
+    return list(named.items())
+
+
+def _moved(target: Target, offset: Vector, name: str) -> Target:
+    by = tuple(a + b for a, b in zip(target.by, offset, strict=True))
+    return dataclasses.replace(target, name=name, by=by)
