@@ -35,7 +35,7 @@ class SelfDrivenPlantNode(PlantNode):
         self, node: Node, plant: SelfDrivenPlant, priority: int, service: str, **details: object
     ) -> None:
         self._driven, self._service = plant, service
-        super().__init__(node, plant, priority, **details)
+        super().__init__(node, plant, priority, cpu=None, **details)
         if self._lockstep:
             self._sprint = node.create_timer(plant.period_ns / 1e9, self._on_sprint)
 

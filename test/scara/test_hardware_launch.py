@@ -20,13 +20,16 @@ def generate_test_description():
     from launch_testing.actions import ReadyToTest
 
     folder = tempfile.TemporaryDirectory()
+    # A stand-in in Python, on a busy machine, is not as punctual as a driver.
+    patient = Path(folder.name, "patient.yaml")
+    patient.write_text("/**/controller: {ros__parameters: {feedback_timeout: 2.0, max_lag: 1.0}}")
     habits = {"mode": "servo", "feedback_rate": 125.0, "feedback_velocity": "zero"}
     arm = Node(
         package="scara_control", executable="scara_plant", namespace="arm", parameters=[habits]
     )
     arguments = {
         "program": "course",
-        "settings": "denso",
+        "settings": f"denso,{patient}",
         "states": "/arm/joint_feedback",
         "commands": "/arm/joint_trajectory_controller/joint_trajectory",
         "approach": "true",

@@ -63,8 +63,8 @@ class Feedback:
         node.create_subscription(JointState, topic, self._on_state, qos.NEWEST_STATE, raw=True)
         if not lockstep:
             steady = Clock(clock_type=ClockType.STEADY_TIME)
-            seconds = _WATCH_SECONDS_IN_SIMULATION if simulated else _WATCH_SECONDS
-            node.create_timer(seconds, self._watch, clock=steady)
+            self._watch_seconds = _WATCH_SECONDS_IN_SIMULATION if simulated else _WATCH_SECONDS
+            node.create_timer(self._watch_seconds, self._watch, clock=steady)
             self._pulses = node.create_timer(_PULSE_SECONDS, self._pulse, clock=steady)
             self._pulses.cancel()
 
@@ -116,6 +116,9 @@ class Feedback:
         if self._last and not self._fresh and not self._pulsing:
             self._pulsing = True
             self._pulses.reset()
+            # Our own hold-up may have kept the driver waiting too, so it does not count.
+            earliest_ns = time.monotonic_ns() - round(2e9 * self._watch_seconds)
+            self._received_ns = max(self._received_ns, earliest_ns)
         self._fresh = False
 
     def _pulse(self) -> None:

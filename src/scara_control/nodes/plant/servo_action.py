@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from rclpy.action import ActionServer, CancelResponse, GoalResponse
 from rclpy.action.server import ServerGoalHandle
 from rclpy.node import Node
-from rclpy.task import Future
 
 from plant_ros.plant_node import SimulatedPlant
 from plant_ros.stamps import to_nanoseconds
@@ -26,13 +26,15 @@ class ServoAction:
 
         self._type = FollowJointTrajectory
         self._servo, self._plant, self._clock = servo, plant, node.get_clock()
-        self._active: tuple[ServerGoalHandle, Future] | None = None
+        self._active: ServerGoalHandle | None = None
+        self._outcomes: dict[bytes, tuple[Code, str]] = {}
         self._server = ActionServer(
             node,
             self._type,
             name,
             self._execute,
             goal_callback=self._on_goal,
+            handle_accepted_callback=self._start,
             cancel_callback=lambda _: CancelResponse.ACCEPT,
             result_timeout=60,
         )
@@ -41,17 +43,25 @@ class ServoAction:
     def _on_goal(self, goal: Any) -> GoalResponse:
         return GoalResponse.ACCEPT if self._servo.accepts(goal.trajectory) else GoalResponse.REJECT
 
-    async def _execute(self, handle: ServerGoalHandle) -> Any:
-        request, ended = handle.request, Future(executor=None)
+    def _start(self, handle: ServerGoalHandle) -> None:
+        request = handle.request
         goal = Goal(
-            lambda *outcome: ended.set_result(outcome),
+            partial(self._end, handle),
             *self._tolerances(request.path_tolerance, request.goal_tolerance),
             overtime_ns=to_nanoseconds(request.goal_time_tolerance),
         )
+        self._active = handle
         self._servo.follow(request.trajectory, goal)
-        if not ended.done():
-            self._active = handle, ended
-        code, reason = await ended
+
+    def _end(self, handle: ServerGoalHandle, code: Code, reason: str) -> None:
+        """Execute only now: an executor polls a callback that awaits, which takes a whole core."""
+        if handle is self._active:
+            self._active = None
+        self._outcomes[bytes(handle.goal_id.uuid)] = code, reason
+        handle.execute()
+
+    def _execute(self, handle: ServerGoalHandle) -> Any:
+        code, reason = self._outcomes.pop(bytes(handle.goal_id.uuid))
         if handle.is_cancel_requested:
             handle.canceled()
         elif code == Code.SUCCESSFUL:
@@ -69,12 +79,12 @@ class ServoAction:
         return path, arrival
 
     def _monitor(self) -> None:
-        if self._active is None or self._active[1].done():
+        if self._active is None:
             return
-        (handle, ended), controller = self._active, self._servo.controller
+        handle, controller = self._active, self._servo.controller
         if handle.is_cancel_requested:
             controller.cancel()
-            ended.set_result((Code.SUCCESSFUL, ""))
+            self._end(handle, Code.SUCCESSFUL, "")
             return
         desired, actual = controller.desired.position, self._plant.position
         feedback = self._type.Feedback(joint_names=self._plant.names)
