@@ -1,7 +1,7 @@
 """Our ROS loop beside an empty rclpy loop, and the highest rate that it holds.
 
-Ours moves all the time: as soon as one goal is done, the next is planned and sent. A late tick
-counts as an infinite round trip. CPU is that of the processes of plant and controller together.
+Ours moves all the time: as soon as one goal is done, the next is planned and sent. A late or skipped
+tick counts as an infinite round trip. CPU is that of the processes of plant and controller together.
 """
 
 import argparse
@@ -18,9 +18,11 @@ from pathlib import Path
 
 import numpy as np
 import psutil
+from diagnostic_msgs.msg import DiagnosticStatus
 
 import scara_control
 from experiment_io.errors import ScaraControlError
+from plant_ros import qos
 from plant_ros.graph import ros_arguments, run_graph
 from plant_ros.plant_log import PlantLogReader
 from plant_ros.spinning import open_node, spin_once
@@ -97,6 +99,12 @@ def our_loop(priority: int, seconds: float, rate: float = 1000, together: bool =
         open_node("log", ["log", *ros_arguments(namespace)]) as node,
     ):
         log = PlantLogReader(node, experiment.robot.joint_names, period_ns)
+        skipped = [0.0]
+
+        def on_status(message: DiagnosticStatus) -> None:
+            skipped.extend(float(pair.value) for pair in message.values if pair.key == "skipped_s")
+
+        node.create_subscription(DiagnosticStatus, "status", on_status, qos.LATCHED_QUEUE)
         client.move_to(*POSES[1], speed=0.7).raise_unless_done()
         children = psutil.Process().children()
         loop = [p for p in children if p.cmdline()[3] in ("plant", "controller", "nodes")]
@@ -106,16 +114,19 @@ def our_loop(priority: int, seconds: float, rate: float = 1000, together: bool =
             while time.monotonic() < end and all(result.done for result in results):
                 results.append(client.move_to(*POSES[len(results) % 2], speed=0.7))
 
-        while not log.ticks_since(0):
-            spin_once(node)
-        start_ns, finish = time.time_ns(), meter(loop, rate)
+        for _ in range(200):
+            node.executor.spin_once(timeout_sec=0)
+        before, finish = skipped[-1], meter(loop, rate)
+        start_ns = time.time_ns() - round(before * 1e9)
         mover = threading.Thread(target=keep_moving)
         mover.start()
         while mover.is_alive():
             spin_once(node)
         cost = finish()
     results[-1].raise_unless_done()
-    return Figures(log.rows(start_ns, int(seconds * rate)).round_trip, *cost, len(results))
+    trips = log.rows(start_ns, int(seconds * rate)).round_trip
+    missed = np.full(round((skipped[-1] - before) * rate), np.nan)
+    return Figures(np.append(trips, missed), *cost, len(results))
 
 
 def compare(priority: int, seconds: float) -> None:

@@ -15,6 +15,8 @@ class LoopTiming:
     lockstep: bool
     priority: int
     round_trips: NDArray[np.float64]
+    # The time that a plant let pass without ticks since it started, because it was held up.
+    skipped: float = 0.0
 
     @property
     def mode(self) -> str:
@@ -28,6 +30,7 @@ class LoopTiming:
             "priority": self.priority,
             "ticks": len(self.round_trips),
             "late_ticks": len(self.round_trips) - len(answered),
+            "skipped_s": self.skipped,
             "round_trip_p50_s": median,
             "round_trip_p99_s": p99,
         }
@@ -38,6 +41,8 @@ class LoopTiming:
         loop = f"{ticks} ticks at {1e9 / self.period_ns:g} Hz, {late} late ({late / ticks:.2%})"
         if not self.lockstep:
             loop += f", {'with' if self.priority else 'without'} real-time priority"
+        if self.skipped:
+            loop += f"; the plant was held up, and skipped {self.skipped:.3g} s more"
         facts = {"Loop": loop}
         if late < ticks:
             median, p99 = summary["round_trip_p50_s"] * 1e6, summary["round_trip_p99_s"] * 1e6

@@ -88,7 +88,8 @@ class Observer:
     def timing(self, rows: PlantRows) -> LoopTiming:
         plant = self.statuses["plant"].values
         lockstep, priority = plant["lockstep"] == "True", int(plant["priority"])
-        return LoopTiming(self._period_ns, lockstep, priority, rows.round_trip)
+        skipped = float(plant.get("skipped_s", 0))
+        return LoopTiming(self._period_ns, lockstep, priority, rows.round_trip, skipped)
 
     def _describe(self, name: str) -> str:
         reason = self.statuses[name].values.get("waiting_for") if name in self.statuses else ""

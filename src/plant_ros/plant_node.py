@@ -166,8 +166,9 @@ class PlantNode:
         if self._command is not None:
             # The controller had no state to answer, so an old effort must not act for long.
             most = 1 + int(self._timing.max_catch_up * 1e9 / period_ns)
-            self._skipped_ns += max(due - most, 0) * period_ns
-            due = min(due, most)
+            if due > most:
+                self._skipped_ns, due = self._skipped_ns + (due - most) * period_ns, most
+                self._status.enter(self._status.state, skipped_s=self._skipped_ns / 1e9)
             if self._watchdog.expires_after(due * period_ns):
                 self._brake(f"no valid command for {self._timing.command_timeout:g} s")
         self._advance(due)
