@@ -1,7 +1,7 @@
 """Our ROS loop beside an empty rclpy loop, and the highest rate that it holds.
 
-Ours moves all the time: as soon as one goal is done, the next is planned and sent. A late or skipped
-tick counts as an infinite round trip. CPU is that of the processes of plant and controller together.
+Ours moves all the time: as soon as one goal is done, the next is planned and sent. A tick that is
+late or skipped counts as an infinite round trip. CPU is that of plant and controller together.
 """
 
 import argparse
