@@ -11,6 +11,8 @@ SPREAD := --numprocesses logical --maxprocesses 4 --dist worksteal
 unexport PYTHONPATH PYTHONHOME LD_LIBRARY_PATH AMENT_PREFIX_PATH COLCON_PREFIX_PATH CMAKE_PREFIX_PATH
 unexport RMW_IMPLEMENTATION ROS_DISTRO ROS_VERSION ROS_PYTHON_VERSION ROS_DISCOVERY_SERVER
 unexport ROS_STATIC_PEERS ROS_LOCALHOST_ONLY _ROS_WHEELS_BOOTSTRAP_COMPLETE
+# Tests start hundreds of processes, and each would compile all its imports again.
+unexport PYTHONDONTWRITEBYTECODE
 export ROS_AUTOMATIC_DISCOVERY_RANGE := LOCALHOST
 
 .PHONY: demo test venv lint colcon wheel floors generate bench
@@ -51,7 +53,7 @@ lint: $(READY)
 colcon: $(READY)
 	for how in "" --symlink-install; do \
 		bases="--build-base build/colcon$$how --install-base install/colcon$$how"; \
-		$(BIN)/colcon build $$bases $$how && \
+		$(BIN)/colcon build $$bases $$how --event-handlers console_direct- && \
 		$(BIN)/colcon test $$bases --return-code-on-test-failure --event-handlers console_direct+ \
 			--pytest-args test/test_installation.py || exit; \
 	done
