@@ -21,7 +21,7 @@ PARAMETERS = {
 }
 PROGRAM = "moves: [{joint: {joints: {d3: 0.6}}}]"
 # Each process is forked from one that has done the imports, which are most of a node's start.
-IMPORTS = ["pytest", "plant_ros.spinning", *(f"scara_control.nodes.{name}" for name in NODES)]
+IMPORTS = ["pytest", "scara_control.nodes.all_nodes"]
 SCRIPT = """
 import sys
 from scara_control.nodes import executables
