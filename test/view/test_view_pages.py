@@ -53,6 +53,14 @@ def pixels_of(page, color):
     return (np.abs(image - list(bytes.fromhex(color[1:]))).max(axis=2) < 40).sum()
 
 
+@pytest.mark.parametrize("system", ["cart_pendulum", "horseshoe"])
+def test_a_saved_run_plays(page, spawn, saved, system, module):
+    page.goto(address(spawn(module, "view", saved(system), "--port", 0)))
+    first = joints_shown(page)
+    until(lambda: joints_shown(page) != first)
+
+
+@pytest.mark.parametrize("system", ["scara"])
 def test_the_slider_replays_the_log_on_loopback(page, spawn, saved, system, module, read_table):
     folder = saved(system)
     log, stage = read_table(folder / "log.csv"), json.loads((folder / "view.json").read_text())
