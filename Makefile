@@ -4,7 +4,8 @@ PYTHON ?= python3
 BIN := .venv/bin
 BASE := .venv/.base
 READY := .venv/.ready
-SPREAD := --numprocesses logical --maxprocesses 4 --dist worksteal
+# Many tests wait for the clock, so this pays even on two cores.
+SPREAD := --numprocesses 3 --dist worksteal
 
 # A sourced ROS must not leak into .venv: its libraries and the wheels' cannot be mixed. The last
 # variable would stop the wheels from setting up their own library path.

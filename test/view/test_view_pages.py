@@ -81,6 +81,9 @@ def test_the_slider_replays_the_log_on_loopback(page, spawn, saved, system, modu
     until(lambda: page.get_by_role("slider").press("ArrowLeft") or not play.is_checked())
     go_to("Home", 0)
     color = stage["traces"][0]["color"]
+    # The panel's text comes some frames before the picture.
+    for _ in range(4):
+        page.evaluate("new Promise(drawn => requestAnimationFrame(drawn))")
     without_path = pixels_of(page, color)
     go_to("End", -1)
     until(lambda: pixels_of(page, color) > without_path + 150)
