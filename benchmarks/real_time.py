@@ -114,6 +114,8 @@ def our_loop(priority: int, seconds: float, rate: float = 1000, together: bool =
             while time.monotonic() < end and all(result.done for result in results):
                 results.append(client.move_to(*POSES[len(results) % 2], speed=0.7))
 
+        while not log.ticks_since(0):
+            spin_once(node)
         for _ in range(200):
             node.executor.spin_once(timeout_sec=0)
         before, finish = skipped[-1], meter(loop, rate)
@@ -136,7 +138,8 @@ def compare(priority: int, seconds: float) -> None:
     )
     found = {}
     for name, measure in (
-        ("Empty, stock executor", lambda: empty_loop("stock", priority, seconds)),
+        # With priority both sides share a core, and under this executor one starves the other.
+        ("Empty, stock executor, no priority", lambda: empty_loop("stock", 0, seconds)),
         ("Empty, events executor", lambda: empty_loop("events", priority, seconds)),
         ("Ours", lambda: our_loop(priority, seconds)),
         ("Ours, one process", lambda: our_loop(priority, seconds, together=True)),
@@ -169,7 +172,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seconds", type=float, default=60)
     parser.add_argument("--priority", type=int, nargs="*", default=[40, 0])
-    parser.add_argument("--rate-seconds", type=float, default=8, help="0 skips the rates")
+    parser.add_argument("--rate-seconds", type=float, default=5, help="0 skips the rates")
     options = parser.parse_args()
     os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
     os.environ["ROS_DOMAIN_ID"] = str(10 + os.getpid() % 90)
