@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import importlib
 import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING
 
 from experiment_io.errors import InputError
@@ -59,11 +61,12 @@ class Deployment:
     ) -> Iterator[Observer]:
         """Start ``nodes`` unless attaching, and yield an observer in their namespace."""
         self.confine_discovery()
+        # ROS is imported while the nodes start, and only by the command that needs it.
+        load = partial(importlib.import_module, "plant_ros.observer")
         with (
             catch_signals(),
-            graph.run_graph([] if self.attach else nodes, self.namespace) as watch,
+            graph.run_graph([] if self.attach else nodes, self.namespace, load) as watch,
         ):
-            # Imported while the nodes start, and only by the command that needs ROS.
             from plant_ros.observer import Observer
             from plant_ros.spinning import open_node
 

@@ -4,6 +4,7 @@ import importlib.util
 import json
 import os
 import re
+import select
 import signal
 import subprocess
 import sys
@@ -13,14 +14,15 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 
 from experiment_io.errors import InputError, RefusedError, RunFaultError
-from plant_ros.signals import OWNER_VARIABLE
+from plant_ros.signals import OWNER_VARIABLE, raise_if_stopping
 
 DISCOVERY_VARIABLE = "ROS_AUTOMATIC_DISCOVERY_RANGE"
 
 NODE_ENVIRONMENT = {"OPENBLAS_NUM_THREADS": "1"}
 """The matrices are tiny, and BLAS threads would only compete with the loop."""
 
-_SECONDS_TO_STOP = 5.0
+_JOINING_VARIABLE = "PLANT_ROS_JOINING_FD"
+_SECONDS_TO_JOIN, _SECONDS_TO_STOP = 10.0, 5.0
 
 
 @dataclass(frozen=True)
@@ -62,8 +64,13 @@ def ros_arguments(namespace: str) -> list[str]:
 
 
 @contextmanager
-def run_graph(nodes: Sequence[NodeSpec], namespace: str) -> Iterator[Callable[[], None]]:
+def run_graph(
+    nodes: Sequence[NodeSpec], namespace: str, meanwhile: Callable[[], object] = tuple
+) -> Iterator[Callable[[], None]]:
     """Start the nodes, and yield a function that raises if one of them has ended.
+
+    It calls ``meanwhile``, and yields once all have joined DDS. A node that was there before them
+    can miss one until its own next announcement, which is three seconds later.
 
     Every process is gone when the context ends. They also end by themselves if we are killed.
     """
@@ -77,22 +84,40 @@ def run_graph(nodes: Sequence[NodeSpec], namespace: str) -> Iterator[Callable[[]
                     error.exit_status = process.returncode
                 raise error
 
+    joined, joining = os.pipe()
     try:
-        for node in nodes:
-            processes[node.name] = _start(node, namespace)
+        with os.fdopen(joining):
+            for node in nodes:
+                processes[node.name] = _start(node, namespace, joining)
+        meanwhile()
+        deadline = time.monotonic() + _SECONDS_TO_JOIN
+        while not select.select([joined], [], [], 0.1)[0] and time.monotonic() < deadline:
+            raise_if_stopping()
         yield check
     finally:
+        os.close(joined)
         _stop(list(processes.values()))
 
 
-def _start(node: NodeSpec, namespace: str) -> subprocess.Popen[bytes]:
+def report_joined() -> None:
+    """Close our end of the pipe that `run_graph` waits on, if it started this process."""
+    if descriptor := os.environ.pop(_JOINING_VARIABLE, ""):
+        os.close(int(descriptor))
+
+
+def _start(node: NodeSpec, namespace: str, joining: int) -> subprocess.Popen[bytes]:
     command = [sys.executable, "-m", node.module, node.name, *ros_arguments(namespace)]
     command += node.parameter_arguments
     environment = os.environ | NODE_ENVIRONMENT | {OWNER_VARIABLE: str(os.getpid())}
+    environment[_JOINING_VARIABLE] = str(joining)
     # A process group of its own keeps Ctrl-C from the node, so that we decide when it stops. Not a
     # session of its own: Linux shares the CPU out by session before it looks at niceness.
     return subprocess.Popen(
-        command, env=environment, stdin=subprocess.DEVNULL, preexec_fn=os.setpgrp
+        command,
+        env=environment,
+        stdin=subprocess.DEVNULL,
+        pass_fds=[joining],
+        preexec_fn=os.setpgrp,
     )
 
 

@@ -11,6 +11,7 @@ from rclpy.node import Node
 from rclpy.signals import SignalHandlerOptions
 
 from experiment_io.errors import ScaraControlError
+from plant_ros.graph import report_joined
 from plant_ros.signals import acknowledge, raise_if_stopping
 
 # Without a timeout the events executor can hang at full load and ignore signals.
@@ -57,6 +58,7 @@ def run_node(name: str, build: Callable[[Node], object]) -> int:
     caught, so that a crash reaches the exit status too.
     """
     with open_node(name) as node:
+        report_joined()
         built = None
         try:
             built = build(node)

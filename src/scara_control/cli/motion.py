@@ -65,7 +65,7 @@ def sim(**arguments: Any) -> None:
     "loop__one_process",
     is_flag=True,
     default=None,
-    help="Run all nodes in one process, which holds a higher rate.",
+    help="Run all nodes in one process.",
 )
 @driver_options
 def run(**arguments: Any) -> None:
