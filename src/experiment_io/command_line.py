@@ -56,5 +56,7 @@ def execute(function: str, **arguments: Any) -> None:
 
     # Being terminated must not leave half-written files either.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    # A shell script starts its background jobs with SIGINT ignored.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     with exit_on_error():
         pkgutil.resolve_name(function)(**arguments)
