@@ -67,7 +67,11 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as name:
         away = Path(name)
         environment = Environment(options.folder, away)
-        url = f"git+{ROOT.as_uri()}" if options.git else build_wheel(environment, away).as_uri()
+        url = (
+            f"git+file://localhost{ROOT}"
+            if options.git
+            else build_wheel(environment, away).as_uri()
+        )
         pins = () if options.kilted else ("--constraint", ROOT / "requirements.txt")
 
         environment.pip("install", "--no-compile", *pins, f"scara_control @ {url}")
