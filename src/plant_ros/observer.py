@@ -67,19 +67,18 @@ class Observer:
         self,
         stage: str,
         share: Callable[[], float],
-        extra_seconds: float = 0.0,
         pulse: Callable[[], float] = float,
     ) -> None:
         """Spin until ``share`` of the stage is 1. If that and ``pulse`` stall, it is a fault."""
-        best, deadline, patience = -1.0, 0.0, _PATIENCE + extra_seconds
+        best, deadline = -1.0, 0.0
         while (done := share()) < 1:
             if done + pulse() > best:
-                best, deadline = done + pulse(), time.monotonic() + patience
+                best, deadline = done + pulse(), time.monotonic() + _PATIENCE
                 self._progress(stage, done)
             elif time.monotonic() > deadline:
                 states = ", ".join(f"{name}: {self._describe(name)}" for name in self._names)
                 raise RunFaultError(
-                    f"{stage.lower()} made no progress for {patience:.0f} s "
+                    f"{stage.lower()} made no progress for {_PATIENCE:.0f} s "
                     f"(in {self.node.get_namespace()}, {states})"
                 )
             spin_once(self.node)
