@@ -72,7 +72,7 @@ setup(
     entry_points={
         "console_scripts": [
             "scara = scara_control.cli:main",
-            *(f"scara_{node} = scara_control.nodes.executables:{node}" for node in NODES),
+            *(f"scara_{node} = scara_control.ros.executables:{node}" for node in NODES),
             "cart-pendulum = cart_pendulum_sim.cli:main",
             "cart_pendulum_controller = cart_pendulum_sim.nodes.executables:controller",
             "cart_pendulum_plant = cart_pendulum_sim.nodes.executables:plant",

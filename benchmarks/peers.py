@@ -13,8 +13,8 @@ from offline import ours
 from offline.task import Simulator, Task, course_task
 from offline.timing import least_times, whole_process
 
-from lagrange_dynamics.compiler import available
-from scara_control.sweep.workers import usable_cores
+from loop_compiler.compiler import available
+from scara_control.simulation.sweep.workers import usable_cores
 
 COMPILED, PLAIN = "Ours, compiled", "Ours, without Numba"
 UNLOGGED = "Ours, compiled, without the log"

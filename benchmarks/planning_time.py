@@ -5,11 +5,11 @@ import time
 
 from long_programs import circle
 
+from scara_control.execution.experiment import Experiment
+from scara_control.execution.motion import prepare_motion
 from scara_control.programs.loading import load_program
 from scara_control.programs.program import parse_program
 from scara_control.programs.table import parse_table
-from scara_control.simulation.experiment import Experiment
-from scara_control.simulation.motion import prepare_motion
 
 PALLETS = """
 points: {feeder: [0.72, -0.4, 0.15, 0]}

@@ -26,8 +26,8 @@ from plant_ros import qos
 from plant_ros.graph import ros_arguments, run_graph
 from plant_ros.plant_log import PlantLogReader
 from plant_ros.spinning import open_node, spin_once
-from scara_control.simulation.experiment import Experiment
-from scara_control.simulation.graph import describe_graph
+from scara_control.execution.experiment import Experiment
+from scara_control.ros.graph import describe_graph
 
 POSES = [(0.0, -0.8, 0.1, 0.0), (0.5, -0.6, 0.4, 0.5)]
 RATES = (1000, 1500, 2000, 2500, 3000, 4000, 5000)

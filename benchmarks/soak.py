@@ -12,9 +12,9 @@ import psutil
 
 import scara_control
 from plant_ros.graph import DISCOVERY_VARIABLE, run_graph
+from scara_control.execution.experiment import Experiment
 from scara_control.model.kinematics import forward_kinematics
-from scara_control.simulation.experiment import Experiment
-from scara_control.simulation.graph import describe_graph
+from scara_control.ros.graph import describe_graph
 
 # Imports, caches and DDS's queues fill during this share of the run.
 WARM_UP = 0.3

@@ -2,12 +2,12 @@
 
 import numpy as np
 
+from scara_control.execution.experiment import Experiment
+from scara_control.execution.motion import prepare_motion
 from scara_control.programs.loading import load_program
 from scara_control.programs.program import Program, parse_program
 from scara_control.reports.outcome import Outcome
 from scara_control.reports.summary import format_length
-from scara_control.simulation.experiment import Experiment
-from scara_control.simulation.motion import prepare_motion
 from scara_control.simulation.offline import simulate
 
 

@@ -13,14 +13,14 @@ from typing import Any
 
 import numpy as np
 
+from scara_control.execution.experiment import Experiment
 from scara_control.model import generated_dynamics
 from scara_control.model.dynamics import efforts
 from scara_control.model.robot import Robot
-from scara_control.planning.check import plan_checked
 from scara_control.programs.loading import load_program
 from scara_control.programs.program import Program, parse_program
 from scara_control.settings.planning import PlannerSettings
-from scara_control.simulation.experiment import Experiment
+from scara_control.timing.planner import plan_checked
 
 try:
     import toppra

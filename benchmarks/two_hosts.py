@@ -14,10 +14,10 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from plant_ros.graph import DISCOVERY_VARIABLE, NODE_ENVIRONMENT, ros_arguments
+from scara_control.execution.experiment import Experiment
+from scara_control.execution.motion import prepare_motion
 from scara_control.programs.loading import load_program
-from scara_control.simulation.experiment import Experiment
-from scara_control.simulation.graph import describe_graph
-from scara_control.simulation.motion import prepare_motion
+from scara_control.ros.graph import describe_graph
 
 ARM, DESK = (f"scara-{name}-{os.getpid()}" for name in ("arm", "desk"))
 ADDRESSES = {ARM: "192.0.2.1", DESK: "192.0.2.2"}

@@ -5,11 +5,11 @@ from launch.actions import DeclareLaunchArgument, OpaqueFunction
 
 from experiment_io.errors import InputError
 from plant_ros import launching
-from scara_control.control.driver_checks import check_driver
-from scara_control.launch_options import LaunchOptions
+from scara_control.cli.launch_options import LaunchOptions
+from scara_control.execution.driver_checks import check_driver
 from scara_control.programs.loading import load_program
+from scara_control.ros.graph import describe_graph
 from scara_control.settings.driver import PLANT
-from scara_control.simulation.graph import describe_graph
 
 OPTIONS = LaunchOptions(
     "driver",

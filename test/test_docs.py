@@ -67,8 +67,8 @@ def test_the_commands_run(page, desk, python, request):
 
 def test_goals_reach_running_nodes_as_described(ros, desk, python):
     from plant_ros.graph import run_graph
-    from scara_control.simulation.experiment import Experiment
-    from scara_control.simulation.graph import describe_graph
+    from scara_control.execution.experiment import Experiment
+    from scara_control.ros.graph import describe_graph
 
     namespace = f"docs_{os.getpid()}"
     nodes = describe_graph(Experiment.load(loop__one_process=True), None, lockstep=True)
@@ -84,8 +84,8 @@ def test_goals_reach_running_nodes_as_described(ros, desk, python):
 def test_the_example_law_tracks():
     from scara_control.control.law import Law
     from scara_control.control.regulator import ModelBuilder
+    from scara_control.execution.experiment import Experiment
     from scara_control.model.load import Load
-    from scara_control.simulation.experiment import Experiment
     from scara_control.simulation.plant import make_plant
 
     names, course, rest = {}, Experiment.load(), (0.0,) * 4

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 SOURCE = Path(__file__).resolve().parents[1] / "src"
-SHARED = {"experiment_io", "lagrange_dynamics", "motion_view", "plant_ros"}
+SHARED = {"experiment_io", "lagrange_dynamics", "loop_compiler", "motion_view", "plant_ros"}
 APPLICATIONS = {path.parent.name for path in SOURCE.glob("*/__init__.py")} - SHARED
 
 
@@ -25,7 +25,7 @@ def is_allowed(path, name):
     if name in APPLICATIONS:
         return path.parts[0] == name
     if name.startswith(("rcl", "launch")) or name.endswith(("_msgs", "_srvs", "_interfaces")):
-        return path.parts[0] == "plant_ros" or "nodes" in path.parts
+        return path.parts[0] == "plant_ros" or bool({"nodes", "ros"} & set(path.parts))
     if name == "sympy":
         return path.parts[0] == "lagrange_dynamics" or path.stem == "derivation"
     if name == "matplotlib":
@@ -43,7 +43,8 @@ def test_each_import_is_where_it_belongs():
 
 @pytest.mark.parametrize("application", sorted(APPLICATIONS))
 def test_no_node_loads_sympy_or_matplotlib(ros, application):
-    files = SOURCE.glob(f"{application}/nodes/**/[a-z]*.py")
+    folder = "ros" if application == "scara_control" else "nodes"
+    files = SOURCE.glob(f"{application}/{folder}/**/[a-z]*.py")
     modules = [".".join(path.relative_to(SOURCE).with_suffix("").parts) for path in files]
     code = f"import sys, {', '.join(modules)}; print({{'sympy', 'matplotlib'}} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"

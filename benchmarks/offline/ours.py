@@ -11,7 +11,7 @@ from cart_pendulum_sim.settings import BALANCE
 from cart_pendulum_sim.simulation.experiment import Experiment as CartExperiment
 from horseshoe_sim.simulation import offline as horseshoe_loop
 from horseshoe_sim.simulation.experiment import Experiment as ThrowExperiment
-from lagrange_dynamics.compiler import SWITCH
+from loop_compiler.compiler import SWITCH
 from offline.task import Simulator, Task
 from scara_control.simulation import ticks
 from scara_control.simulation.closed_loop import ClosedLoop

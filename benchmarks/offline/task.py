@@ -15,9 +15,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from experiment_io.shipped import shipped
+from scara_control.execution.experiment import Experiment
+from scara_control.execution.motion import Motion, prepare_motion
 from scara_control.programs.loading import load_program
-from scara_control.simulation.experiment import Experiment
-from scara_control.simulation.motion import Motion, prepare_motion
 
 Array = NDArray[np.float64]
 # Runs the whole task from the start, and returns the joints' positions at each tick.

@@ -2,7 +2,7 @@
 
 import math
 
-from lagrange_dynamics.tuples import Matrix, clamp, inverse, plus, replaced
+from loop_compiler.tuples import Matrix, clamp, inverse, plus, replaced
 
 Vector = tuple[float, ...]
 

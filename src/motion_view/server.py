@@ -20,7 +20,7 @@ import viser
 from motion_view.recording import Recording
 from motion_view.shows import LiveShow, Replay, Show
 from motion_view.stage import Stage
-from plant_ros.scheduling import give_way
+from plant_ros.scheduling import lower_priority
 
 _HOST = "127.0.0.1"
 _FRAME_SECONDS = 1 / 30
@@ -39,7 +39,7 @@ def serve(port: int) -> None:
     threading.Thread(target=_receive, args=(messages,), daemon=True).start()
     server = _LocalServer(_HOST, port, verbose=False)
     show = _open(server, messages.get())
-    give_way()
+    lower_priority()
     answers.write(f"http://{_HOST}:{server.get_port()}\n".encode())
 
     before = time.monotonic()

@@ -11,7 +11,7 @@ from experiment_io.progress import Progress
 from experiment_io.timing import LoopTiming
 from plant_ros import qos, status
 from plant_ros.plant_log import PlantLogReader, PlantRows
-from plant_ros.scheduling import give_way
+from plant_ros.scheduling import lower_priority
 from plant_ros.spinning import spin_once
 
 # How many seconds a stage may go without progress.
@@ -29,7 +29,7 @@ class Observer:
         progress: Progress,
         watch: Callable[[], None],
     ) -> None:
-        give_way()
+        lower_priority()
         self.node = node
         self.log = PlantLogReader(node, joints, period_ns)
         self.statuses: dict[str, status.Status] = {}

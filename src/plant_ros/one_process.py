@@ -23,11 +23,11 @@ _SPIN_TIMEOUT, _SECONDS_TO_CLOSE = 0.1, 3.0
 
 
 @dataclass(frozen=True)
-class HouseSettings:
+class CompositionSettings:
     by_node: str = setting("{}", "Each node's parameters, as a JSON object by the node's name")
 
 
-class Housemates:
+class ComposedNodes:
     """Nodes that live beside ``host``: those of the loop on its executor, the others aside."""
 
     def __init__(self, host: Node) -> None:
@@ -35,7 +35,7 @@ class Housemates:
         self._host, self._closing = host, threading.Event()
         self._nodes: list[Node] = []
         try:
-            given = json.loads(declare_settings(host, HouseSettings).by_node)
+            given = json.loads(declare_settings(host, CompositionSettings).by_node)
             self._parameters = {
                 name: [Parameter(key, value=value) for key, value in values.items()]
                 for name, values in given.items()

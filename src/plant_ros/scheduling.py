@@ -43,7 +43,7 @@ def take_priority(priority: int, namespace: str, cpu: int | None = None) -> int:
     return priority if threads else 0
 
 
-def give_way() -> None:
+def lower_priority() -> None:
     """Keep a process that is not in the loop, or a thread beside it, from interrupting it."""
     alone = threading.current_thread() is threading.main_thread()
     for thread in _threads() if alone else [threading.get_native_id()]:

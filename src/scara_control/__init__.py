@@ -8,8 +8,8 @@ import pkgutil
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from scara_control.nodes.clients.arm_client import Client
-    from scara_control.nodes.clients.goal_client import Result
+    from scara_control.ros.clients.arm_client import Client
+    from scara_control.ros.clients.goal_client import Result
 
 __version__ = "0.1.0"
 __all__ = ["Client", "Result", "__version__"]
@@ -23,4 +23,4 @@ def __getattr__(name: str) -> Any:
     from plant_ros.graph import require_ros
 
     require_ros("the client")
-    return pkgutil.resolve_name(f"{__name__}.nodes.clients.{_NEED_ROS[name]}:{name}")
+    return pkgutil.resolve_name(f"{__name__}.ros.clients.{_NEED_ROS[name]}:{name}")

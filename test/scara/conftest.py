@@ -5,10 +5,10 @@ import pytest
 from scipy.spatial.transform import Rotation
 
 from scara_control.description.loading import load_robot
+from scara_control.execution.experiment import Experiment
+from scara_control.execution.motion import prepare_motion
 from scara_control.programs.loading import load_program
 from scara_control.settings.robot import RobotSettings
-from scara_control.simulation.experiment import Experiment
-from scara_control.simulation.motion import prepare_motion
 
 
 @pytest.fixture(scope="session")

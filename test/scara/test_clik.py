@@ -13,8 +13,8 @@ from scara_control.control.checked_clik import check_arrival, check_start
 from scara_control.control.clik import solve_clik
 from scara_control.model.kinematics import tool_poses
 from scara_control.model.path_kinematics import inverse_kinematics
+from scara_control.model.trajectory import Trajectory, tick_times
 from scara_control.settings.planning import ClikSettings
-from scara_control.trajectory import Trajectory, tick_times
 
 GAINS = ClikSettings()
 

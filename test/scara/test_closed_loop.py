@@ -12,17 +12,17 @@ from scara_control.control.clock import sample
 from scara_control.control.laws import LAW_NAMES
 from scara_control.control.reference import Reference
 from scara_control.control.regulator import Regulator
+from scara_control.execution.motion import prepare_motion
 from scara_control.model.generated_dynamics import forward_dynamics
 from scara_control.model.kinematics import REST
 from scara_control.model.load import Load
+from scara_control.model.trajectory import Trajectory
 from scara_control.reports.tracking import Tracking
 from scara_control.settings.controller import ControllerSettings
 from scara_control.settings.plant import PlantSettings
 from scara_control.simulation.closed_loop import ClosedLoop
-from scara_control.simulation.motion import prepare_motion
 from scara_control.simulation.offline import simulate
 from scara_control.simulation.plant import make_plant
-from scara_control.trajectory import Trajectory
 
 PERIOD = 1_000_000
 POSE = (0.2, -1.0, 0.6, 0.3)

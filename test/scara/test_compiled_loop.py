@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from numpy.testing import assert_allclose
 
-from lagrange_dynamics.compiler import SWITCH
+from loop_compiler.compiler import SWITCH
 from scara_control.model.load import Event, Load
 from scara_control.settings import load_settings
 from scara_control.simulation.closed_loop import ClosedLoop

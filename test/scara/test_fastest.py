@@ -10,10 +10,10 @@ from numpy.testing import assert_allclose
 from scipy.optimize import brentq
 
 from experiment_io import LimitError
+from scara_control.execution.motion import prepare_motion
 from scara_control.model.dynamics import efforts
 from scara_control.programs.loading import load_program
 from scara_control.programs.program import parse_program
-from scara_control.simulation.motion import prepare_motion
 
 EFFORTS, SPEEDS = (400, 250, 600, 40), (3, 3, 1.5, 6)
 LIFT = "start: [0.8, 0, 0.1, 0]\nmoves:\n- line: {z: 0.2}\n"

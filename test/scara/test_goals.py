@@ -11,7 +11,7 @@ from numpy.testing import assert_allclose
 import scara_control
 from plant_ros.graph import run_graph
 from scara_control.model.kinematics import forward_kinematics
-from scara_control.simulation.graph import describe_graph
+from scara_control.ros.graph import describe_graph
 
 LONG = "moves:\n  - {line: {x: 0.5, y: -0.6, z: 0.5}, speed: 0.05}\n"
 
@@ -139,7 +139,7 @@ def test_queue_pause_stop_and_reset(probe, launch, pose, goals):
 def test_setpoints_that_stop_arriving_trip(probe, launch, course_motion, robot):
     from trajectory_msgs.msg import JointTrajectory
 
-    from scara_control.nodes.wire import codec
+    from scara_control.ros.wire import codec
 
     launch(probe.namespace)
     probe.until(lambda: probe.state("controller") == "ready")

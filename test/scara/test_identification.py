@@ -10,10 +10,10 @@ import yaml
 
 from experiment_io.errors import InputError, RefusedError
 from scara_control.commands.identify import identify
+from scara_control.commissioning.identification.fit import fit_arm
+from scara_control.commissioning.identification.recording import Recording, read_recording
+from scara_control.commissioning.identification.verdict import check_fit, doubts
 from scara_control.description.loading import load_description, load_robot
-from scara_control.identification.fit import fit_arm
-from scara_control.identification.recording import Recording, read_recording
-from scara_control.identification.verdict import check_fit, doubts
 from scara_control.model import generated_dynamics
 from scara_control.model.dynamics import efforts
 from scara_control.settings.robot import RobotSettings

@@ -10,9 +10,11 @@ import numpy as np
 import pytest
 
 from scara_control.commands.excite import excite
+from scara_control.commissioning.identification.excitation import exciting_moves, joint_box
+from scara_control.commissioning.identification.recording import read_recording
 from scara_control.description.loading import load_robot
-from scara_control.identification.excitation import exciting_moves, joint_box
-from scara_control.identification.recording import read_recording
+from scara_control.execution.experiment import Experiment
+from scara_control.execution.motion import prepare_motion
 from scara_control.model.dynamics import efforts
 from scara_control.model.load import Load
 from scara_control.model.robot import Robot
@@ -20,8 +22,6 @@ from scara_control.programs.loading import load_program
 from scara_control.settings.robot import RobotSettings
 from scara_control.simulation.arm_builder import ArmBuilder
 from scara_control.simulation.closed_loop import ClosedLoop
-from scara_control.simulation.experiment import Experiment
-from scara_control.simulation.motion import prepare_motion
 
 # docs/identification.md states its figures for more of the plant's seeds, and longer logs.
 SEEDS = range(int(os.environ.get("IDENTIFICATION_SEEDS", "1")))

@@ -12,7 +12,7 @@ from scara_control.model import generated_dynamics as generated
 from scara_control.model import kinematics
 from scara_control.model.derivation import generate_source
 from scara_control.model.path_kinematics import follow_path
-from scara_control.trajectory import Trajectory
+from scara_control.model.trajectory import Trajectory
 
 ORDERS = ["RRPR", "PRRR", "RPRR", "RRRP", "RRP", "PRR", "RPR"]
 UPS = {"z": (0, 0, 1), "y": (0, 1, 0), "-x": (-1, 0, 0)}

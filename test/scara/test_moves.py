@@ -8,12 +8,12 @@ import pytest
 from numpy.testing import assert_allclose
 
 from experiment_io import RefusedError
+from scara_control.execution.motion import prepare_motion, start_of
 from scara_control.model.kinematics import forward_kinematics, tool_poses
 from scara_control.model.load import Event, Load
-from scara_control.planning.goals import program_to_joints, program_to_pose
+from scara_control.programs.goals import program_to_joints, program_to_pose
 from scara_control.programs.loading import load_program
 from scara_control.programs.program import parse_program
-from scara_control.simulation.motion import prepare_motion, start_of
 
 START = "start: [0.8, 0, 0.3, 0]\n"
 both_timings = pytest.mark.parametrize("timing", ["program", "fastest"])

@@ -11,7 +11,7 @@ from numpy.testing import assert_allclose
 from plant_ros.graph import ros_arguments
 from scara_control.model.kinematics import forward_kinematics
 
-MODULE = "scara_control.nodes.executables"
+MODULE = "scara_control.ros.executables"
 JOINTS = ["theta1", "theta2", "d3", "theta4"]
 START = [-0.927295218, -1.287002218, 0.8, 2.214297436]
 P0 = (0, -0.8, 0.2, 0)

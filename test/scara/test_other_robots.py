@@ -10,6 +10,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 from experiment_io import LimitError, RefusedError
+from scara_control.execution.motion import prepare_motion
 from scara_control.model.dynamics import efforts
 from scara_control.model.kinematics import tool_poses
 from scara_control.programs.program import parse_program
@@ -17,7 +18,6 @@ from scara_control.programs.table import parse_table
 from scara_control.reports.tracking import Tracking
 from scara_control.reports.workspace import reachable
 from scara_control.settings.loop import LoopSettings
-from scara_control.simulation.motion import prepare_motion
 from scara_control.simulation.offline import simulate
 
 

@@ -7,11 +7,11 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy.integrate import cumulative_trapezoid
 
-from scara_control.planning.demands import Drives
-from scara_control.planning.planner import plan_path
-from scara_control.planning.posture import Posture
-from scara_control.planning.route import find_path
+from scara_control.paths.posture import Posture
+from scara_control.paths.route import find_path
 from scara_control.programs.program import parse_program
+from scara_control.timing.constraints import Drives
+from scara_control.timing.plan import plan_path
 
 MILLISECOND = 1_000_000
 

@@ -6,9 +6,9 @@ import math
 import pytest
 
 from experiment_io import InputError
+from scara_control.execution.motion import prepare_motion
 from scara_control.programs.loading import load_program
 from scara_control.programs.program import parse_program
-from scara_control.simulation.motion import prepare_motion
 
 POINTS = [(0.0, (0.0, -0.8, 0.001, 0.0)), (1.5, (0.5, -0.6, 0.25, 0.0))]
 TABLE = "t,x,y,z,yaw\n0,0,-0.8,1e-3,0\n1.5,0.5,-0.6,0.25,0\n"

@@ -7,10 +7,10 @@ import numpy as np
 import pytest
 
 from experiment_io import RefusedError
+from scara_control.execution.motion import prepare_motion
 from scara_control.model.dynamics import efforts
 from scara_control.model.kinematics import tool_poses
 from scara_control.programs.program import parse_program
-from scara_control.simulation.motion import prepare_motion
 
 TICK = 1e-3
 SEEDS = range(24)

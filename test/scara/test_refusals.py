@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 
 from experiment_io import InputError, LimitError, RefusedError
+from scara_control.execution.motion import prepare_motion
 from scara_control.programs.program import parse_program
-from scara_control.simulation.motion import prepare_motion
 
 START = (0, 0, -0.8, 0.2, 0)
 

@@ -8,8 +8,8 @@ import psutil
 import pytest
 from numpy.testing import assert_allclose
 
+from scara_control.execution.experiment import Experiment
 from scara_control.model.kinematics import tool_poses
-from scara_control.simulation.experiment import Experiment
 
 pytestmark = pytest.mark.usefixtures("ros")
 

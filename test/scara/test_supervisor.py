@@ -17,8 +17,8 @@ from scara_control.control.supervisor import Supervisor, make_rules
 from scara_control.model.dynamics import efforts
 from scara_control.model.kinematics import REST
 from scara_control.model.load import Load
+from scara_control.model.trajectory import Trajectory
 from scara_control.simulation.plant import make_plant
-from scara_control.trajectory import Trajectory
 
 PERIOD = 10**6
 

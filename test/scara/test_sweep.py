@@ -13,11 +13,11 @@ import pytest
 import scipy.stats
 
 from experiment_io.errors import RunFaultError
-from lagrange_dynamics.compiler import SWITCH
-from scara_control.sweep import workers
-from scara_control.sweep.runner import Batch, Runner
-from scara_control.sweep.tally import Tally
-from scara_control.sweep.variation import Variation
+from loop_compiler.compiler import SWITCH
+from scara_control.simulation.sweep import workers
+from scara_control.simulation.sweep.runner import Batch, Runner
+from scara_control.simulation.sweep.tally import Tally
+from scara_control.simulation.sweep.variation import Variation
 
 PLAIN = os.environ | {SWITCH: "never"}
 LIFT = """

@@ -8,9 +8,9 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from experiment_io import InputError
 from scara_control.model.load import Event, Load
-from scara_control.nodes.wire import codec
-from scara_control.nodes.wire.notes import read_note
-from scara_control.trajectory import Trajectory, tick_times
+from scara_control.model.trajectory import Trajectory, tick_times
+from scara_control.ros.wire import codec
+from scara_control.ros.wire.notes import read_note
 
 pytestmark = pytest.mark.usefixtures("ros")
 
@@ -88,7 +88,7 @@ def test_a_point_of_another_shape_is_never_misread(row, field, length):
 
 @pytest.mark.parametrize("count", [2, 101, 102, 350])
 def test_windows_put_a_motion_together_only_when_it_is_closed(count):
-    from scara_control.nodes.wire.windows import WindowCollector, split
+    from scara_control.ros.wire.windows import WindowCollector, split
 
     motion, collector = random_motion(count), WindowCollector("topic")
     *incomplete, complete = (collector.add(window) for window in split(STAMP, motion))
@@ -101,7 +101,7 @@ def test_windows_put_a_motion_together_only_when_it_is_closed(count):
     ("lost", "message"), [(0, "start at time 0"), (1, "window is missing"), (3, "end at rest")]
 )
 def test_a_lost_window_refuses_the_motion_once(lost, message):
-    from scara_control.nodes.wire.windows import WindowCollector, split
+    from scara_control.ros.wire.windows import WindowCollector, split
 
     motion, collector = random_motion(350), WindowCollector("topic")
     windows = list(split(STAMP, motion))
@@ -125,7 +125,7 @@ def test_events_arrive_with_their_joint_setpoints():
     from rclpy.serialization import deserialize_message, serialize_message
     from trajectory_msgs.msg import JointTrajectory
 
-    from scara_control.nodes.wire.windows import WindowCollector, split
+    from scara_control.ros.wire.windows import WindowCollector, split
 
     collector, names = WindowCollector("topic"), list("abcd")
     for window in split(STAMP, random_motion(350), EVENTS):
@@ -140,7 +140,7 @@ def test_joints_events_and_load_arrive_with_their_task_setpoints(names):
     from rclpy.serialization import deserialize_message, serialize_message
     from trajectory_msgs.msg import MultiDOFJointTrajectory
 
-    from scara_control.nodes.wire.windows import WindowCollector, split_task
+    from scara_control.ros.wire.windows import WindowCollector, split_task
 
     collector, motion = WindowCollector("topic"), random_motion(350)
     for window in split_task(STAMP, motion, EVENTS, motion, Load(1.5)):

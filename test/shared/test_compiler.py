@@ -10,13 +10,13 @@ import pytest
 from numpy.testing import assert_allclose
 
 from experiment_io.errors import InputError
-from lagrange_dynamics import compiler
-from lagrange_dynamics.tuples import inverse
+from loop_compiler import compiler
+from loop_compiler.tuples import inverse
 
 MAIN = """
 import sys
 import helper
-from lagrange_dynamics.compiler import quickest
+from loop_compiler.compiler import quickest
 
 def total(x):
     return helper.double(x) + 1
@@ -74,7 +74,7 @@ def test_without_numba(monkeypatch):
         pass
 
     monkeypatch.setitem(sys.modules, "numba", None)
-    monkeypatch.delitem(sys.modules, "lagrange_dynamics.numba_backend", raising=False)
+    monkeypatch.delitem(sys.modules, "loop_compiler.numba_backend", raising=False)
     monkeypatch.delenv(compiler.SWITCH, raising=False)
     assert compiler.quickest(plain, 1e6) is plain
     for choice, message in (("always", r"scara_control\[fast\]"), ("yes", "must be auto, always")):

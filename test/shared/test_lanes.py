@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 import pytest
 
-from lagrange_dynamics.lanes import LANES, LanesDifferError, side_by_side
-from lagrange_dynamics.tuples import clamp
+from loop_compiler.lanes import LANES, LanesDifferError, side_by_side
+from loop_compiler.tuples import clamp
 
 pytest.importorskip("numba")
 

@@ -14,8 +14,8 @@ from cart_pendulum_sim.simulation import experiment as cart
 from cart_pendulum_sim.simulation import graph as cart_graph
 from horseshoe_sim.simulation import experiment as horseshoe
 from plant_ros.graph import run_graph
-from scara_control.simulation import experiment as scara
-from scara_control.simulation import graph as scara_graph
+from scara_control.execution import experiment as scara
+from scara_control.ros import graph as scara_graph
 
 # What each of RViz's plugins reads or, for a tool, writes.
 TYPES = {

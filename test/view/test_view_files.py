@@ -14,9 +14,9 @@ from experiment_io.errors import InputError
 from motion_view.linkage import Linkage
 from motion_view.recording import Recording
 from motion_view.stage import Trace, planned_path
-from scara_control.simulation.experiment import Experiment
-from scara_control.trajectory import Trajectory
-from scara_control.viewing import describe_stage
+from scara_control.execution.experiment import Experiment
+from scara_control.model.trajectory import Trajectory
+from scara_control.reports.stage import describe_stage
 
 LIMIT = '<limit lower="-1" upper="1" effort="1" velocity="1"/>'
 SKEWED = f"""<robot name="skewed">

@@ -8,10 +8,10 @@ from typing import Any
 from experiment_io.console import print_notes, progress_display
 from experiment_io.outputs import Outputs
 from scara_control.control.laws import VARIANT_NAMES, WITH_INTEGRAL
+from scara_control.execution.experiment import Experiment
+from scara_control.execution.motion import prepare_motion
 from scara_control.programs.loading import load_program
 from scara_control.reports.outcome import Outcome
-from scara_control.simulation.experiment import Experiment
-from scara_control.simulation.motion import prepare_motion
 from scara_control.simulation.offline import simulate
 
 

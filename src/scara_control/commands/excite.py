@@ -10,13 +10,13 @@ import yaml
 from experiment_io.console import print_facts, print_notes, progress_display
 from experiment_io.errors import LimitError
 from experiment_io.results import check_writable, replacing_files
-from scara_control.identification.excitation import Move, exciting_moves
+from scara_control.commissioning.identification.excitation import Move, exciting_moves
+from scara_control.execution.experiment import Experiment
+from scara_control.execution.motion import Motion, prepare_motion
 from scara_control.model.kinematics import Array, tool_poses
 from scara_control.model.robot import Robot
 from scara_control.programs.program import PROGRAM_FORMAT, parse_program
 from scara_control.reports.robot_summary import print_table
-from scara_control.simulation.experiment import Experiment
-from scara_control.simulation.motion import Motion, prepare_motion
 
 PROGRAM_NAME = "program.yaml"
 

@@ -14,11 +14,11 @@ from experiment_io.results import (
 )
 from experiment_io.settings import build_settings
 from experiment_io.text import printable, user_path
+from scara_control.commissioning.identification.fit import Fit, fit_arm
+from scara_control.commissioning.identification.recording import read_recording
+from scara_control.commissioning.identification.robot_yaml import robot_document, robot_text
+from scara_control.commissioning.identification.verdict import check_fit, doubts, outgrown_limits
 from scara_control.description.loading import load_description, load_robot
-from scara_control.identification.fit import Fit, fit_arm
-from scara_control.identification.recording import read_recording
-from scara_control.identification.robot_yaml import robot_document, robot_text
-from scara_control.identification.verdict import check_fit, doubts, outgrown_limits
 from scara_control.reports import identification as report
 from scara_control.reports.robot_summary import print_table
 from scara_control.settings.robot import LoadSettings, RobotSettings

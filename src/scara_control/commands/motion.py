@@ -8,16 +8,16 @@ from experiment_io.errors import InputError, raise_fault
 from experiment_io.outputs import Outputs
 from motion_view.viewer import Viewer
 from plant_ros.deployment import Deployment
+from scara_control.execution.experiment import Experiment
+from scara_control.execution.motion import prepare_motion
 from scara_control.programs.loading import load_program
 from scara_control.programs.program import Program
 from scara_control.reports.outcome import Outcome
+from scara_control.reports.stage import describe_stage
+from scara_control.ros.job import Job, describe_dry_run, prepare_job
+from scara_control.ros.run import run_on_nodes
 from scara_control.settings.driver import PLANT
-from scara_control.simulation.experiment import Experiment
-from scara_control.simulation.job import Job, describe_dry_run, prepare_job
-from scara_control.simulation.motion import prepare_motion
 from scara_control.simulation.offline import simulate
-from scara_control.simulation.online import run_on_nodes
-from scara_control.viewing import describe_stage
 
 
 def plan(program: str, out: Path, view: bool, **setup: Any) -> None:

@@ -3,7 +3,7 @@
 import scara_control
 from experiment_io.errors import InputError
 from experiment_io.text import parse_number
-from scara_control.planning.goals import program_to_pose
+from scara_control.programs.goals import program_to_pose
 from scara_control.programs.loading import load_program
 
 

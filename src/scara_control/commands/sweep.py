@@ -17,16 +17,16 @@ from experiment_io.results import (
     replacing_files,
     summary_text,
 )
-from lagrange_dynamics.compiler import available
+from loop_compiler.compiler import available
+from scara_control.execution.experiment import Experiment
+from scara_control.execution.motion import prepare_motion
 from scara_control.programs.loading import load_program
-from scara_control.simulation.experiment import Experiment
-from scara_control.simulation.motion import prepare_motion
-from scara_control.sweep.replay import SETTINGS_NAME, replay_command, replay_settings
-from scara_control.sweep.runner import Runner
-from scara_control.sweep.summary import describe, summarise
-from scara_control.sweep.tally import Tally
-from scara_control.sweep.variation import QUANTITIES, Variation, check_range, sets_loads
-from scara_control.sweep.workers import Workers, usable_cores
+from scara_control.simulation.sweep.replay import SETTINGS_NAME, replay_command, replay_settings
+from scara_control.simulation.sweep.runner import Runner
+from scara_control.simulation.sweep.summary import describe, summarise
+from scara_control.simulation.sweep.tally import Tally
+from scara_control.simulation.sweep.variation import QUANTITIES, Variation, check_range, sets_loads
+from scara_control.simulation.sweep.workers import Workers, usable_cores
 
 # Without Numba, this many ticks take some tens of seconds.
 _MANY_TICKS = 400_000

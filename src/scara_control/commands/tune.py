@@ -13,9 +13,9 @@ from experiment_io.results import SUMMARY_NAME, check_writable, replacing_files,
 from experiment_io.settings import build_settings
 from scara_control.control import gains
 from scara_control.control.stability import JointLoop, largest
+from scara_control.execution.experiment import Experiment
 from scara_control.settings.controller import ControllerSettings
 from scara_control.settings.loop import LoopSettings
-from scara_control.simulation.experiment import Experiment
 
 SETTINGS_NAME = "tuned.yaml"
 SUMMARY_FORMAT = 1

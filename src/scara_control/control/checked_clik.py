@@ -9,11 +9,11 @@ from experiment_io.errors import RefusedError
 from experiment_io.progress import Progress
 from scara_control.control.clik import close_gap, solve_clik
 from scara_control.model.kinematics import Geometry, Vector, forward_kinematics, tool_poses
+from scara_control.model.limits import Locate, check_ranges, check_rates
 from scara_control.model.load import Event
 from scara_control.model.robot import Robot
-from scara_control.planning.limits import Locate, check_ranges, check_rates
+from scara_control.model.trajectory import Trajectory
 from scara_control.settings.planning import ClikSettings
-from scara_control.trajectory import Trajectory
 
 _LARGEST_STRAY, _ARRIVED, _ROUNDING = 1e-4, 1e-5, 1e-9
 

@@ -39,8 +39,8 @@ from scara_control.model.kinematics import (
     whole_turns,
 )
 from scara_control.model.robot import Robot
+from scara_control.model.trajectory import Trajectory
 from scara_control.settings.planning import ClikSettings
-from scara_control.trajectory import Trajectory
 
 LONGEST_STEP = 0.005
 """The widest spacing of task setpoints, in seconds, at which the integration is stable."""

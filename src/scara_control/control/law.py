@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from lagrange_dynamics.tuples import clamp
+from loop_compiler.tuples import clamp
 from scara_control.model.kinematics import Vector
 from scara_control.model.vectors import advance
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from scara_control.control.clock import Rows
 from scara_control.model.kinematics import Array, Vector
-from scara_control.trajectory import Trajectory
+from scara_control.model.trajectory import Trajectory
 
 
 class Reference:

@@ -20,7 +20,7 @@ from scara_control.model.kinematics import (
     plane_order,
     tool_poses,
 )
-from scara_control.trajectory import Trajectory
+from scara_control.model.trajectory import Trajectory
 
 Points = NDArray[np.complex128]
 

@@ -1,6 +1,6 @@
 """Arithmetic on the four joints' values, written out because the loop runs it every tick."""
 
-from lagrange_dynamics.tuples import clamp
+from loop_compiler.tuples import clamp
 from scara_control.model.generated_dynamics import advance
 from scara_control.model.kinematics import Vector
 

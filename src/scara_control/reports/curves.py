@@ -9,11 +9,11 @@ from matplotlib.figure import Figure
 
 from experiment_io.report import BLUE, GREEN, ORANGE, PURPLE, RED, plot_curve
 from scara_control.model.kinematics import Array
-from scara_control.planning.planner import Plan
+from scara_control.model.trajectory import Trajectory
 from scara_control.reports.frames import BESIDE, name_bands, show_time, time_grid
 from scara_control.reports.outcome import Outcome
 from scara_control.reports.usage import NONE, Usage
-from scara_control.trajectory import Trajectory
+from scara_control.timing.plan import Plan
 
 # A constant must not be magnified until its rounding noise fills the plot.
 _DECIMALS = 6

@@ -10,8 +10,8 @@ from scara_control.model.kinematics import Array
 from scara_control.model.robot import Robot
 from scara_control.reports.outcome import Outcome
 from scara_control.reports.page import render_page
+from scara_control.reports.stage import describe_stage
 from scara_control.reports.summary import describe, summarise
-from scara_control.viewing import describe_stage
 
 
 def write_files(folder: Path, outcome: Outcome, bag: Path | None = None) -> dict[str, str]:

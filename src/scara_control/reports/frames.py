@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from scara_control.model.kinematics import Array
-from scara_control.planning.planner import Plan
+from scara_control.timing.plan import Plan
 
 BESIDE: dict[str, Any] = {"loc": "upper left", "bbox_to_anchor": (1, 1), "handlelength": 1}
 

@@ -8,7 +8,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from experiment_io.report import BLUE, ORANGE, Section, render_report, report_style
-from scara_control.identification.fit import Comparison, Finding, Fit
+from scara_control.commissioning.identification.fit import Comparison, Finding, Fit
 from scara_control.model.robot import Robot
 
 IDENTIFICATION_FORMAT = 1

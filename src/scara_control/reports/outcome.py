@@ -8,15 +8,15 @@ from functools import cached_property
 import numpy as np
 
 from experiment_io.results import how_run
+from scara_control.execution.experiment import Experiment
+from scara_control.execution.log import RunLog
+from scara_control.execution.motion import Motion
 from scara_control.model.kinematics import Array
-from scara_control.planning.limits import needed_efforts
-from scara_control.planning.planner import Plan
+from scara_control.model.limits import needed_efforts
+from scara_control.model.trajectory import Trajectory
 from scara_control.reports.tracking import Tracking
 from scara_control.reports.usage import Usage
-from scara_control.simulation.experiment import Experiment
-from scara_control.simulation.log import RunLog
-from scara_control.simulation.motion import Motion
-from scara_control.trajectory import Trajectory
+from scara_control.timing.plan import Plan
 
 
 @dataclass(frozen=True)

@@ -17,8 +17,8 @@ from scara_control.model.kinematics import (
     plane_order,
 )
 from scara_control.model.robot import Robot
-from scara_control.planning.planner import Waypoint
 from scara_control.reports.outcome import Outcome
+from scara_control.timing.plan import Waypoint
 
 _MOST_POINTS = 20_000
 _MOST_LABELS, _MOST_DOTS = 20, 500

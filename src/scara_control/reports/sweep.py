@@ -10,9 +10,9 @@ from matplotlib.figure import Figure
 from experiment_io.report import BLUE, RED, Section, render_report, report_style
 from scara_control.model.kinematics import Array
 from scara_control.reports.summary import format_length
-from scara_control.sweep.runner import Runner
-from scara_control.sweep.summary import share_of
-from scara_control.sweep.tally import SAMPLE_SIZE, Tally
+from scara_control.simulation.sweep.runner import Runner
+from scara_control.simulation.sweep.summary import share_of
+from scara_control.simulation.sweep.tally import SAMPLE_SIZE, Tally
 
 _MOST_DOTS, _BINS, _WIDTH = 3000, 40, 9.5
 # Errors that span this ratio get a logarithmic axis.

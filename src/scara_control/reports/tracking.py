@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from scara_control.model.kinematics import Array, Geometry, tool_poses, whole_turns
-from scara_control.trajectory import Trajectory
+from scara_control.model.trajectory import Trajectory
 
 
 @dataclass(frozen=True)

@@ -9,8 +9,8 @@ import numpy as np
 
 from scara_control.model.kinematics import Array
 from scara_control.model.robot import Robot
-from scara_control.planning.profile import Indices
-from scara_control.trajectory import Trajectory
+from scara_control.model.trajectory import Trajectory
+from scara_control.timing.profile import Indices
 
 KINDS = ("speed", "acceleration", "effort")
 NONE = -1

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from experiment_io.progress import Progress, no_progress
-from lagrange_dynamics.compiler import quickest
 from lagrange_dynamics.plant import divergence
+from loop_compiler.compiler import quickest
 from scara_control.control import supervision
 from scara_control.control.estimation import observer_pole
 from scara_control.control.gains import doubts
@@ -18,15 +18,15 @@ from scara_control.control.laws import find_law
 from scara_control.control.reference import table
 from scara_control.control.regulator import ModelBuilder
 from scara_control.control.supervisor import SETTLE_SECONDS, explain, make_rules
+from scara_control.execution.experiment import Experiment
+from scara_control.execution.motion import Motion
 from scara_control.model.kinematics import REST, Array, Vector
 from scara_control.model.load import Load
 from scara_control.settings.plant import PlantSettings
 from scara_control.simulation import ticks
 from scara_control.simulation.arm import at_rest
 from scara_control.simulation.arm_builder import ArmBuilder
-from scara_control.simulation.experiment import Experiment
 from scara_control.simulation.hardware import bus_size
-from scara_control.simulation.motion import Motion
 
 _PYTHON_SECONDS_PER_TICK = 8e-5
 # Progress and Ctrl-C are looked at after this many ticks.

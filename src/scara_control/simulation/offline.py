@@ -3,13 +3,13 @@
 from experiment_io.errors import RunFaultError
 from experiment_io.progress import Progress, no_progress
 from scara_control.control.reference import as_followed
+from scara_control.execution.controller_log import with_controller
+from scara_control.execution.experiment import Experiment
+from scara_control.execution.log import RunLog
+from scara_control.execution.motion import Motion
+from scara_control.model.trajectory import tick_times
 from scara_control.simulation import ticks
 from scara_control.simulation.closed_loop import ClosedLoop
-from scara_control.simulation.controller_log import with_controller
-from scara_control.simulation.experiment import Experiment
-from scara_control.simulation.log import RunLog
-from scara_control.simulation.motion import Motion
-from scara_control.trajectory import tick_times
 
 
 def simulate(experiment: Experiment, motion: Motion, progress: Progress = no_progress) -> RunLog:

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from plant_ros.graph import ros_arguments
-from scara_control.planning.goals import program_to_joints
+from scara_control.programs.goals import program_to_joints
 
 START = (-0.927295218, -1.287002218, 0.8, 2.214297436)
 COMMAND_TOPICS = {
@@ -82,7 +82,7 @@ class Arm:
 def node_command(name, namespace, parameters):
     pairs = [f"{k}:={json.dumps(v)}" for k, v in ({"priority": 0} | parameters).items()]
     options = [word for pair in pairs for word in ("-p", pair)]
-    return "scara_control.nodes.executables", name, *ros_arguments(namespace), *options
+    return "scara_control.ros.executables", name, *ros_arguments(namespace), *options
 
 
 @pytest.fixture
@@ -189,8 +189,8 @@ class Cell:
         """Start nodes that take one goal after another, by `send` or by `run` with --attach."""
         from rclpy.node import Node
 
-        from scara_control.nodes.clients.goal_client import GoalClient
-        from scara_control.nodes.wire.controller_log import ControllerLogReader
+        from scara_control.ros.clients.goal_client import GoalClient
+        from scara_control.ros.wire.controller_log import ControllerLogReader
 
         for name, values in {"planner": {}, "clik": {}, "controller": self.settings}.items():
             self._spawn(*node_command(name, self.namespace, LOOP | values))

@@ -5,18 +5,18 @@ import pytest
 from numpy.testing import assert_allclose
 
 from scara_control.control.clock import Clock
-from scara_control.control.driven_motion import DrivenMotion
 from scara_control.control.reference import Reference
-from scara_control.control.rendering import Renderer
-from scara_control.control.sampling import SampleClock
 from scara_control.control.supervision import FROZEN, MOVING
 from scara_control.control.supervisor import Supervisor, make_rules
+from scara_control.execution.driven_motion import DrivenMotion
+from scara_control.execution.rendering import Renderer
+from scara_control.execution.sampling import SampleClock
 from scara_control.model.kinematics import REST
+from scara_control.model.trajectory import Trajectory
 from scara_control.settings.driver import DriverSettings
 from scara_control.settings.supervisor import SupervisorSettings
-from scara_control.stand_in.splines import Point, Request
-from scara_control.stand_in.trajectory_controller import TrajectoryController
-from scara_control.trajectory import Trajectory
+from scara_control.simulation.mock.splines import Point, Request
+from scara_control.simulation.mock.trajectory_controller import TrajectoryController
 
 MS = 10**6
 START, WAY = np.array([-0.9, -1.2, 0.8, 0.0]), np.array([1.0, 0.3, -0.2, 0.5])

@@ -242,4 +242,4 @@ def test_the_servos_action_succeeds_refuses_aborts_and_cancels(probe, start_arm)
 def test_a_bad_parameter_ends_the_node(ros, python, parameters, message):
     options = [word for pair in ("priority:=0", *parameters) for word in ("-p", pair)]
     arguments = ["plant", *ros_arguments("/bad"), *options]
-    assert message in python("scara_control.nodes.executables", *arguments, status=2).stderr
+    assert message in python("scara_control.ros.executables", *arguments, status=2).stderr

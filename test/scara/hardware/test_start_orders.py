@@ -21,10 +21,10 @@ PARAMETERS = {
 }
 PROGRAM = "moves: [{joint: {joints: {d3: 0.6}}}]"
 # Each process is forked from one that has done the imports, which are most of a node's start.
-IMPORTS = ["pytest", "scara_control.nodes.all_nodes"]
+IMPORTS = ["pytest", "scara_control.ros.all_nodes"]
 SCRIPT = """
 import sys
-from scara_control.nodes import executables
+from scara_control.ros import executables
 sys.argv = ARGUMENTS
 sys.exit(getattr(executables, NAME)())
 """
@@ -59,7 +59,7 @@ def fork(probe, tmp_path):
 def test_a_goal_is_done_whatever_starts_first(probe, fork, order):
     from sensor_msgs.msg import JointState
 
-    from scara_control.nodes.clients.goal_client import GoalClient
+    from scara_control.ros.clients.goal_client import GoalClient
 
     truth = probe.listen(JointState, "truth")
     goals = GoalClient(probe.node, lambda: probe.node.executor.spin_once(0.02), patience=120)

@@ -9,10 +9,10 @@ from scipy.interpolate import BPoly
 
 from experiment_io.errors import RefusedError
 from scara_control.settings.plant import PlantSettings
+from scara_control.simulation.mock.servo import Servo, weightless_plant
+from scara_control.simulation.mock.splines import Point, Request, accept, interpolate
+from scara_control.simulation.mock.trajectory_controller import Code, Goal, TrajectoryController
 from scara_control.simulation.plant import make_plant
-from scara_control.stand_in.servo import Servo, weightless_plant
-from scara_control.stand_in.splines import Point, Request, accept, interpolate
-from scara_control.stand_in.trajectory_controller import Code, Goal, TrajectoryController
 
 MS, SECOND = 10**6, 10**9
 NOW = 100 * SECOND

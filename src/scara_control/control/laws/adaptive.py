@@ -13,7 +13,7 @@ from the slide's row, where gravity always excites m, and d is what remains in e
 
 from typing import NamedTuple
 
-from lagrange_dynamics.tuples import clamp, replaced
+from loop_compiler.tuples import clamp, replaced
 from scara_control.control.law import RESTING, Law, Model, corrected, directions
 from scara_control.model.generated_dynamics import inverse_dynamics
 from scara_control.model.kinematics import REST, SLIDE, Vector

@@ -1,6 +1,6 @@
 """Inverse dynamics, with integral action and friction compensation where they are asked for."""
 
-from lagrange_dynamics.tuples import clamp
+from loop_compiler.tuples import clamp
 from scara_control.control.law import RESTING, Law, Model, corrected, directions
 from scara_control.model.generated_dynamics import inverse_dynamics
 from scara_control.model.kinematics import REST, Vector

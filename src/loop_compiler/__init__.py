@@ -1,0 +1,1 @@
+"""Compile plain Python loops with Numba, where it is installed and pays."""

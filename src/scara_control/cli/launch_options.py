@@ -1,0 +1,76 @@
+"""Options of ``scara run`` as launch arguments, so that each is declared once."""
+
+import sys
+from collections.abc import Mapping
+from pathlib import Path
+
+import click
+
+from experiment_io.errors import InputError
+from experiment_io.shipped import shipped
+from scara_control.cli.motion import run
+from scara_control.execution.experiment import Experiment
+
+_NOT_OF_THE_EXPERIMENT = (
+    *("program", "out", "view", "bag"),
+    *("namespace", "lockstep", "attach", "dry_run"),
+)
+
+
+class LaunchOptions:
+    """``assumed_payload`` stands for ``--assumed-payload``. An empty value is the default."""
+
+    def __init__(self, *names: str) -> None:
+        known = {
+            option.opts[0]: option for option in run.params if isinstance(option, click.Option)
+        }
+        self._options = {name: known[f"--{name.replace('_', '-')}"] for name in names}
+
+    @property
+    def descriptions(self) -> dict[str, str]:
+        return {name: _describe(option) for name, option in self._options.items()}
+
+    def experiment(self, values: Mapping[str, str]) -> Experiment:
+        try:
+            given = run.make_context("launch", [*self._words(values), "none"]).params
+        except click.UsageError as error:
+            raise InputError("launch arguments", error.format_message()) from None
+        return Experiment.load(
+            **{k: v for k, v in given.items() if k not in _NOT_OF_THE_EXPERIMENT}
+        )
+
+    def command(self, values: Mapping[str, str]) -> list[str]:
+        """Return the ``scara run`` of the argument ``program``."""
+        return [
+            sys.executable,
+            "-m",
+            "scara_control",
+            "run",
+            *self._words(values),
+            values["program"],
+        ]
+
+    @staticmethod
+    def scene(experiment: Experiment) -> tuple[str, Path, str]:
+        """Return the URDF, the layout and the fixed frame for RViz."""
+        return experiment.robot.urdf, shipped("config/scara.rviz"), experiment.robot.root_frame
+
+    def _words(self, values: Mapping[str, str]) -> list[str]:
+        words = []
+        for name, option in self._options.items():
+            value, flag = values[name], option.opts[0]
+            if not option.is_flag:
+                parts = value.split(",") if option.multiple else [value]
+                words += [f"{flag}={part}" for part in parts if part]
+            elif value.lower() == "true":
+                words.append(flag)
+            elif value.lower() not in ("", "false"):
+                raise InputError("launch arguments", f"{name} must be true or false, not '{value}'")
+        return words
+
+
+def _describe(option: click.Option) -> str:
+    text = (option.help or "").replace("May be repeated.", "Separate several by commas.")
+    if isinstance(option.type, click.Choice):
+        text += f" One of: {', '.join(option.type.choices)}."
+    return text + (" true or false." if option.is_flag else "")

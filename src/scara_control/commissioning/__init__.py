@@ -1,0 +1,1 @@
+"""Finding the numbers of a real arm from its motion."""

@@ -1,0 +1,31 @@
+"""What happened in a closed-loop run, a row per tick."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from experiment_io.timing import LoopTiming
+from scara_control.model.kinematics import Array
+from scara_control.model.trajectory import Trajectory
+
+
+@dataclass(frozen=True)
+class RunLog:
+    """All arrays have a row per tick, and the plant's have a column for each real joint.
+
+    ``effort`` is applied from its row to the next.
+    """
+
+    task: Trajectory
+    joints: Trajectory
+    position: Array
+    velocity: Array
+    effort: Array
+    timing: LoopTiming | None = None
+    # Why the run ended before its motion did, if so.
+    fault: str | None = None
+    # False where a driver reports no efforts; ``effort`` is then 0.
+    effort_known: bool = True
+    # What only some runs have: more columns, entries of the summary, and labelled lines.
+    columns: dict[str, Array] = field(default_factory=dict)
+    figures: dict[str, Any] = field(default_factory=dict)
+    facts: dict[str, str] = field(default_factory=dict)

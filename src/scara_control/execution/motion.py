@@ -1,0 +1,60 @@
+"""The checked motion that follows from a program."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from experiment_io.progress import Progress, no_progress
+from scara_control.control.checked_clik import Demand, solve_checked
+from scara_control.execution.experiment import Experiment
+from scara_control.model.kinematics import Vector, padded
+from scara_control.model.load import Event
+from scara_control.model.trajectory import Trajectory
+from scara_control.programs.program import Program
+from scara_control.timing.plan import Plan
+from scara_control.timing.planner import find_start, plan_checked
+
+
+@dataclass(frozen=True)
+class Motion:
+    """A plan that has passed every check, with its joint setpoints and the defaults taken."""
+
+    plan: Plan
+    joints: Trajectory
+    notes: tuple[str, ...]
+    events: tuple[Event, ...] = ()
+
+    @property
+    def start(self) -> Vector:
+        return tuple(self.joints.position[0].tolist())
+
+
+def prepare_motion(
+    experiment: Experiment,
+    program: Program,
+    progress: Progress = no_progress,
+    closed_loop: bool = True,
+    measured: Vector | None = None,
+) -> Motion:
+    """Do what the planner and CLIK nodes do, for an arm at ``measured`` or at the program's start.
+
+    A ``closed_loop`` needs some effort for its feedback, which the fastest timing then leaves.
+    """
+    robot, settings = experiment.robot, experiment.settings
+    dynamics = robot.known_dynamics(experiment.assumed_payload)
+    measured = measured and padded(measured)
+    progress("Planning", 0.0)
+    checked = plan_checked(
+        robot, dynamics, program, settings.loop.period_ns, measured, settings.planner, closed_loop
+    )
+    plan, start = checked.plan, measured or checked.start
+    demand = Demand(plan.task, plan.events, plan.stated_joints)
+    joints = solve_checked(robot, dynamics, demand, start, settings.clik, plan.locate, progress)
+    return Motion(plan, joints, checked.notes, plan.events)
+
+
+def start_of(experiment: Experiment, program: Program, measured: Vector) -> Vector:
+    """Return the joint positions that an arm at ``measured`` must go to before ``program``."""
+    robot, settings = experiment.robot, experiment.settings
+    dynamics, period_ns = robot.known_dynamics(experiment.assumed_payload), settings.loop.period_ns
+    return find_start(robot, dynamics, program, period_ns, padded(measured), settings.planner)

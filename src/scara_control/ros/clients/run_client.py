@@ -1,0 +1,182 @@
+"""Send one program to running nodes, and record what they do with it."""
+
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+
+from trajectory_msgs.msg import JointTrajectory, MultiDOFJointTrajectory
+
+from experiment_io.errors import ScaraControlError
+from plant_ros import qos, signals, status
+from plant_ros.observer import Observer
+from plant_ros.spinning import spin_once
+from scara_control.execution.experiment import Experiment
+from scara_control.execution.log import RunLog
+from scara_control.model.kinematics import whole_turns
+from scara_control.model.trajectory import Trajectory
+from scara_control.ros.clients.goal_client import GoalClient
+from scara_control.ros.clients.recording import driven_log, simulated_log
+from scara_control.ros.graph import node_names
+from scara_control.ros.wire import codec, states
+from scara_control.ros.wire.controller_log import ControllerLogReader
+from scara_control.ros.wire.windows import WindowCollector, join_task
+from scara_control.settings.driver import EFFORT, PLANT, TRAJECTORY
+from scara_control.timing.plan import Plan
+
+_SECONDS_TO_ANSWER = 30.0
+# While stopping, a node that shows no life for this long is taken for dead.
+_SECONDS_OF_SILENCE = 2.0
+_UNATTENDED = {
+    TRAJECTORY: "The arm may still be moving: its driver runs a trajectory to the end",
+    EFFORT: "The arm may still be moving: its driver keeps the last effort until a watchdog acts",
+}
+
+
+class Client:
+    def __init__(self, observer: Observer, experiment: Experiment, plan: Plan) -> None:
+        self._observer, self._experiment, self._plan = observer, experiment, plan
+        self._simulated = experiment.settings.driver.driver == PLANT
+        node, robot = observer.node, experiment.robot
+        self._goals = GoalClient(node, partial(spin_once, node), _SECONDS_TO_ANSWER)
+        self._goal: str | None = None
+        self._log = ControllerLogReader(node)
+        self._signs_of_life = 0
+        # By motion, since others' goals and an approach may come before ours.
+        self._starts: dict[int, int] = {}
+        self._lengths: dict[int, int] = {}
+        self._tasks: dict[int, list[Trajectory]] = {}
+        self._joints: dict[int, list[Trajectory]] = {}
+        for kind, topic, decode, complete in (
+            (
+                MultiDOFJointTrajectory,
+                codec.TASK_TOPIC,
+                lambda data: codec.decode_task(data, robot.root_frame, robot.joint_names),
+                self._tasks,
+            ),
+            (
+                JointTrajectory,
+                codec.JOINT_TOPIC,
+                lambda data: codec.decode_joints(data, robot.joint_names),
+                self._joints,
+            ),
+        ):
+            collect = partial(_collect, WindowCollector(topic), decode, complete)
+            node.create_subscription(kind, topic, collect, qos.QUEUE, raw=True)
+
+    def run(self) -> None:
+        """Return when the motion is over. Afterwards, and after an error, see `recording`."""
+        observer, experiment = self._observer, self._experiment
+        observer.connect(node_names(experiment), self._on_status)
+        observer.expect("planner", "robot", experiment.robot.identity, "--robot and --tool")
+        observer.expect("controller", "driver", experiment.settings.driver.driver, "--driver")
+        if self._simulated:
+            observer.expect("plant", "payload", experiment.payload, "--payload")
+        observer.expect("controller", "payload", experiment.assumed_payload, "--assumed-payload")
+        self._goal = goal = self._goals.send(self._plan.program.to_yaml())
+
+        def until(stage: str, share: Callable[[], float]) -> None:
+            observer.wait(
+                stage,
+                lambda: 1.0 if self._goals.result(goal) else share(),
+                pulse=lambda: self._signs_of_life,
+            )
+
+        until(
+            "Planning on the nodes",
+            lambda: self._goal_state in (states.APPROACHING, states.RUNNING),
+        )
+        until("Approaching the start", lambda: self._goal_state == states.RUNNING)
+        until("Planning on the nodes", lambda: self._motion in self._starts)
+        duration = self._plan.task.time[-1]
+        until("Moving", lambda: min(self._log.newest(self._motion)[1] / duration, 0.99))
+        result = self._goals.result(goal)
+        assert result is not None
+        if self._motion in self._starts:
+            self._await_logs()
+        result.raise_unless_done()
+
+    def halt(self) -> None:
+        """Stop the arm, and wait until it rests. A further Ctrl-C ends the waiting."""
+        signals.acknowledge()
+        if self._goal is None or self._goals.result(self._goal):
+            return
+        with suppress(ScaraControlError, KeyboardInterrupt):
+            self._goals.call("stop", _SECONDS_OF_SILENCE)
+            self._linger(lambda: self._observer.statuses["controller"].state == states.STOPPED)
+            if self._motion in self._starts:
+                self._await_logs()
+
+    def recording(self, fault: str | None = None) -> RunLog | None:
+        """Return the log so far, or None if the arm has not started to move."""
+        motion, observer = self._motion, self._observer
+        rows = self._log.rows(motion)
+        if len(rows.time) < 2 or not all(
+            motion in d for d in (self._starts, self._tasks, self._joints)
+        ):
+            return None
+        joints = Trajectory.join(self._joints[motion])
+        task = join_task(self._tasks[motion]).held_over(joints.time)
+        # The setpoints came back as quaternions, which do not count whole turns.
+        task.position[:, 3] += whole_turns(self._plan.task.position[0, 3] - task.position[0, 3])
+        if self._simulated:
+            whole = motion in self._lengths
+            start_ns = self._starts[motion]
+            return simulated_log(
+                self._experiment, task, joints, rows, observer, start_ns, whole, fault
+            )
+        controller = observer.statuses["controller"]
+        if fault and motion not in self._lengths:
+            fault += f". {_UNATTENDED[self._experiment.settings.driver.driver]}"
+        return driven_log(self._experiment, task, joints, rows, controller, fault)
+
+    @property
+    def _goal_state(self) -> str:
+        news = self._goals.news(self._goal) if self._goal else None
+        return news.state if news else ""
+
+    @property
+    def _motion(self) -> int:
+        """The stamp of our program's setpoints, or -1 until it is known."""
+        news = self._goals.news(self._goal) if self._goal else None
+        return int(news.values.get("motion", -1)) if news else -1
+
+    def _await_logs(self) -> None:
+        motion, log = self._motion, self._log
+        self._linger(lambda: log.ticks(motion) == self._lengths.get(motion))
+        if self._simulated:
+            ticks = log.newest(motion)[0] * self._experiment.settings.loop.rate + 0.5
+            self._linger(lambda: self._observer.log.ticks_since(self._starts[motion]) > ticks)
+
+    def _linger(self, done: Callable[[], bool]) -> None:
+        """Wait for ``done`` while the controller's log grows, and for a little longer."""
+        ticks, deadline = -1, 0.0
+        while not done():
+            if ticks != self._log.total_ticks:
+                ticks, deadline = self._log.total_ticks, time.monotonic() + _SECONDS_OF_SILENCE
+            elif time.monotonic() > deadline:
+                return
+            spin_once(self._observer.node)
+
+    def _on_status(self, news: status.Status) -> None:
+        if news.node != "controller" or status.REFUSED in news.values:
+            return
+        self._signs_of_life += self._goals.planner_is_there
+        if "start_ns" in news.values:
+            motion = int(news.values["motion"])
+            self._starts[motion] = int(news.values["start_ns"])
+            if news.values["ticks"]:
+                self._lengths[motion] = int(news.values["ticks"])
+
+
+def _collect(
+    collector: WindowCollector,
+    decode: Callable[[bytes], codec.Window],
+    complete: dict[int, list[Trajectory]],
+    data: bytes,
+) -> None:
+    # What is malformed is somebody else's, and the nodes refuse it.
+    with suppress(ScaraControlError):
+        window = decode(data)
+        if received := collector.add(window):
+            complete[window.stamp_ns] = received.windows

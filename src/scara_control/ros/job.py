@@ -1,0 +1,108 @@
+"""Prepare a program for an arm that is already somewhere: a real one, or a running plant."""
+
+import math
+from dataclasses import dataclass
+
+from experiment_io.errors import RefusedError, RunFaultError
+from experiment_io.progress import Progress
+from plant_ros.deployment import Deployment
+from scara_control.execution.driver_checks import check_driver
+from scara_control.execution.experiment import Experiment
+from scara_control.execution.motion import Motion, prepare_motion, start_of
+from scara_control.model.kinematics import Vector, forward_kinematics
+from scara_control.programs.goals import program_to_joints
+from scara_control.programs.program import Program
+from scara_control.settings.driver import TRAJECTORY
+from scara_control.settings.goals import ALREADY_THERE
+
+_SECONDS_FOR_DRIVER, _SECONDS_FOR_NODES, _SECONDS_IN_DRY_RUN = 15.0, 30.0, 5.0
+
+
+@dataclass(frozen=True)
+class Job:
+    motion: Motion
+    approach: Motion | None = None
+    # None in a dry run without the arm.
+    measured: Vector | None = None
+
+
+def prepare_job(
+    experiment: Experiment,
+    program: Program,
+    deployment: Deployment,
+    dry_run: bool,
+    progress: Progress,
+) -> Job:
+    """Look where the arm is, and check the program from there. Nothing is published."""
+    from scara_control.ros.clients.first_look import read_position
+
+    robot, settings = experiment.robot, experiment.settings
+    check_driver(robot, settings.driver, sends=not dry_run and not deployment.attach)
+    deployment.confine_discovery()
+    topic, seconds = settings.driver.states, _SECONDS_IN_DRY_RUN if dry_run else _SECONDS_FOR_DRIVER
+    if deployment.attach:
+        topic, seconds = "joint_states", _SECONDS_FOR_NODES
+    progress("Looking where the arm is", 0.0)
+    try:
+        measured = read_position(deployment.namespace, topic, robot.joint_names, seconds)
+    except RunFaultError:
+        if not dry_run:
+            raise
+        return Job(prepare_motion(experiment, program, progress))
+
+    start = start_of(experiment, program, measured)
+    if deployment.attach:
+        # Other goals may come first, so only the running nodes can judge the start.
+        return Job(prepare_motion(experiment, program, progress, measured=start), None, measured)
+    if settings.goals.approach and math.dist(start, measured) > ALREADY_THERE:
+        way = program_to_joints(robot, start, settings.goals.approach_speed)
+        approach = prepare_motion(experiment, way, progress, measured=measured)
+        return Job(
+            prepare_motion(experiment, program, progress, measured=start), approach, measured
+        )
+    _check_start(experiment, start, measured)
+    return Job(prepare_motion(experiment, program, progress, measured=measured), None, measured)
+
+
+def _check_start(experiment: Experiment, start: Vector, measured: Vector) -> None:
+    robot, tolerance = experiment.robot, experiment.settings.driver.start_tolerance
+    for joint, wanted, found in zip(robot.joints, start, measured, strict=True):
+        if abs(wanted - found) > tolerance:
+            pose = forward_kinematics(robot.geometry, measured)
+            raise RefusedError(
+                f"the arm is not at the program's start: joint {joint.name} is at {found:.4f}, "
+                f"not {wanted:.4f} {joint.unit}. Ask for a slow move there with --approach, or "
+                "start the program at x: {:.4f}, y: {:.4f}, z: {:.4f}, yaw: {:.4f}".format(*pose)
+            )
+
+
+def describe_dry_run(experiment: Experiment, job: Job) -> dict[str, str]:
+    """Return what a run would send, as labelled lines."""
+    robot, driver = experiment.robot, experiment.settings.driver
+    order = robot.chain_order
+
+    def listed(q: Vector) -> str:
+        return ", ".join(f"{robot.joints[role].name} {q[role]:.4f}" for role in order)
+
+    def message(motion: Motion) -> str:
+        seconds = motion.joints.time[-1] / experiment.settings.supervisor.speed_override
+        if driver.driver == TRAJECTORY:
+            points = math.ceil(motion.joints.time[-1] / driver.point_spacing - 1e-9) + 1
+            what = f"one JointTrajectory of {points} points with positions and velocities"
+        else:
+            names = ", ".join(driver.command_joints or ()) or "the receiver's joints"
+            what = f"efforts of {names} at the feedback's rate"
+        return f"{what} on {driver.commands}, for {seconds:.4g} s"
+
+    facts = {"Dry run": "nothing was sent; plan.csv has the setpoints"}
+    facts["Arm"] = (
+        f"at {listed(job.measured)}"
+        if job.measured
+        else f"not seen on {driver.states}, so it is taken to be at the start"
+    )
+    if job.approach:
+        facts["Would approach by"] = message(job.approach)
+    facts["Would send"] = message(job.motion)
+    facts["First point"] = listed(job.motion.start)
+    facts["Last point"] = listed(tuple(job.motion.joints.position[-1]))
+    return facts

@@ -1,0 +1,35 @@
+"""The closed loop through the ROS nodes."""
+
+from experiment_io.errors import RunFaultError, describe_fault
+from experiment_io.progress import Progress
+from plant_ros.deployment import Deployment
+from scara_control.execution.experiment import Experiment
+from scara_control.execution.log import RunLog
+from scara_control.execution.motion import Motion
+from scara_control.ros.graph import describe_graph
+
+
+def run_on_nodes(
+    experiment: Experiment, motion: Motion, deployment: Deployment, progress: Progress
+) -> RunLog:
+    """Have the nodes plan and run the motion's program.
+
+    A fault or Ctrl-C stops the arm. Once it has moved, they return the log so far, with the cause.
+    """
+    nodes = describe_graph(experiment, motion.start, deployment.lockstep)
+    joints, period_ns = experiment.robot.joint_names, experiment.settings.loop.period_ns
+    with deployment.observe(nodes, joints, period_ns, progress) as observer:
+        from scara_control.ros.clients.run_client import Client
+
+        client = Client(observer, experiment, motion.plan)
+        try:
+            client.run()
+            log = client.recording()
+        except (RunFaultError, KeyboardInterrupt) as error:
+            client.halt()
+            log = client.recording(describe_fault(error))
+            if log is None:
+                raise
+    if log is None:
+        raise RunFaultError("the log was lost")
+    return log

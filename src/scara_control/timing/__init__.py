@@ -1,0 +1,1 @@
+"""From a path to checked setpoints in time: trapezoids, S-curves and the fastest timing."""
