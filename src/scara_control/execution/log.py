@@ -1,10 +1,13 @@
 """What happened in a closed-loop run, a row per tick."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
+
+import numpy as np
 
 from experiment_io.timing import LoopTiming
 from scara_control.model.kinematics import Array
+from scara_control.model.load import Event
 from scara_control.model.trajectory import Trajectory
 
 
@@ -20,12 +23,26 @@ class RunLog:
     position: Array
     velocity: Array
     effort: Array
+    # The time of the plan that each row had reached.
+    path_time: Array
+    # The events that happened, each with the time of the log at which it did.
+    events: tuple[Event, ...]
     timing: LoopTiming | None = None
     # Why the run ended before its motion did, if so.
     fault: str | None = None
     # False where a driver reports no efforts; ``effort`` is then 0.
     effort_known: bool = True
+    # On a trajectory driver: how far the arm typically was behind its command, in s, and each
+    # row's distance from the planned path, in m.
+    lag: float | None = None
+    path_error: Array | None = None
     # What only some runs have: more columns, entries of the summary, and labelled lines.
     columns: dict[str, Array] = field(default_factory=dict)
     figures: dict[str, Any] = field(default_factory=dict)
     facts: dict[str, str] = field(default_factory=dict)
+
+
+def as_happened(events: tuple[Event, ...], time: Array, path_time: Array) -> tuple[Event, ...]:
+    rows = np.searchsorted(path_time, [event.time for event in events])
+    pairs = zip(events, rows, strict=True)
+    return tuple(replace(e, time=float(time[row])) for e, row in pairs if row < len(time))

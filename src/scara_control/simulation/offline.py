@@ -5,7 +5,7 @@ from experiment_io.progress import Progress, no_progress
 from scara_control.control.reference import as_followed
 from scara_control.execution.controller_log import with_controller
 from scara_control.execution.experiment import Experiment
-from scara_control.execution.log import RunLog
+from scara_control.execution.log import RunLog, as_happened
 from scara_control.execution.motion import Motion
 from scara_control.model.trajectory import tick_times
 from scara_control.simulation import ticks
@@ -36,6 +36,8 @@ def simulate(experiment: Experiment, motion: Motion, progress: Progress = no_pro
         for planned in (motion.plan.task.held_over(motion.joints.time), motion.joints)
     )
     estimates = dict(zip(loop.law.estimate_names, rows[:, ticks.ESTIMATES :].T, strict=False))
-    log = RunLog(task, joints, position, velocity, effort, fault=run.fault)
+    path_time = rows[:, ticks.CLOCK]
+    events = as_happened(motion.events, time, path_time)
+    log = RunLog(task, joints, position, velocity, effort, path_time, events, fault=run.fault)
     law, warnings = settings.controller.law, [*loop.warnings, *loop.delay_warnings()]
     return with_controller(log, robot, law, measured, commanded, estimates, warnings)

@@ -51,6 +51,8 @@ def simulated_log(
         rows.position,
         rows.velocity,
         rows.effort,
+        clock[0],
+        (),
         observer.timing(rows),
         fault,
     )
@@ -90,7 +92,15 @@ def driven_log(
         period_ns, False, priority, np.where(latency * 1e9 > period_ns, np.nan, latency)
     )
     log = RunLog(
-        as_followed(task, *clock), as_followed(joints, *clock), q, v, effort, timing, fault
+        as_followed(task, *clock),
+        as_followed(joints, *clock),
+        q,
+        v,
+        effort,
+        clock[1],
+        (),
+        timing,
+        fault,
     )
     driver = experiment.settings.driver
     log.figures["driver"] = driver.driver
