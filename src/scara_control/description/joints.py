@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping
+from typing import Any
 
 from experiment_io.errors import InputError
 from experiment_io.yaml_document import Entry
@@ -30,11 +31,16 @@ def read_joints(urdf: Urdf, arm: Arm, file: RobotFile, notes: list[str]) -> list
         # Files often carry a simulator's round number here, which a controller must not push with.
         if joint.values.get("friction") and "coulomb_friction" not in given:
             found.append("the URDF's dry friction is not modelled; set 'coulomb_friction'")
-        optional: dict[str, float] = {
+        optional: dict[str, Any] = {
             key: given[key].positive() for key in ("kp", "kd") if key in given
         }
         if "acceleration" in given:
             optional["acceleration_limit"] = given["acceleration"].positive()
+        if "jerk" in given:
+            optional["jerk_limit"] = given["jerk"].positive()
+        if "rated_effort" in given:
+            optional["rated_effort"] = given["rated_effort"].positive()
+        optional["continuous"] = joint.kind == "continuous"
         if "coulomb_friction" in given:
             optional["coulomb_friction"] = given["coulomb_friction"].non_negative()
         drive = _drive(urdf, arm, joint, given)

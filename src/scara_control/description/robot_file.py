@@ -10,8 +10,8 @@ from experiment_io.yaml_document import Entry, read_yaml
 
 ROBOT_FORMAT = 1
 JOINT_KEYS = (
-    *("lower", "upper", "velocity", "acceleration", "effort", "kp", "kd"),
-    *("damping", "coulomb_friction"),
+    *("lower", "upper", "velocity", "acceleration", "jerk", "effort", "rated_effort"),
+    *("kp", "kd", "damping", "coulomb_friction"),
     *("gear_ratio", "rotor_inertia", "motor_friction", "motor_link", "coupling"),
 )
 LINK_KEYS = ("mass", "centre", "inertia")

@@ -68,6 +68,17 @@ class Joint:
     kd: float | None = None
     # The effort that resists any motion of the joint, however slow.
     coulomb_friction: float = 0.0
+    jerk_limit: float = math.inf
+    # The effort that the drive can give without end, as an RMS over a cycle.
+    rated_effort: float = math.inf
+    # Whether the URDF says that it turns without end. Its driver may then report it within ±π.
+    continuous: bool = False
+
+    @property
+    def missing_limits(self) -> list[str]:
+        """The robot YAML's keys that must be set before a real joint can be moved safely."""
+        has_range = self.continuous or math.isfinite(self.lower)
+        return ["lower", "upper"] * (not has_range) + ["velocity"] * math.isinf(self.speed_limit)
 
     @property
     def unit(self) -> str:
@@ -149,6 +160,20 @@ class Robot:
         clear = min(0.3, (elbow.upper - elbow.lower) / 4)
         q[ELBOW] = min(max(q[ELBOW], elbow.lower + clear), elbow.upper - clear)
         return tuple(q)
+
+    def require_limits(self) -> None:
+        """Refuse a robot with a joint that has no usable range or speed limit, as a driver must."""
+        missing = [
+            f"{joint.name} needs {' and '.join(map(repr, joint.missing_limits))}"
+            for joint in self.joints
+            if joint.name and joint.missing_limits
+        ]
+        if missing:
+            raise RefusedError(
+                f"{self.name} lacks limits, so it is not moved on a driver: {'; '.join(missing)}. "
+                "Give them under 'joints' in a robot YAML; "
+                "`scara robot FILE --starter robot.yaml` writes one to fill in"
+            )
 
     def dynamics(self, payload: Load | float | None = None) -> Vector:
         """Return the `constants`, by default for the described load. Refuse if they are unsound."""

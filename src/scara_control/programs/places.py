@@ -99,6 +99,8 @@ class Places:
             return dataclasses.replace(base, name=name or base.name)
         if base.joints:
             raise fields["by"].error(f"{base.name} is given by joints, so it cannot be offset")
+        if "yaw" in fields["by"].mapping(_AXES):
+            base = dataclasses.replace(base, by_yaw=True)
         return _moved(base, self._offset(fields["by"]), name or (base.name and f"near {base.name}"))
 
     def _read(self, word: str) -> None:

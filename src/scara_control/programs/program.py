@@ -33,7 +33,11 @@ from scara_control.programs.values import (
 PROGRAM_FORMAT = 1
 QUANTITIES = {"t": "time", "x": "length", "y": "length", "z": "length", "yaw": "angle"}
 
-_KEYS = ("name", "units", *STYLE_KEYS, *PLACE_KEYS, "tool", "elbow", "start", "waypoints", "moves")
+_KEYS = (
+    *("name", "units", *STYLE_KEYS, *PLACE_KEYS),
+    *("tool", "elbow", "wrist", "start", "waypoints", "moves"),
+)
+_HOLDS_WRIST = {"keep-heading": False, "hold": True}
 _WAYPOINT_KEYS = ("name", *QUANTITIES, *STYLE_KEYS, *EVENT_KEYS)
 _PLAIN = Style()
 
@@ -49,6 +53,8 @@ class Program:
     text: str = ""
     # What the reader passed over.
     notes: tuple[str, ...] = ()
+    # Whether lines, arcs and jumps leave the wrist joint still, and not the tool's heading.
+    holds_wrist: bool = False
 
     @property
     def has_times(self) -> bool:
@@ -56,9 +62,8 @@ class Program:
 
     @property
     def has_yaw(self) -> bool:
-        """Whether it says anything about the wrist, which is held otherwise."""
-        targets = (step.target for step in self.steps)
-        return any(t.pose[3] is not None or t.by[3] or t.joints for t in targets)
+        """Whether it says anything about the wrist."""
+        return any(step.target.states_yaw or step.target.joints for step in self.steps)
 
     def to_yaml(self) -> str:
         """Return the program as text that reads back to exactly the same numbers."""
@@ -144,7 +149,10 @@ def parse_program(text: str, source: str) -> Program:
         if tool != REST:
             steps = [dataclasses.replace(step, tool=tool) for step in steps]
     first = dataclasses.replace(steps[0], elbow=elbow)
-    return Program(printable(name), source, (first, *steps[1:]), text)
+    holds_wrist = "wrist" in entries and choose(entries["wrist"], _HOLDS_WRIST)
+    if holds_wrist and (turning := next((s for s in steps if s.target.states_yaw), None)):
+        raise InputError(turning.place, "a yaw does not go with 'wrist: hold'; remove one of them")
+    return Program(printable(name), source, (first, *steps[1:]), text, holds_wrist=holds_wrist)
 
 
 def _row(item: Entry, style: Style, units: Units) -> Row:

@@ -32,6 +32,12 @@ class Target:
     by: Vector = REST
     frame: Vector | None = REST
     joints: tuple[JointValue, ...] = ()
+    # Whether `by` states a yaw, which may be 0.
+    by_yaw: bool = False
+
+    @property
+    def states_yaw(self) -> bool:
+        return self.pose[3] is not None or self.by_yaw
 
 
 class Via(NamedTuple):
