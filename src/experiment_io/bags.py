@@ -13,6 +13,8 @@ from experiment_io.errors import InputError
 from experiment_io.results import check_writable, replacing_files
 
 JOINT_STATE = "sensor_msgs/msg/JointState"
+BAG_FOLDER = "bag"
+BAG_NAMES = (f"{BAG_FOLDER}/metadata.yaml", f"{BAG_FOLDER}/{BAG_FOLDER}.mcap")
 
 _STRING = "std_msgs/msg/String"
 _VIEWER_PERIOD_NS = 10_000_000

@@ -4,11 +4,14 @@ import atexit
 import gc
 import pkgutil
 import signal
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import click
+
+from experiment_io.interrupts import handling_interrupts
 
 Command = Callable[..., None]
 Decorator = Callable[[Command], Command]
@@ -47,16 +50,21 @@ node_options = options(
 
 
 def execute(function: str, **arguments: Any) -> None:
-    """Import and call ``module:function``, and turn its errors into an exit status."""
+    """Import and call ``module:function`` in a `command_context`."""
+    with command_context():
+        pkgutil.resolve_name(function)(**arguments)
+
+
+@contextmanager
+def command_context() -> Iterator[None]:
+    """Print the notes that are logged, and turn errors and Ctrl-C into an exit status."""
     # Libraries and figures are many objects and little garbage. Looking for it as often as Python
     # does, and again at the exit, takes an eighth of a short command's time.
     gc.set_threshold(200_000)
     atexit.register(gc.freeze)
-    from experiment_io.console import exit_on_error
+    from experiment_io.console import exit_on_error, printing_notes
 
-    # Being terminated must not leave half-written files either.
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
-    # A shell script starts its background jobs with SIGINT ignored.
-    signal.signal(signal.SIGINT, signal.default_int_handler)
-    with exit_on_error():
-        pkgutil.resolve_name(function)(**arguments)
+    # Being terminated must not leave half-written files either, and a shell script starts its
+    # background jobs with SIGINT ignored.
+    with handling_interrupts(signal.default_int_handler), exit_on_error(), printing_notes():
+        yield

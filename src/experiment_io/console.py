@@ -1,14 +1,15 @@
 """What the commands share on the terminal: progress bars, result tables and error exits."""
 
+import logging
 import sys
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
 import rich.progress
 from rich.console import Console
 
 from experiment_io.errors import INTERRUPTED_STATUS, RefusedError, RunFaultError, ScaraControlError
-from experiment_io.progress import Progress
+from experiment_io.progress import LOGGER, Progress
 
 
 @contextmanager
@@ -41,6 +42,30 @@ def progress_display() -> Iterator[Progress]:
 def print_notes(notes: Iterable[str]) -> None:
     for note in notes:
         print(f"note: {note}", file=sys.stderr, flush=True)
+
+
+@contextmanager
+def printing_notes() -> Iterator[None]:
+    """Print the notes that are logged. A logged fault is left for `exit_on_error` to tell."""
+
+    class Printer(logging.Handler):
+        def emit(self, record: logging.LogRecord) -> None:
+            if record.levelno == logging.WARNING:
+                print(record.getMessage(), file=sys.stderr, flush=True)
+
+    printer = Printer()
+    LOGGER.addHandler(printer)
+    try:
+        yield
+    finally:
+        LOGGER.removeHandler(printer)
+
+
+def print_table(rows: Sequence[Sequence[str]]) -> None:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    print()
+    for row in rows:
+        print("  " + "  ".join(map(str.ljust, row, widths)).rstrip())
 
 
 def print_facts(title: str, facts: Mapping[str, str]) -> None:

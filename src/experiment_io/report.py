@@ -2,6 +2,7 @@
 
 import base64
 import io
+import itertools
 import math
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
@@ -13,13 +14,15 @@ import jinja2
 import matplotlib
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
+from matplotlib.figure import Figure as Figure
 from numpy.typing import NDArray
 
 from experiment_io.animation import Animation
+from experiment_io.tables import Columns
 from experiment_io.timing import LoopTiming
 
 BLUE, ORANGE, GREEN, PURPLE, RED = "#0072b2", "#e69f00", "#009e73", "#8e5ea2", "#d55e00"
+COLORS = (BLUE, ORANGE, GREEN, PURPLE, RED)
 
 _MAX_BUCKETS = 2500
 _STYLE = {
@@ -70,6 +73,40 @@ def plot_curve(
         keep = np.unique(np.concatenate(([0], *extremes, rest)))
         time, values = time[keep], values[keep]
     axes.plot(time, values, label=label, color=color)
+
+
+class _Plot(Figure):
+    def _repr_mimebundle_(self, **_: object) -> dict[str, str]:
+        """A notebook shows a cell's value and then its open figures, and so would show it twice."""
+        from matplotlib import pyplot
+
+        if "inline" in matplotlib.get_backend():
+            pyplot.close(self)
+        return {}
+
+
+def new_plot(title: str, height: float) -> Figure:
+    """Return a figure that ``pyplot.show()`` and notebooks show."""
+    from matplotlib import pyplot
+
+    figure = pyplot.figure(figsize=(9.5, height), constrained_layout=True, FigureClass=_Plot)
+    figure.suptitle(title)
+    return figure
+
+
+def plot_panels(title: str, time: NDArray[np.float64], panels: Mapping[str, Columns]) -> Figure:
+    """Plot curves against time, in a panel for each label of a vertical axis."""
+    with report_style():
+        figure = new_plot(title, 0.8 + 1.6 * len(panels))
+        column = figure.subplots(len(panels), sharex=True, squeeze=False)[:, 0]
+        for axes, (quantity, curves) in zip(column, panels.items(), strict=True):
+            for (label, values), color in zip(curves.items(), itertools.cycle(COLORS)):
+                plot_curve(axes, time, values, label, color)
+            axes.set_ylabel(quantity)
+            if list(curves) != [quantity]:
+                axes.legend(axes.lines, list(curves), loc="upper left", bbox_to_anchor=(1, 1))
+        column[-1].set_xlabel("time (s)")
+    return figure
 
 
 def timing_section(timing: LoopTiming) -> Section:

@@ -12,13 +12,15 @@ import select
 import subprocess
 import sys
 import webbrowser
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
 
+from experiment_io.command import Made, produce
 from experiment_io.console import print_notes
-from experiment_io.errors import INTERRUPTED, InputError, RunFaultError
+from experiment_io.errors import INTERRUPTED, InputError, RunFaultError, raise_fault
 from experiment_io.progress import Progress, no_progress
+from experiment_io.text import user_path
 from motion_view.command_line import DEFAULT_PORT
 from motion_view.recording import Recording
 from motion_view.stage import Stage
@@ -102,6 +104,16 @@ class Viewer:
                 raise RunFaultError("the viewer did not start")
             _open_browser(self._address)
         return process
+
+
+def run_experiment(
+    kind: type[Made], work: Callable[[Progress, Viewer], Made], out: Path, view: bool, bag: bool
+) -> None:
+    """What the ``plan``, ``sim`` and ``run`` commands do around their ``work``."""
+    with Viewer(view) as viewer:
+        result = produce(kind, lambda progress: work(progress, viewer), out, bag)
+        viewer.replay(user_path(out), result.fault)
+    raise_fault(result.fault)
 
 
 def view(folder: Path, port: int) -> None:

@@ -1,0 +1,49 @@
+"""Tables of numbers, as the commands write them: CSV with a header, in UTF-8."""
+
+import csv
+from collections.abc import Mapping
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from experiment_io.errors import InputError
+
+Array = NDArray[np.float64]
+Columns = Mapping[str, Array]
+
+# A sweep's table says in words why each run faulted.
+_TEXT_COLUMN = "fault"
+
+
+def write_table(path: Path, columns: Columns) -> None:
+    with path.open("w", newline="", encoding="utf-8") as file:
+        csv.writer(file, lineterminator="\n").writerow(columns)
+        # repr gives the shortest text that reads back exactly; adding 0.0 turns -0.0 into 0.0.
+        for row in np.column_stack(list(columns.values())) + 0.0:
+            file.write(",".join(map(repr, row.tolist())) + "\n")
+
+
+def read_table(path: Path) -> dict[str, Array]:
+    """Return the columns of numbers, by name."""
+    rows = []
+    try:
+        with path.open(newline="", encoding="utf-8-sig") as file:
+            reader = csv.reader(file, skipinitialspace=True)
+            header = [name.strip() for name in next(filter(any, reader), [])]
+            numeric = [index for index, name in enumerate(header) if name != _TEXT_COLUMN]
+            if len(header) < 2 or len(set(header)) < len(header):
+                raise InputError(str(path), "its first line needs distinct names, split by commas")
+            for cells in filter(any, reader):
+                if len(cells) != len(header):
+                    raise ValueError(f"has {len(cells)} values for {len(header)} columns")
+                rows.append([float(cells[index]) for index in numeric])
+    except OSError as error:
+        raise InputError(str(path), f"cannot be read: {error.strerror}") from None
+    except (UnicodeDecodeError, csv.Error):
+        raise InputError(str(path), "is not a CSV table in UTF-8") from None
+    except ValueError as error:
+        raise InputError(f"{path}, line {reader.line_num}", str(error)) from None
+    if not rows:
+        raise InputError(str(path), "has no rows")
+    return {header[index]: column for index, column in zip(numeric, np.array(rows).T, strict=True)}
