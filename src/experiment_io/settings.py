@@ -105,6 +105,7 @@ def declarations(settings_class: Any) -> list[Declaration]:
     return [
         Declaration(field.name, _kind(hints[field.name]), field.default, **field.metadata)
         for field in dataclasses.fields(settings_class)
+        if field.metadata
     ]
 
 

@@ -3,12 +3,11 @@
 import click
 
 from experiment_io.command_line import options
-from scara_control.control.laws import LAW_NAMES
 
 law_option = click.option(
     "--controller",
     "controller__law",
-    type=click.Choice(LAW_NAMES),
+    metavar="LAW",
     help="The control law. [default: computed-torque]",
 )
 integral_option = click.option(

@@ -7,7 +7,6 @@ import click
 from experiment_io.command_line import execute, out_option
 from scara_control.cli.control import integral_option, law_option
 from scara_control.cli.options import PROGRAM_HELP, robot_options, task_options
-from scara_control.control.laws import VARIANT_NAMES
 
 
 def _four(context: click.Context, option: click.Parameter, text: str | None) -> list[float] | None:
@@ -61,7 +60,7 @@ def tune(**arguments: Any) -> None:
 @click.option(
     "--controller",
     "laws",
-    type=click.Choice(VARIANT_NAMES),
+    metavar="LAW",
     multiple=True,
     help="A law to compare. May be repeated. [default: all]",
 )

@@ -7,12 +7,15 @@ from typing import Any
 
 from experiment_io.console import print_notes, progress_display
 from experiment_io.outputs import Outputs
-from scara_control.control.laws import VARIANT_NAMES, WITH_INTEGRAL
+from scara_control.control.laws import LAW_NAMES
 from scara_control.execution.experiment import Experiment
 from scara_control.execution.motion import prepare_motion
 from scara_control.programs.loading import load_program
 from scara_control.reports.outcome import Outcome
 from scara_control.simulation.offline import simulate
+
+WITH_INTEGRAL = "computed-torque+integral"
+VARIANT_NAMES = sorted((*LAW_NAMES, WITH_INTEGRAL))
 
 
 def compare(program: str, out: Path, laws: Sequence[str], **setup: Any) -> None:

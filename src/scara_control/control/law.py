@@ -45,17 +45,27 @@ def no_estimates(model: Model, memory: Any) -> Vector:
     return (0.0,)
 
 
+def never_fails(memory: Any) -> bool:
+    return False
+
+
 class Law(NamedTuple):
     """``step(model, memory, q, v, qd, vd, ad)`` returns the saturated efforts and the new memory.
 
     ``start`` is the first memory. ``estimate(model, memory)`` returns the values that
-    ``estimate_names`` name. Both functions must be plain enough to compile.
+    ``estimate_names`` name.
     """
 
     step: Callable[[Model, Any, Vector, Vector, Vector, Vector, Vector], tuple[Vector, Any]]
     start: Any
     estimate: Callable[[Model, Any], Vector] = no_estimates
     estimate_names: tuple[str, ...] = ()
+    name: str = ""
+    # Whether all its functions are plain enough for `loop_compiler`.
+    compiles: bool = False
+    # Once ``failed(memory)``, the arm must be stopped, and ``memory.failure`` says why. ``step``
+    # still gives sound efforts for that stop.
+    failed: Callable[[Any], bool] = never_fails
 
 
 def corrected(gains: Gains, q: Vector, v: Vector, qd: Vector, vd: Vector, ad: Vector) -> Vector:

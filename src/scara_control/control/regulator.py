@@ -4,7 +4,7 @@ import numpy as np
 
 from scara_control.control.gains import choose_loops, gains_of, least_inertia, pose_mobilities
 from scara_control.control.law import Gains, Model
-from scara_control.control.laws import find_law
+from scara_control.control.laws import make_law
 from scara_control.model.dynamics import LoadedConstants, friction_matrix, mobility
 from scara_control.model.kinematics import REST, Vector
 from scara_control.model.load import Load
@@ -57,7 +57,7 @@ class Regulator:
     def __init__(
         self, robot: Robot, load: Load, settings: ControllerSettings, period_ns: int
     ) -> None:
-        self._law = find_law(settings.law)
+        self._law = make_law(robot, settings)
         self._builder = ModelBuilder(robot, load, settings, period_ns)
         self._model = self._builder.build(load)
         self.warnings = self._builder.warnings

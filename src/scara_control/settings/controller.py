@@ -1,10 +1,9 @@
 """The control law and its gains."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from experiment_io.settings import setting
-from scara_control.control.laws import LAW_NAMES
 
 
 def _gains(kind: str, unit: str, unset: str) -> Any:
@@ -14,7 +13,7 @@ def _gains(kind: str, unit: str, unset: str) -> Any:
 
 @dataclass(frozen=True)
 class ControllerSettings:
-    law: str = setting("computed-torque", "The control law", choices=LAW_NAMES)
+    law: str = setting("computed-torque", "A shipped control law, or the Python file of your own")
     kp: tuple[float, ...] | None = _gains("Position", "1/s²", "the robot's")
     kd: tuple[float, ...] | None = _gains("Velocity", "1/s", "the robot's")
     integral: bool = setting(False, "Add integral action to computed-torque")
@@ -32,3 +31,6 @@ class ControllerSettings:
         minimum=0,
         maximum=0.1,
     )
+    law_gains: tuple[str, ...] | None = setting(None, "The gains of your own law, as NAME=VALUE")
+    # A law that was given in Python, which ``law`` then only names. No file or node can hold it.
+    law_object: object = field(default=None, compare=False)

@@ -14,7 +14,7 @@ from scara_control.control import supervision
 from scara_control.control.estimation import observer_pole
 from scara_control.control.gains import doubts
 from scara_control.control.law import Gains
-from scara_control.control.laws import find_law
+from scara_control.control.laws import make_law
 from scara_control.control.reference import table
 from scara_control.control.regulator import ModelBuilder
 from scara_control.control.supervisor import SETTLE_SECONDS, explain, make_rules
@@ -63,7 +63,7 @@ class ClosedLoop:
         robot, settings = experiment.robot, experiment.settings
         period_ns, joints = settings.loop.period_ns, motion.joints
         self._experiment, self._motion, self._period = experiment, motion, period_ns / 1e9
-        self.law = find_law(settings.controller.law)
+        self.law = make_law(robot, settings.controller)
         self._arms = ArmBuilder(experiment.plant_robot, period_ns)
         self._models = ModelBuilder(
             robot, Load(experiment.assumed_payload), settings.controller, period_ns
@@ -78,8 +78,9 @@ class ClosedLoop:
         self._start = ticks.State(
             0, False, at_rest(start), start, start, REST, watched, self.law.start, 0, totals
         )
-        plain = ticks.ticks_for(settings.controller.law)
-        self._ticks = quickest(plain, runs * self._length * _PYTHON_SECONDS_PER_TICK)
+        plain = ticks.ticks_for(self.law)
+        seconds = runs * self._length * _PYTHON_SECONDS_PER_TICK
+        self._ticks = quickest(plain, seconds) if self.law.compiles else plain
         self.compiled = self._ticks is not plain
         task = motion.plan.task.held_over(joints.time)
         self._tables = self._share(table(joints)), self._share(table(task))

@@ -39,5 +39,5 @@ def simulate(experiment: Experiment, motion: Motion, progress: Progress = no_pro
     path_time = rows[:, ticks.CLOCK]
     events = as_happened(motion.events, time, path_time)
     log = RunLog(task, joints, position, velocity, effort, path_time, events, fault=run.fault)
-    law, warnings = settings.controller.law, [*loop.warnings, *loop.delay_warnings()]
+    law, warnings = loop.law.name, [*loop.warnings, *loop.delay_warnings()]
     return with_controller(log, robot, law, measured, commanded, estimates, warnings)

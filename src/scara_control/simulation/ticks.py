@@ -6,8 +6,7 @@ from typing import Any, NamedTuple
 
 from scara_control.control.clock import Rows, sample
 from scara_control.control.estimation import observe
-from scara_control.control.law import Model
-from scara_control.control.laws import find_law
+from scara_control.control.law import Law, Model
 from scara_control.control.supervision import (
     HOLDING,
     MOVING,
@@ -68,9 +67,8 @@ Ticks = Callable[
 
 
 @functools.cache
-def ticks_for(law_name: str) -> Ticks:
+def ticks_for(law: Law) -> Ticks:
     """Return the loop around one law. Each law has its own, so that it compiles into the loop."""
-    law = find_law(law_name)
     control, estimate = law.step, law.estimate
 
     def run_ticks(

@@ -124,7 +124,7 @@ class Runner:
         """Return None if the runs part ways."""
         steps = [self.loop.steps(c.payload, None, self._plant(c), self.gains(c)) for c in cases]
         try:
-            return run_together(self.experiment.settings.controller.law, steps)
+            return run_together(self.loop.law, steps)
         except LanesDifferError:
             return None
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from loop_compiler.lanes import side_by_side
+from scara_control.control.law import Law
 from scara_control.model.robot import Robot
 from scara_control.settings.plant import PlantSettings
 from scara_control.simulation.closed_loop import ClosedLoop, Run, Steps
@@ -24,7 +25,7 @@ def may_go_together(loop: ClosedLoop, robot: Robot, plants: Iterable[PlantSettin
     )
 
 
-def run_together(law: str, runs: Sequence[Steps]) -> list[Run]:
+def run_together(law: Law, runs: Sequence[Steps]) -> list[Run]:
     """Finish `LANES` runs of one loop, or raise `LanesDifferError`."""
     ticks, calls = side_by_side(ticks_for(law)), [next(run) for run in runs]
     ended: list[Run] = []
