@@ -35,6 +35,7 @@ setup(
         ),
     ],
     install_requires=[
+        "beautifulsoup4>=4.10",
         "click>=8.1",
         "jinja2>=3.1",
         "matplotlib>=3.6",

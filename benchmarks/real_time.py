@@ -98,7 +98,7 @@ def our_loop(priority: int, seconds: float, rate: float = 1000, together: bool =
         scara_control.Client(namespace) as client,
         open_node("log", ["log", *ros_arguments(namespace)]) as node,
     ):
-        log = PlantLogReader(node, experiment.robot.joint_names, period_ns)
+        log = PlantLogReader(node, experiment.robot.role_names, period_ns)
         skipped = [0.0]
 
         def on_status(message: DiagnosticStatus) -> None:

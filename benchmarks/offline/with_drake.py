@@ -30,7 +30,7 @@ def _plant(urdf: str, joints: list[str]) -> MultibodyPlant:
 
 
 def with_controller(task: Task) -> Simulator:
-    joints, h, ticks = task.experiment.robot.joint_names, task.period, len(task.position)
+    joints, h, ticks = task.experiment.robot.role_names, task.period, len(task.position)
     builder = DiagramBuilder()
     plant = builder.AddSystem(_plant(task.plant_urdf, joints))
     believed = _plant(task.controller_urdf, joints)

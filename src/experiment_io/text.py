@@ -1,10 +1,11 @@
 """Text and numbers as editors and spreadsheets save them."""
 
-import codecs
 import math
 import os
 import re
 from pathlib import Path
+
+from bs4 import UnicodeDammit
 
 from experiment_io.errors import InputError
 
@@ -28,15 +29,10 @@ def read_text(path: Path) -> str:
         raise InputError(str(path), f"cannot be read: {error.strerror}") from None
     if len(data) > MAX_FILE_BYTES:
         raise InputError(str(path), f"is larger than the limit of {MAX_FILE_BYTES:,} bytes")
-    wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    for encoding in ("utf-16",) if wide else ("utf-8-sig", "cp1252"):
-        try:
-            text = data.decode(encoding)
-        except UnicodeDecodeError:
-            continue
-        if "\0" not in text:
-            return text.replace("\r\n", "\n").replace("\r", "\n")
-    raise InputError(str(path), "is not a text file; save it as UTF-8")
+    text = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
+    if "\0" in text:
+        raise InputError(str(path), "is not a text file; save it as UTF-8")
+    return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
 def printable(name: str) -> str:

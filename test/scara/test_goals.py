@@ -145,7 +145,7 @@ def test_setpoints_that_stop_arriving_trip(probe, launch, course_motion, robot):
     probe.until(lambda: probe.state("controller") == "ready")
     window = codec.Window(7, course_motion.joints[:101])
     probe.publisher(JointTrajectory, "joint_setpoints").publish(
-        codec.encode_joints(window, robot.joint_names)
+        codec.encode_joints(window, robot.role_names)
     )
     probe.until(lambda: probe.state("controller") == "stopped")
     assert "setpoints stopped arriving" in probe.statuses("controller")[-1].values["fault"]

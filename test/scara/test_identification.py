@@ -103,7 +103,7 @@ def test_any_arm_is_identified_from_a_bare_urdf(tmp_path, random_urdf, order, up
     log = write_log(tmp_path / "log.csv", names, *noisy(q, tau))
     robot, summary = run(log, tmp_path / "out", tmp_path / "bare.urdf")
     assert summary["undetermined"] == []
-    roles = [names.index(name) for name in robot.joint_names]
+    roles = [names.index(name) for name in robot.role_names]
     *state, tau = (x[:, roles] for x in motion(1, TIME[::20]))
     assert shares(predicted(robot, *state), tau).max() < 0.015
     for pose in np.random.default_rng(0).uniform(-4, 4, (50, 4)):
@@ -119,7 +119,7 @@ def test_a_belt_and_a_ball_screw_spline_are_found(tmp_path, load, course_urdf, d
     }
     motor = {"rotor_inertia": 4e-4, "motor_friction": 1e-3}
     true = load(course_urdf, yaml.dump({"joints": {n: d | motor for n, d in drives.items()}}))
-    log = write_log(tmp_path / "log.csv", true.joint_names, *noisy(*course_log(true, payload=0)))
+    log = write_log(tmp_path / "log.csv", true.role_names, *noisy(*course_log(true, payload=0)))
     load(stripped(course_urdf), yaml.dump({"joints": drives if described else {}}))
     robot, _ = run(log, tmp_path / "out", tmp_path / "arm.yaml")
     q, v, a = waves(5, np.array([1.0, 1.0, 0.3, 3.0]), TIME[::20])
@@ -131,7 +131,7 @@ def test_a_belt_and_a_ball_screw_spline_are_found(tmp_path, load, course_urdf, d
 
 
 def test_a_declared_load_is_no_part_of_the_arm(tmp_path, robot, bare_course):
-    log = write_log(tmp_path / "log.csv", robot.joint_names, *course_log(robot, payload=8))
+    log = write_log(tmp_path / "log.csv", robot.role_names, *course_log(robot, payload=8))
     q, v, a = waves(5, np.array([1.0, 1.0, 0.3, 3.0]), TIME[::20])
     for file, default in ((None, 5), (tmp_path / "bare.urdf", 0)):
         found, _ = run(log, tmp_path / "out", file, payload=8)
@@ -151,7 +151,7 @@ def test_the_users_settings_and_xacro_arguments_are_kept(tmp_path, robot, course
         "joints: {theta2: {acceleration: 7, upper: 0.7}}\n"
     )
     q, tau = noisy(*course_log(robot))
-    log = write_log(tmp_path / "log.csv", robot.joint_names, q, tau)
+    log = write_log(tmp_path / "log.csv", robot.role_names, q, tau)
     found, summary = run(log, tmp_path / "a/b", tmp_path / "arm.yaml", validate=str(log))
     assert found.identity == load_robot(RobotSettings(str(tmp_path / "arm.yaml"))).identity
     assert (found.name, found.joints[1].acceleration_limit) == ("mine", 7)
@@ -248,7 +248,7 @@ def test_logs_that_no_arm_could_make_are_refused(robot, bare_course):
 )
 def test_a_bad_table_is_named(tmp_path, robot, edit, message):
     q, tau = course_log(robot)
-    log = write_log(tmp_path / "log.csv", robot.joint_names, q[:100], tau[:100], TIME[:100])
+    log = write_log(tmp_path / "log.csv", robot.role_names, q[:100], tau[:100], TIME[:100])
     log.write_text(edit(log.read_text()))
     with pytest.raises(InputError, match=message):
         read_recording(str(log), robot)
@@ -261,7 +261,7 @@ def test_a_bad_table_is_named(tmp_path, robot, edit, message):
 def test_wrong_units_are_named(tmp_path, robot, scales, message):
     time, q, tau = (x * k for x, k in zip((TIME, *course_log(robot)), scales, strict=True))
     with pytest.raises(InputError, match=message):
-        read_recording(str(write_log(tmp_path / "x.csv", robot.joint_names, q, tau, time)), robot)
+        read_recording(str(write_log(tmp_path / "x.csv", robot.role_names, q, tau, time)), robot)
 
 
 def test_a_spreadsheets_table_and_a_bag_read_the_same(tmp_path, robot):
@@ -269,7 +269,7 @@ def test_a_spreadsheets_table_and_a_bag_read_the_same(tmp_path, robot):
     from experiment_io.bags import write_bag
 
     time, q, tau = (x[:100] for x in (TIME, *course_log(robot)))
-    names = robot.joint_names[::-1]
+    names = robot.role_names[::-1]
     log = write_log(tmp_path / "log.csv", names, q[:, ::-1], tau[:, ::-1], time)
     header, _, rows = log.read_text().replace(",", ";").partition("\n")
     log.write_text(f"My arm\n{header}\n{rows.replace('.', ',')}\n", "utf-8-sig", newline="\r\n")

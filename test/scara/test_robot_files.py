@@ -100,7 +100,7 @@ def test_rail_fingers_and_mimic_are_locked_and_their_mass_counted(load, course_u
         part("camera", "forearm", "continuous", xyz="0.2 0 0", axis="0 0 1", mass=4),
     )
     plain, robot, moved = load(course_urdf), load(urdf), load(urdf, "locked: {floor_joint: 0.4}")
-    assert robot.joint_names == plain.joint_names
+    assert robot.role_names == plain.role_names
     assert (
         "floor_joint at 0.1, camera_joint at 0, left_joint at 0.1, right_joint at 1.1"
         in robot.notes[0]
@@ -112,10 +112,10 @@ def test_rail_fingers_and_mimic_are_locked_and_their_mass_counted(load, course_u
 
     full = pin.buildModelFromXML(urdf)
     q = pin.neutral(full)
-    values = dict(zip(robot.joint_names, Q, strict=True)) | {"left_joint": 0.1, "right_joint": 1.1}
+    values = dict(zip(robot.role_names, Q, strict=True)) | {"left_joint": 0.1, "right_joint": 1.1}
     for name, value in values.items():
         q[full.idx_qs[full.getJointId(name)]] = value
-    rows = [full.idx_vs[full.getJointId(name)] for name in robot.joint_names]
+    rows = [full.idx_vs[full.getJointId(name)] for name in robot.role_names]
     expected = pin.crba(full, full.createData(), q)[np.ix_(rows, rows)]
     assert_allclose(generated_dynamics.mass_matrix(Q, robot.dynamics()), expected, atol=1e-10)
     assert pin.buildModelFromXML(robot.urdf).nv == 4, "the viewers get the locked joints as fixed"
@@ -140,7 +140,7 @@ def test_cameras_and_fingers_are_not_taken_for_the_arm(load, course_urdf):
     assert load(extended(course_urdf, plunger)).tool_link == "tool"
     jaws = (part(name, "gripper", "revolute", axis="0 0 1") for name in ("left", "right"))
     robot = load(extended(course_urdf.replace(WRIST, WRIST.replace("revolute", "fixed")), *jaws))
-    assert (robot.joint_names, robot.tool_link) == (["theta1", "theta2", "d3"], "tool")
+    assert (robot.role_names, robot.tool_link) == (["theta1", "theta2", "d3"], "tool")
 
 
 def test_tool_offset(load, course_urdf):

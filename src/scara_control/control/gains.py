@@ -97,7 +97,7 @@ def choose_loops(
 def doubts(robot: Robot, loops: list[JointLoop]) -> list[str]:
     """Return what is wrong with the joints' gains, once for all joints that share a trouble."""
     troubled = defaultdict(list)
-    for name, loop in zip(robot.joint_names, loops, strict=False):
+    for name, loop in zip(robot.role_names, loops, strict=False):
         if loop.sensitivity > RINGING:
             timing = describe_timing(loop)
             troubled[f"would be {verdict(loop)} {timing}"].append(

@@ -21,8 +21,8 @@ from scara_control.description.reduction import FullModel, PlanarLink, Reduction
 from scara_control.description.rewriting import build_model, lock_joints, viewer_text
 from scara_control.description.robot_file import RobotFile
 from scara_control.description.urdf import Urdf, parse_urdf
-from scara_control.model.kinematics import SINGULAR_MARGIN, elbow_angle
-from scara_control.model.robot import GRAVITY, NO_WRIST, Joint, Robot
+from scara_control.model.kinematics import SINGULAR_MARGIN, Vector, elbow_angle
+from scara_control.model.robot import GRAVITY, NO_WRIST, Joint, Robot, RobotSource
 from scara_control.settings.robot import RobotSettings
 
 _LONGEST_ARM = 20.0
@@ -71,6 +71,8 @@ def load_description(files: RobotSettings) -> Description:
         geometry=geometry,
         masses=reduction.masses(geometry, load_link, load.place if load else ""),
         gravity=gravity,
+        tool_point=_tool_point(file),
+        source=RobotSource(files.robot, files.tool, files.xacro_args, files.robot_description),
     )
     if abs(math.sin(elbow_angle(geometry, robot.home))) < SINGULAR_MARGIN:
         raise InputError(
@@ -161,11 +163,15 @@ def _by_role(chain: Sequence[Joint]) -> list[Joint]:
     return [*turning[:2], *(joint for joint in chain if joint.prismatic), *turning[2:]]
 
 
+def _tool_point(file: RobotFile) -> Vector:
+    offset = file.entries.get("tool_offset")
+    return tuple(offset.numbers(3)) if offset else (0.0, 0.0, 0.0)
+
+
 def _full_model(urdf: Urdf, arm: Arm, file: RobotFile, gravity: float) -> FullModel:
     model = build_model(urdf)
     model.gravity = pinocchio.Motion(-gravity * np.eye(3)[arm.vertical], np.zeros(3))
     link = model.frames[model.getFrameId(arm.tool, pinocchio.FrameType.BODY)]
-    offset = file.entries["tool_offset"].numbers(3) if "tool_offset" in file.entries else [0.0] * 3
-    placement = link.placement * pinocchio.SE3(np.eye(3), np.array(offset))
+    placement = link.placement * pinocchio.SE3(np.eye(3), np.array(_tool_point(file)))
     frame = pinocchio.Frame("tool", link.parentJoint, 0, placement, pinocchio.FrameType.OP_FRAME)
     return FullModel(model, model.addFrame(frame))

@@ -25,7 +25,7 @@ def with_controller(
 
     Measured positions and commanded efforts get columns only where they differ from the truth.
     """
-    size = len(robot.joint_names)
+    size = len(robot.role_names)
     columns: dict[str, Array] = {}
     seen = {"q_meas": measured[:, :size], "tau_cmd": commanded[:, :size]}
     if not all(map(np.array_equal, seen.values(), (log.position, log.effort))):

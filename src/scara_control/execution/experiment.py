@@ -59,5 +59,5 @@ class Experiment:
 
 def _check_same_arm(model: Robot, other: Robot, file: str) -> None:
     same_shape = all(abs(a - b) < 1e-6 for a, b in zip(model.geometry, other.geometry, strict=True))
-    if model.joint_names != other.joint_names or not same_shape:
+    if model.role_names != other.role_names or not same_shape:
         raise InputError(file, "must have the joints and the geometry of the --robot")

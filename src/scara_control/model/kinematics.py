@@ -4,6 +4,7 @@ Joint vectors are in role order (shoulder, elbow, slide, wrist), each in its joi
 zero. Task vectors are (x, y, z, yaw) of the tool in the URDF's root frame.
 """
 
+import cmath
 import math
 from typing import NamedTuple
 
@@ -15,6 +16,7 @@ Array = NDArray[np.float64]
 
 SHOULDER, ELBOW, SLIDE, WRIST = range(4)
 REST: Vector = (0.0, 0.0, 0.0, 0.0)
+ELBOW_SIDES = {"right": 1.0, "left": -1.0}
 
 SINGULAR_MARGIN = 0.02
 """How near, in radians, a planned motion may bring the elbow to straight or folded."""
@@ -121,6 +123,31 @@ def tool_motion(g: Geometry, q: Vector, v: Vector) -> tuple[Vector, Vector, Vect
 
 def forward_kinematics(g: Geometry, q: Vector) -> Vector:
     return tool_motion(g, q, REST)[0]
+
+
+def inverse_kinematics(g: Geometry, pose: Vector, side: float, has_wrist: bool) -> Vector | None:
+    """Return the joints for ``pose`` on one `elbow_side`, or None if it is out of reach.
+
+    Shoulder and elbow are within ±π, and the wrist gives the yaw as stated, whole turns included.
+    """
+    first, second, vertical = plane_order(g)
+    hand = complex(g.tool_x, g.tool_y) * cmath.rect(1, pose[3])
+    wrist = complex(pose[first] - g.base_x, pose[second] - g.base_y) - hand
+    upper, fore = g.upper_arm_length, g.forearm_length
+    cosine = (abs(wrist) ** 2 - upper**2 - fore**2) / (2 * upper * fore)
+    if abs(cosine) > 1 + 1e-12:
+        return None
+    bend = side * math.acos(min(max(cosine, -1.0), 1.0))
+    heading = cmath.phase(wrist) - cmath.phase(upper + cmath.rect(fore, bend))
+    shoulder = math.remainder(heading - g.shoulder_offset, math.tau)
+    elbow = math.remainder(bend - g.elbow_offset, math.tau)
+    turn = pose[3] - shoulder - elbow - g.shoulder_offset - g.elbow_offset - g.wrist_offset
+    return (
+        g.shoulder_sign * shoulder,
+        g.elbow_sign * elbow,
+        g.slide_sign * (pose[vertical] - g.tool_z),
+        g.wrist_sign * turn if has_wrist else 0.0,
+    )
 
 
 def jacobian(g: Geometry, q: Vector) -> Array:

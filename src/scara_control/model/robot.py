@@ -5,17 +5,23 @@ from __future__ import annotations
 import cmath
 import math
 import zlib
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import NamedTuple
 
-from experiment_io.errors import RefusedError
-from scara_control.model import generated_dynamics
-from scara_control.model.kinematics import ELBOW, WRIST, Geometry, Vector
+import numpy as np
+from numpy.typing import ArrayLike
+
+from experiment_io.errors import InputError, RefusedError
+from scara_control.model import generated_dynamics, kinematics
+from scara_control.model.kinematics import ELBOW, ELBOW_SIDES, WRIST, Array, Geometry, Vector
 from scara_control.model.load import Load
+from scara_control.model.shapes import LinkShapes
 
 GRAVITY = 9.81
 DEFAULT_SLIDE_SPEED, DEFAULT_TURN_SPEED = 0.25, 1.0
+_ROUNDING = 1e-6
 
 
 class Body(NamedTuple):
@@ -98,17 +104,45 @@ class Joint:
         default = DEFAULT_SLIDE_SPEED if self.prismatic else DEFAULT_TURN_SPEED
         return self.speed_limit if math.isfinite(self.speed_limit) else default
 
+    def allows(self, position: float) -> bool:
+        return self.lower - _ROUNDING <= position <= self.upper + _ROUNDING
+
+    def turned_into_range(self, position: float) -> float:
+        """Return ``position``, moved by the fewest whole turns that bring it into range, if any."""
+        if self.prismatic or self.allows(position):
+            return position
+        if position < self.lower:
+            turned = self.lower + (position - self.lower) % math.tau
+        else:
+            turned = self.upper - (self.upper - position) % math.tau
+        return turned if self.allows(turned) else position
+
 
 NO_WRIST = Joint("", False, 3, -math.inf, math.inf, math.inf, math.inf, 0.0, Drive())
 """Stands in for the wrist of a three-axis arm. It stays at 0, and is in no file or message."""
 
 
+class RobotSource(NamedTuple):
+    """What a robot was loaded from, so that another process can load the same."""
+
+    robot: str | None = None
+    tool: str | None = None
+    xacro_args: str | None = None
+    robot_description: str | None = None
+
+
 @dataclass(frozen=True)
 class Robot:
-    """Everything that the closed form needs. ``joints`` are shoulder, elbow, slide and wrist."""
+    """A SCARA, with its kinematics and dynamics. Units are SI.
+
+    ``joints`` and the package's own vectors are in role order: shoulder, elbow, slide and wrist.
+    The methods from `forward_kinematics` to `inverse_dynamics` take and give the order of
+    `joint_names`. Each takes one state, or an array with a state in each row.
+    """
 
     name: str
-    urdf: str
+    # For viewers: plain URDF 1.0 in which only our joints move, and whose meshes can be found.
+    urdf: str = field(repr=False)
     root_frame: str
     tool_link: str
     joints: tuple[Joint, ...]
@@ -120,6 +154,78 @@ class Robot:
     notes: tuple[str, ...] = ()
     # What rules out computing efforts. With any of these the robot has kinematics alone.
     problems: tuple[str, ...] = ()
+    # The tool's point, in the frame of `tool_link`.
+    tool_point: Vector = (0.0, 0.0, 0.0)
+    links: tuple[LinkShapes, ...] = field(default=(), repr=False)
+    source: RobotSource = field(default=RobotSource(), compare=False, repr=False)
+
+    def forward_kinematics(self, q: ArrayLike) -> Array:
+        """Return the tool's x, y, z and yaw in the root frame."""
+        return self._for_each(lambda q: kinematics.forward_kinematics(self.geometry, q), q=q)
+
+    def inverse_kinematics(self, pose: ArrayLike, elbow: str | None = None) -> Array:
+        """Return the joint positions that put the tool at x, y, z and yaw.
+
+        ``elbow`` is "right" or "left"; by default it is the first of them that the ranges allow.
+        A pose that the arm cannot take raises `RefusedError`. Three axes ignore the yaw.
+        """
+        if elbow is not None and elbow not in ELBOW_SIDES:
+            raise InputError("elbow", f"must be 'right' or 'left', but is {elbow!r}")
+        poses = _rows("pose", pose, ("x", "y", "z", "yaw"))
+        q = [self._solve(tuple(row), elbow) for row in poses.reshape(-1, 4).tolist()]
+        return np.reshape(q, poses.shape)[..., self.chain_order]
+
+    def jacobian(self, q: ArrayLike) -> Array:
+        """Return J, which takes joint rates to the rates of x, y, z and yaw."""
+        matrix = self._for_each(lambda q: kinematics.jacobian(self.geometry, q), q=q)
+        return matrix[..., self.chain_order]
+
+    def mass_matrix(self, q: ArrayLike) -> Array:
+        """Return M(q), with the rotors and the default load."""
+        k, order = self._default_dynamics, self.chain_order
+        matrix = self._for_each(lambda q: generated_dynamics.mass_matrix(q, k), q=q)
+        return matrix[..., order, :][..., order]
+
+    def inverse_dynamics(self, q: ArrayLike, v: ArrayLike, a: ArrayLike) -> Array:
+        """Return M(q) a + c(q, v) + G + F v, with the default load and without dry friction."""
+        k, function = self._default_dynamics, generated_dynamics.inverse_dynamics
+        efforts = self._for_each(lambda q, v, a: function(q, v, a, k), q=q, v=v, a=a)
+        return efforts[..., self.chain_order]
+
+    @cached_property
+    def _default_dynamics(self) -> Vector:
+        return self.dynamics()
+
+    def _for_each(self, function: Callable[..., ArrayLike], **states: ArrayLike) -> Array:
+        """Call ``function`` on each row of ``states``, put into role order."""
+        arrays = [_rows(name, values, self.joint_names) for name, values in states.items()]
+        if len({array.shape for array in arrays}) > 1:
+            raise InputError(", ".join(states), "must have the same number of rows")
+        rows = arrays[0].shape[:-1]
+        by_role = np.zeros((math.prod(rows), len(arrays), 4))
+        for index, array in enumerate(arrays):
+            by_role[:, index, self.chain_order] = array
+        results = np.array([function(*map(tuple, row)) for row in by_role.tolist()], float)
+        return results.reshape(rows + results.shape[1:])
+
+    def _solve(self, pose: Vector, elbow: str | None) -> Vector:
+        causes = []
+        for side in (elbow,) if elbow else ELBOW_SIDES:
+            found = kinematics.inverse_kinematics(
+                self.geometry, pose, ELBOW_SIDES[side], self.has_wrist
+            )
+            if found is None:
+                raise RefusedError(f"the pose {pose} is out of the reach of {self.name}")
+            q = tuple(map(Joint.turned_into_range, self.joints, found))
+            outside = [(j, x) for j, x in zip(self.joints, q, strict=True) if not j.allows(x)]
+            if not outside:
+                return q
+            joint, value = outside[0]
+            causes.append(
+                f"with the {side} elbow, {joint.name} would be at {value:.4g} {joint.unit}, "
+                f"outside {joint.lower:.4g} to {joint.upper:.4g}"
+            )
+        raise RefusedError(f"{self.name} cannot take the pose {pose}: {'; '.join(causes)}")
 
     @property
     def has_wrist(self) -> bool:
@@ -127,13 +233,18 @@ class Robot:
 
     @property
     def joint_names(self) -> list[str]:
+        """The joints from base to tool. This is their order in files and in the methods below."""
+        return [self.joints[role].name for role in self.chain_order]
+
+    @property
+    def role_names(self) -> list[str]:
         """The three or four real joints, in role order."""
         return [joint.name for joint in self.joints if joint.name]
 
-    @property
+    @cached_property
     def chain_order(self) -> list[int]:
         """The real joints' roles from base to tool, which is their order in files."""
-        return sorted(range(len(self.joint_names)), key=lambda role: self.joints[role].depth)
+        return sorted(range(len(self.role_names)), key=lambda role: self.joints[role].depth)
 
     @property
     def identity(self) -> str:
@@ -239,3 +350,13 @@ class Robot:
         return generated_dynamics.constants(
             tuple(float(values[name]) for name in generated_dynamics.PARAMETERS)
         )
+
+
+def _rows(name: str, values: ArrayLike, columns: Sequence[str]) -> Array:
+    array = np.asarray(values, float)
+    if array.ndim not in (1, 2) or array.shape[-1] != len(columns) or not array.size:
+        cause = f"needs the {len(columns)} values {', '.join(columns)}, or rows of them"
+        raise InputError(name, f"{cause}, but has the shape {array.shape}")
+    if not np.isfinite(array).all():
+        raise InputError(name, "has a value that is not finite")
+    return array

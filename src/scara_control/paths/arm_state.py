@@ -93,7 +93,7 @@ class ArmState:
             name = names[key] if isinstance(key, int) else key
             if name not in names:
                 raise InputError(place, f"the robot has no joint {name!r}; {suggest(name, names)}")
-            role = robot.joint_names.index(name)
+            role = robot.role_names.index(name)
             q[role] = length if robot.joints[role].prismatic else angle
         return tuple(q)
 

@@ -15,7 +15,7 @@ def program_to_pose(pose: Vector, speed_share: float) -> Program:
 
 def program_to_joints(robot: Robot, q: Vector, speed_share: float) -> Program:
     """Return a joint move from wherever the arm is to ``q``, which is in role order."""
-    joints = dict(zip(robot.joint_names, map(float, q), strict=False))
+    joints = dict(zip(robot.role_names, map(float, q), strict=False))
     return _program({"joint": {"name": "goal", "joints": joints}}, speed_share)
 
 

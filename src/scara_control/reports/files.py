@@ -28,7 +28,7 @@ def write_files(folder: Path, outcome: Outcome, bag: Path | None = None) -> dict
 
 def _write_bag(bag: Path, robot: Robot, columns: Columns) -> None:
     """A bag holds what the topics would: measured positions and commanded efforts."""
-    names = robot.joint_names
+    names = robot.role_names
 
     def per_joint(*prefixes: str) -> Array:
         prefix = next(prefix for prefix in prefixes if f"{prefix}.{names[0]}" in columns)

@@ -38,9 +38,9 @@ class ClikNode:
             JointTrajectory,
             codec.JOINT_TOPIC,
             "controller",
-            lambda window: codec.encode_joints(window, robot.joint_names),
+            lambda window: codec.encode_joints(window, robot.role_names),
         )
-        self._reader = JointReader(node, "joint_states", robot.joint_names)
+        self._reader = JointReader(node, "joint_states", robot.role_names)
         self._collector = WindowCollector(codec.TASK_TOPIC)
         self._status = StatusPublisher(node)
         node.create_subscription(JointState, "joint_states", self._on_state, qos.NEWEST_STATE)
@@ -51,7 +51,7 @@ class ClikNode:
     def _on_window(self, data: bytes) -> None:
         known = {}
         try:
-            window = codec.decode_task(data, self._robot.root_frame, self._robot.joint_names)
+            window = codec.decode_task(data, self._robot.root_frame, self._robot.role_names)
             known = {"motion": window.stamp_ns} if window.stamp_ns else {}
             received = self._collector.add(window)
             if received:

@@ -44,7 +44,7 @@ def prepare_job(
         topic, seconds = "joint_states", _SECONDS_FOR_NODES
     progress("Looking where the arm is", 0.0)
     try:
-        measured = read_position(deployment.namespace, topic, robot.joint_names, seconds)
+        measured = read_position(deployment.namespace, topic, robot.role_names, seconds)
     except RunFaultError:
         if not dry_run:
             raise

@@ -17,7 +17,7 @@ def run_on_nodes(
     A fault or Ctrl-C stops the arm. Once it has moved, they return the log so far, with the cause.
     """
     nodes = describe_graph(experiment, motion.start, deployment.lockstep)
-    joints, period_ns = experiment.robot.joint_names, experiment.settings.loop.period_ns
+    joints, period_ns = experiment.robot.role_names, experiment.settings.loop.period_ns
     with deployment.observe(nodes, joints, period_ns, progress) as observer:
         from scara_control.ros.clients.run_client import Client
 

@@ -147,7 +147,7 @@ class ClosedLoop:
             state.tick,
             math.sqrt(largest),
             math.sqrt(summed / max(state.tick, 1)),
-            peak_effort[: len(experiment.robot.joint_names)],
+            peak_effort[: len(experiment.robot.role_names)],
             saturated_ticks,
             self._fault(status, state),
             dict(zip(self.law.estimate_names, estimates, strict=False)),

@@ -19,7 +19,7 @@ def simulate(experiment: Experiment, motion: Motion, progress: Progress = no_pro
     if run.rows is None or (run.fault and run.ticks < 2):
         raise RunFaultError(run.fault)
 
-    rows, size = run.rows, len(robot.joint_names)
+    rows, size = run.rows, len(robot.role_names)
     position, velocity, effort, measured, commanded = (
         rows[:, first : first + size]
         for first in (

@@ -16,7 +16,7 @@ class ScaraPlant:
     def __init__(
         self, robot: Robot, load: Load, settings: PlantSettings, position: Vector, period_ns: int
     ) -> None:
-        self.names, self.period_ns, self.tick = robot.joint_names, period_ns, 0
+        self.names, self.period_ns, self.tick = robot.role_names, period_ns, 0
         self._size, self._settings = len(self.names), settings
         self._builder = ArmBuilder(robot, period_ns)
         self.set_load(load)

@@ -24,7 +24,7 @@ _UNSTATED = dict.fromkeys(("acceleration", "yaw_acceleration", "jerk"), math.inf
 def range_advice(plan: Plan, error: LimitError) -> str:
     posture, move = plan.timeline.path.posture, plan.timeline.path.moves[_move_at(plan, error.time)]
     robot, g = posture.robot, move.tool.geometry
-    role = robot.joint_names.index(error.joint)
+    role = robot.role_names.index(error.joint)
     if move.step.target.joints and move.in_joints:
         return "joint values go from base to tool, in m and rad unless the program has 'units'"
     if role == SLIDE:
@@ -44,7 +44,7 @@ def advise(plan: Plan, drives: Drives, error: LimitError, period_ns: int) -> str
     robot, moves = drives.robot, plan.timeline.path.moves
     if drives.dynamics is not None:
         still = Trajectory(np.array([error.time]), *np.zeros((3, 1, 4)))
-        role = robot.joint_names.index(error.joint)
+        role = robot.role_names.index(error.joint)
         joint = robot.joints[role]
         weight = abs(needed_efforts(robot, drives.dynamics, still, plan.events).item(0, role))
         if weight + joint.coulomb_friction >= joint.effort_limit:

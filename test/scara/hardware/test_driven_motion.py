@@ -34,7 +34,7 @@ class Drive:
     """A driver without velocities, whose arm is where the command was ``delay`` ticks ago."""
 
     def __init__(self, robot, delay=10, **options):
-        self.names, start = robot.joint_names, tuple(START.tolist())
+        self.names, start = robot.role_names, tuple(START.tolist())
         self.rules = make_rules(robot, SupervisorSettings(), MS, lag=0.15, has_brakes=False)
         self.supervisor = Supervisor(robot, self.rules, robot.dynamics(), start)
         self.supervisor.follow(Reference([there_and_back()]))

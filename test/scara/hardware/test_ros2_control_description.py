@@ -33,7 +33,7 @@ def test_the_hardware_has_what_its_controller_claims(root, robot, load, argument
     assert "type" in sections["/**/controller_manager"]["ros__parameters"][controller]
     claims = sections[f"/**/{controller}"]["ros__parameters"]
     joints = block.findall("joint")
-    assert [joint.get("name") for joint in joints] == claims["joints"] == robot.joint_names
+    assert [joint.get("name") for joint in joints] == claims["joints"] == robot.role_names
     for joint in joints:
         commands = [entry.get("name") for entry in joint.findall("command_interface")]
         states = {entry.get("name") for entry in joint.findall("state_interface")}

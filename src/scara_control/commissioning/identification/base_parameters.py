@@ -32,7 +32,7 @@ class BaseParameters:
     """β of one arm's geometry. Nothing here depends on the masses that its description gives."""
 
     def __init__(self, robot: Robot) -> None:
-        self.size = len(robot.joint_names)
+        self.size = len(robot.role_names)
         self.pairs = np.triu_indices(self.size)
         joints = tuple(
             dataclasses.replace(joint, damping=0.0, coulomb_friction=0.0, drive=Drive())

@@ -37,7 +37,7 @@ class Move:
 def joint_box(robot: Robot, share: float) -> tuple[Array, Array]:
     """Return the centre and the half-width of the ``share`` of each joint's range that is used."""
     spans = []
-    for role, joint in enumerate(robot.joints[: len(robot.joint_names)]):
+    for role, joint in enumerate(robot.joints[: len(robot.role_names)]):
         if role == SLIDE and math.isinf(joint.upper):
             raise RefusedError(
                 f"{joint.name} has no range, so no stroke is known to be safe; "

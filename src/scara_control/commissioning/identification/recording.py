@@ -37,7 +37,7 @@ class Recording:
 
 def read_recording(name: str, robot: Robot, topic: str | None = None) -> Recording:
     """``name`` is a CSV file, a bag, or the folder of a run that holds log.csv."""
-    path, names = user_path(name), robot.joint_names
+    path, names = user_path(name), robot.role_names
     if is_bag(path):
         states = read_joint_states(path, names, topic)
         time, position, effort, origin = states.time, states.position, states.effort, states.topic

@@ -62,7 +62,7 @@ def robot_text(document: Mapping[str, Any], comments: Sequence[str]) -> str:
 def _joint(description: Description, role: int, row: Array) -> dict[str, Any]:
     robot = description.robot
     joint = robot.joints[role]
-    given = description.file.sections("joints", robot.joint_names, JOINT_KEYS).get(joint.name, {})
+    given = description.file.sections("joints", robot.role_names, JOINT_KEYS).get(joint.name, {})
     entries: dict[str, Any] = {
         key: entry.number() for key, entry in given.items() if key not in ("coupling", "motor_link")
     }
@@ -76,7 +76,7 @@ def _joint(description: Description, role: int, row: Array) -> dict[str, Any]:
         couplings = {name: x for name, x in joint.drive.ratios.items() if name != joint.name}
         motor_link = given["motor_link"].text() if "motor_link" in given else None
     else:
-        fitted = zip(robot.joint_names, row[physical.COUPLING :], strict=True)
+        fitted = zip(robot.role_names, row[physical.COUPLING :], strict=True)
         couplings = {name: _rounded(ratio) for name, ratio in fitted if ratio}
         motor_link = robot.root_frame if entries["rotor_inertia"] else None
     entries |= {"motor_link": motor_link, "coupling": couplings}
@@ -93,7 +93,7 @@ def _links(description: Description, table: Array, payload_link: str | None) -> 
     # The file's own inertials count here, since those that are flawed have been taken out.
     weighed = {link.get("name") for link in description.urdf.element.iterfind("link[inertial]")}
     for link, path in description.urdf.paths().items():
-        moves = any(joint.name in robot.joint_names for joint in path)
+        moves = any(joint.name in robot.role_names for joint in path)
         if link == payload_link and overrides.get(link):
             links[link] = {
                 key: entry.numbers(3) if key == "centre" else entry.number()

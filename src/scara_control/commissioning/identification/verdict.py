@@ -47,7 +47,7 @@ def doubts(fit: Fit) -> list[str]:
             f"the model predicts the efforts of {_listed(robot, held_out, poor)} poorly. "
             f"Log a faster and more varied motion, or try more --smoothing; {_CAUSES}"
         )
-    if untested := [n for n, x in zip(robot.joint_names, held_out, strict=True) if np.isnan(x)]:
+    if untested := [n for n, x in zip(robot.role_names, held_out, strict=True) if np.isnan(x)]:
         notes.append(f"{', '.join(untested)}: no motion in the held-out data, so not tested")
     for joint, peak in zip(robot.joints, _peaks(fit), strict=False):
         if joint.name in outgrown_limits(fit):

@@ -84,7 +84,7 @@ def driven_log(
     if valid.sum() < 2:
         return None
     clock = seen.time[valid], seen.path_time[valid], seen.rate[valid]
-    real = slice(len(robot.joint_names))
+    real = slice(len(robot.role_names))
     q, v, effort = (values[valid, real] for values in (seen.position, seen.velocity, seen.effort))
     period_ns, priority = (int(controller.values[key]) for key in ("period_ns", "priority"))
     latency = seen.latency[valid]

@@ -51,13 +51,13 @@ class Client:
             (
                 MultiDOFJointTrajectory,
                 codec.TASK_TOPIC,
-                lambda data: codec.decode_task(data, robot.root_frame, robot.joint_names),
+                lambda data: codec.decode_task(data, robot.root_frame, robot.role_names),
                 self._tasks,
             ),
             (
                 JointTrajectory,
                 codec.JOINT_TOPIC,
-                lambda data: codec.decode_joints(data, robot.joint_names),
+                lambda data: codec.decode_joints(data, robot.role_names),
                 self._joints,
             ),
         ):

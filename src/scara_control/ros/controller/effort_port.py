@@ -30,8 +30,8 @@ class EffortPort:
         self._questions: list[Any] = []
         self._publisher: Any = None
         self._receiver, self._asked_at = "", 0.0
-        self._named = JointEncoder(robot.joint_names)
-        self._size = len(robot.joint_names)
+        self._named = JointEncoder(robot.role_names)
+        self._size = len(robot.role_names)
         self._array = Float64MultiArray()
         if self._wanted is not None:
             self._roles(self._wanted, "command_joints")
@@ -91,7 +91,7 @@ class EffortPort:
         return self._roles(self._wanted or found, f"the joints of {receiver}")
 
     def _roles(self, names: tuple[str, ...], place: str) -> list[int]:
-        joints = self._robot.joint_names
+        joints = self._robot.role_names
         if sorted(names) != sorted(joints):
             raise InputError(place, f"must be {joints} in some order, but are {list(names)}")
         return [joints.index(name) for name in names]

@@ -10,7 +10,7 @@ class LoopMonitor:
     """Rate, latency and error are of the time since the last report; the counts are totals."""
 
     def __init__(self, robot: Robot) -> None:
-        self._names = robot.joint_names
+        self._names = robot.role_names
         self._ticks = self._late = self._saturated = 0
         self._errors: list[float]
         self._restart()

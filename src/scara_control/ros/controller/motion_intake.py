@@ -58,7 +58,7 @@ class MotionIntake:
 
     def _on_window(self, data: bytes) -> None:
         try:
-            window = codec.decode_joints(data, self._robot.joint_names)
+            window = codec.decode_joints(data, self._robot.role_names)
         except ScaraControlError as error:
             self._status.refuse(error)
             return

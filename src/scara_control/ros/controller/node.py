@@ -73,9 +73,7 @@ class ControllerNode:
             if driver.driver == TRAJECTORY
             else EffortOutput(node, robot, load, law, driver)
         )
-        self._relay = (
-            None if self._simulated else StateRelay(node, robot.joint_names, driver.states)
-        )
+        self._relay = None if self._simulated else StateRelay(node, robot.role_names, driver.states)
         self._status = status = StatusPublisher(
             node, payload=load.mass, load=to_label(load), driver=driver.driver
         )
@@ -83,7 +81,7 @@ class ControllerNode:
         self._loop = SupervisedLoop(node, robot, load, self._output, status, self._limits, lockstep)
         self._intake = MotionIntake(node, robot, status, self._admit, self._loop.prepare)
         self._feedback = Feedback(
-            node, driver.states, robot.joint_names, self._simulated, lockstep, self._on_sample
+            node, driver.states, robot.role_names, self._simulated, lockstep, self._on_sample
         )
         OperatorPanel(node, status, self, self._limits.speed_override)
         diagnostics.Diagnostics(node, self._diagnose)

@@ -27,7 +27,7 @@ class MotionSource:
             MultiDOFJointTrajectory,
             codec.TASK_TOPIC,
             "clik",
-            lambda window: codec.encode_task(window, robot.root_frame, robot.joint_names),
+            lambda window: codec.encode_task(window, robot.root_frame, robot.role_names),
         )
 
     @property

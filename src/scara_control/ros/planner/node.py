@@ -46,7 +46,7 @@ class PlannerNode:
         self._due_since: float | None = None
 
         self._views = PathViews(node, robot)
-        self._reader = JointReader(node, "joint_states", robot.joint_names)
+        self._reader = JointReader(node, "joint_states", robot.role_names)
         self._status = status.StatusPublisher(node, robot=robot.identity)
         node.create_subscription(JointState, "joint_states", self._on_state, qos.NEWEST_STATE)
         node.create_subscription(DiagnosticStatus, status.TOPIC, self._on_status, qos.LATCHED_QUEUE)

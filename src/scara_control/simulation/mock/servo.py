@@ -41,7 +41,7 @@ class Servo:
 
 def weightless_plant(robot: Robot, position: Vector, period_ns: int) -> Plant:
     """Return an arm of unit masses without stops, for a robot that has kinematics alone."""
-    axes = [Axis(name, math.inf, -math.inf, math.inf) for name in robot.joint_names]
+    axes = [Axis(name, math.inf, -math.inf, math.inf) for name in robot.role_names]
     return Plant(_UnitMasses(), (), axes, position[: len(axes)], period_ns)
 
 
