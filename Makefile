@@ -1,6 +1,8 @@
 # `make demo` and `make test` need only Python 3.10 or later: they make .venv when it is missing.
 
 PYTHON ?= python3
+# That of ROS 2 Humble, for `make wheel` and `make floors`.
+FLOOR_PYTHON ?= python3.10
 BIN := .venv/bin
 BASE := .venv/.base
 READY := .venv/.ready
@@ -41,6 +43,10 @@ $(READY): $(BASE)
 	$(PYTHON) tools/make_venv.py .venv test,dev,fast,view,bags
 	@touch $@
 
+.venv/.colcon: $(READY)
+	$(PYTHON) tools/make_venv.py .venv colcon
+	@touch $@
+
 .venv/.peers: $(READY)
 	$(PYTHON) tools/make_venv.py .venv bench
 	@touch $@
@@ -50,18 +56,19 @@ lint: $(READY)
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
-# Builds both ways as a ROS workspace does, and tests the installed copy.
-colcon: $(READY)
-	for how in "" --symlink-install; do \
+# Builds both ways as a ROS workspace does, and tests the installed copy and its action.
+# Only this needs CMake and a C++ compiler.
+colcon: export PYTEST_ADDOPTS := -k "test_installation or test_action_servers"
+colcon: .venv/.colcon
+	. $(BIN)/activate && for how in "" --symlink-install; do \
 		bases="--build-base build/colcon$$how --install-base install/colcon$$how"; \
-		$(BIN)/colcon build $$bases $$how --event-handlers console_direct- && \
-		$(BIN)/colcon test $$bases --return-code-on-test-failure --event-handlers console_direct+ \
-			--pytest-args test/test_installation.py || exit; \
+		colcon build $$bases $$how --event-handlers console_direct- && \
+		colcon test $$bases --return-code-on-test-failure --event-handlers console_direct+ || exit; \
 	done
 
 # Installs the wheel on the oldest libraries that it allows, and runs the three commands.
 wheel:
-	$(PYTHON) tools/check_install.py build/floors --floors
+	$(FLOOR_PYTHON) tools/check_install.py build/floors --floors
 
 floors: wheel
 	build/floors/bin/pytest $(SPREAD) --ignore test/view $(TESTS)

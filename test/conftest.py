@@ -22,6 +22,28 @@ TIMEOUT = 120
 _namespaces = (f"/test_{os.getpid()}_{number}" for number in itertools.count())
 
 
+def _plain_module(parent, name, **path):
+    """Keep launch_testing's plugin from every file but its own.
+
+    It imports each file while its folder is listed, so a file that skips itself would take the
+    whole folder with it, in silence.
+    """
+    return None if name.endswith("_launch.py") else pytest.Module.from_parent(parent, **path)
+
+
+if hasattr(pytest, "version_tuple"):
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_pycollect_makemodule(module_path, parent):
+        return _plain_module(parent, module_path.name, path=module_path)
+
+else:  # Ubuntu 22.04's pytest 6
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_pycollect_makemodule(path, parent):
+        return _plain_module(parent, path.basename, fspath=path)
+
+
 def pytest_collection_modifyitems(items):
     for item in items:
         if "ros" in getattr(item, "fixturenames", ()):

@@ -61,7 +61,7 @@ def main() -> None:
     parser.add_argument("folder", type=Path, help="Where the environment goes")
     parser.add_argument("--git", action="store_true", help="From a git URL, and not a wheel")
     versions = parser.add_mutually_exclusive_group()
-    versions.add_argument("--floors", action="store_true", help="Jazzy's versions of the libraries")
+    versions.add_argument("--floors", action="store_true", help="Ubuntu 22.04's libraries")
     versions.add_argument("--kilted", action="store_true", help="Kilted's ROS wheels")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as name:
@@ -84,10 +84,11 @@ def main() -> None:
         ros = KILTED if options.kilted else ()
         environment.pip("install", "--no-compile", *pins, *ros, f"scara_control[ros,test] @ {url}")
         if options.floors:
-            # Pinocchio's wheels ask for NumPy 2, but work with 1.26, as its apt package does.
-            environment.pip(
-                "install", "--no-compile", "--no-deps", "-r", ROOT / "requirements-floors.txt"
-            )
+            # Pinocchio's wheels ask for NumPy 2, but work with 1.21, as its apt package does.
+            # PyYAML 5.4 has no wheel for Python 3.10, and today's Cython cannot build it.
+            environment.pip("install", "wheel")
+            floors = "--no-deps", "--no-build-isolation", "-r", ROOT / "requirements-floors.txt"
+            environment.pip("install", *floors)
         for program, *arguments in JOBS:
             environment.run_job(program, "run", *arguments, "--lockstep")
 

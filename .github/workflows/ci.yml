@@ -9,10 +9,14 @@ permissions:
   contents: read
 
 jobs:
-  jazzy:
+  colcon:
+    strategy:
+      fail-fast: false
+      matrix:
+        distro: [humble, jazzy]
     runs-on: ubuntu-24.04
     timeout-minutes: 45
-    container: ros:jazzy
+    container: ros:${{ matrix.distro }}
     defaults:
       run:
         shell: bash
@@ -24,16 +28,17 @@ jobs:
         run: |
           apt-get update
           apt-get install -y git make python3-venv
-          rosdep update --rosdistro jazzy
-          rosdep install --from-paths src --ignore-src --rosdistro jazzy -y
+          rosdep update --rosdistro "$ROS_DISTRO"
+          rosdep install --from-paths src --ignore-src --rosdistro "$ROS_DISTRO" -y
       - name: Build and test with colcon, launch tests included
         run: |
           # shellcheck source=/dev/null
-          source /opt/ros/jazzy/setup.bash
+          source "/opt/ros/$ROS_DISTRO/setup.bash"
           colcon build
           colcon test --return-code-on-test-failure --event-handlers console_direct+
       - name: Lint and test on the ROS wheels, undisturbed by the sourced ROS
+        if: matrix.distro == 'humble'
         run: |
           # shellcheck source=/dev/null
-          source /opt/ros/jazzy/setup.bash
+          source "/opt/ros/$ROS_DISTRO/setup.bash"
           bash src/scara_control/.ci/run
