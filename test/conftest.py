@@ -1,6 +1,9 @@
 """What all tests share: commands as processes, and a DDS domain of their own."""
 
+import contextlib
+import gc
 import importlib.util
+import io
 import itertools
 import os
 import re
@@ -74,6 +77,24 @@ def python():
         assert not re.search("Traceback|Error occurred at", result.stderr), result.stderr
         assert result.returncode == status, result.stderr
         return result
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def command():
+    """Do as `python` does with an application's command, but in this process, which is quicker."""
+
+    def run(module, *arguments, status=0, cwd=None):
+        main, words = importlib.import_module(f"{module}.cli").main, list(map(str, arguments))
+        out, errors, threshold = io.StringIO(), io.StringIO(), gc.get_threshold()
+        with pytest.MonkeyPatch.context() as patch, pytest.raises(SystemExit) as end:  # noqa: PT012
+            patch.chdir(cwd or Path.cwd())
+            with contextlib.redirect_stdout(out), contextlib.redirect_stderr(errors):
+                main(words, prog_name=module)
+        gc.set_threshold(*threshold)
+        assert end.value.code == status, errors.getvalue()
+        return subprocess.CompletedProcess(words, status, out.getvalue(), errors.getvalue())
 
     return run
 

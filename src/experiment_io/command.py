@@ -12,7 +12,7 @@ from experiment_io.console import print_facts, print_table, progress_display
 from experiment_io.errors import InputError
 from experiment_io.interrupts import deferred_interrupts
 from experiment_io.output_folder import REPORT_NAME, OutputFolder
-from experiment_io.progress import Progress
+from experiment_io.progress import Progress, log_notes
 from experiment_io.result import Result
 from experiment_io.text import user_path
 
@@ -37,7 +37,11 @@ def produce(
             rescued = result.save(tempfile.mkdtemp(prefix="results-"), bag=bag)
             raise InputError(error.place, f"{error.cause}. The results are in {rescued}") from None
         progress("Writing the report", 0.0)
-        result.save_report(output, bag)
+        try:
+            result.save_report(output, bag)
+        except KeyboardInterrupt:
+            log_notes([f"the report was cut short; the other results are in {out}"])
+            raise
     contents = result.contents
     places = {label: str(out / name) for label, name in kind.ANNOUNCED.items()}
     places |= {"Report": str(out / REPORT_NAME)} if contents.report else {}

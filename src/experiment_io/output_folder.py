@@ -5,9 +5,11 @@ counts as the user's.
 """
 
 import hashlib
+import itertools
 import json
 import os
 import re
+import shutil
 import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -15,12 +17,15 @@ from pathlib import Path
 
 from experiment_io.errors import InputError
 from experiment_io.interrupts import deferred_interrupts
+from experiment_io.progress import log_notes
 
 MANIFEST_NAME, MANIFEST_FORMAT = ".written.json", 1
 SUMMARY_NAME, REPORT_NAME = "summary.json", "report.html"
 
 # These are inputs of later commands, and stay true whatever else is written beside them.
 _NEVER_STALE = {"program.yaml", "robot.yaml", "tuned.yaml"}
+# The files of one command are written within this time.
+_WRITING_SECONDS = 10.0
 # Version 0.1.0 wrote no manifest. Its files are known by how they begin.
 _BEGINNINGS = {
     SUMMARY_NAME: rb'\{\n  "format": 1,\n  "(program|robot|ranking|task|ringer|throws)":',
@@ -71,17 +76,38 @@ class OutputFolder:
         new = {file.relative_to(staging).as_posix(): _checksum(file) for file in files}
         ours = self._our_files()
         self._check_free(new, ours)
+        stale = set() if adding else ours.keys() - new.keys() - _NEVER_STALE
+        stale = {name for name in stale if not self._is_input(name)}
+        for name in self._perhaps_edited(ours):
+            if name in stale or new.get(name, ours[name]) != ours[name]:
+                self._keep_copy(name)
+            elif name not in new:
+                # The manifest must not vouch for it.
+                del ours[name]
         for name in new:
             (self.path / name).parent.mkdir(exist_ok=True)
             (staging / name).replace(self.path / name)
-        stale = set() if adding else ours.keys() - new.keys() - _NEVER_STALE
         for name in stale:
-            if not self._is_input(name):
-                self._remove(name)
-                del ours[name]
+            self._remove(name)
+            del ours[name]
         manifest = {"format": MANIFEST_FORMAT, "sha256": ours | new}
         (staging / MANIFEST_NAME).write_text(json.dumps(manifest, indent=2) + "\n")
         (staging / MANIFEST_NAME).replace(self.path / MANIFEST_NAME)
+
+    def _perhaps_edited(self, ours: dict[str, str]) -> list[str]:
+        """Without checksums, that is any YAML, and any file that is newer than the others."""
+        if self._listed() is not None:
+            return []
+        times = {name: (self.path / name).stat().st_mtime for name in ours if "/" not in name}
+        written = min(times.values(), default=0.0) + _WRITING_SECONDS
+        return [name for name, time in times.items() if name.endswith(".yaml") or time > written]
+
+    def _keep_copy(self, name: str) -> None:
+        endings = (f".bak{number or ''}" for number in itertools.count())
+        copies = (self.path / (name + ending) for ending in endings)
+        copy = next(path for path in copies if not os.path.lexists(path))
+        shutil.copy2(self.path / name, copy)
+        log_notes([f"{self.path / name} may hold your edits, and is kept as {copy.name}"])
 
     def _remove(self, name: str) -> None:
         file = self.path / name
@@ -117,8 +143,7 @@ class OutputFolder:
 
     def _our_files(self) -> dict[str, str]:
         """Return the checksum of each file that is still as we wrote it."""
-        with suppress(OSError, ValueError, LookupError, TypeError):
-            listed = dict(json.loads((self.path / MANIFEST_NAME).read_bytes())["sha256"])
+        if (listed := self._listed()) is not None:
             present = {name: _checksum(self.path / name) for name in listed if self._has(name)}
             return {
                 name: checksum for name, checksum in present.items() if checksum == listed[name]
@@ -128,6 +153,13 @@ class OutputFolder:
             # Only `scara excite` wrote neither. Any other file on its own is the user's copy.
             known &= {"program.yaml"}
         return {name: _checksum(self.path / name) for name in known}
+
+    def _listed(self) -> dict[str, str] | None:
+        """Return the manifest's checksums, or None without a manifest that can be read."""
+        with suppress(OSError, ValueError, LookupError, TypeError):
+            listed = dict(json.loads((self.path / MANIFEST_NAME).read_bytes())["sha256"])
+            return {str(name): checksum for name, checksum in listed.items()}
+        return None
 
     def _has(self, name: str) -> bool:
         """Whether this is a plain file inside the folder, and not a way out of it."""

@@ -6,7 +6,7 @@ import html
 import json
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
@@ -64,11 +64,15 @@ class Result:
     SUMMARY_KEY: ClassVar[str] = "format"
     TABLE_NAME: ClassVar[str | None] = "log.csv"
     FILE_NAMES: ClassVar[tuple[str, ...]] = ("view.json",)
+    HAS_SUMMARY_FILE: ClassVar[bool] = True
+    HAS_REPORT: ClassVar[bool] = True
     # The files that a command points to when it ends, by their labels.
     ANNOUNCED: ClassVar[Mapping[str, str]] = {}
 
     def __init__(self, contents: Callable[[], Contents]) -> None:
         self._make_contents = contents
+        # Where it was last saved, or loaded from.
+        self.folder: Path | None = None
 
     @cached_property
     def contents(self) -> Contents:
@@ -117,10 +121,12 @@ class Result:
 
     def save_data(self, folder: Path, inputs: Iterable[Path] = ()) -> OutputFolder:
         """The first half of `save`: all that could not be made again."""
+        self.folder = folder
         contents = self.contents
         output = OutputFolder(folder, [*contents.inputs, *inputs])
         output.check([REPORT_NAME] if contents.report else [])
-        with output.writing() as staging:
+        # What has neither a summary nor a report makes no earlier results stale.
+        with output.writing(adding=not (self.HAS_SUMMARY_FILE or self.HAS_REPORT)) as staging:
             self._write_data(staging)
         return output
 
@@ -140,7 +146,7 @@ class Result:
         """Read a folder that `save` or a command's ``--out`` wrote."""
         path = user_path(folder)
         summary = read_summary(path)
-        if cls.SUMMARY_KEY not in summary:
+        if cls.SUMMARY_KEY not in summary or not cls.HAS_SUMMARY_FILE:
             raise InputError(str(path), f"holds no {cls.__name__}, but another command's results")
         columns = read_table(path / cls.TABLE_NAME) if cls.TABLE_NAME else {}
         files = {n: (path / n).read_bytes() for n in cls.FILE_NAMES if (path / n).is_file()}
@@ -157,7 +163,16 @@ class Result:
             files=files.copy,
             report=partial(str, page) if has_report else None,
         )
-        return cls(contents)
+        result = cls(contents)
+        result.folder = path
+        return result
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Another process gets what `load` would read, but for the report, which is slow."""
+        contents = self.contents
+        files = dict(contents.files()).copy
+        plain = replace(contents, columns=self.columns, files=files, report=None, bag=None)
+        return type(self), (partial(replace, plain),)
 
     def __repr__(self) -> str:
         contents = self.contents
@@ -185,17 +200,21 @@ class Result:
         return {name: {name: values} for name, values in self.columns.items() if name != "t"}
 
     def _write_data(self, folder: Path) -> None:
-        contents = self.contents
         if self.TABLE_NAME:
-            write_table(folder / self.TABLE_NAME, contents.columns)
-        for name, data in {SUMMARY_NAME: summary_text(self.summary), **contents.files()}.items():
+            self._write_table(folder / self.TABLE_NAME)
+        summary = {SUMMARY_NAME: summary_text(self.summary)} if self.HAS_SUMMARY_FILE else {}
+        for name, data in {**summary, **self.contents.files()}.items():
             (folder / name).write_bytes(data.encode() if isinstance(data, str) else data)
+
+    def _write_table(self, path: Path) -> None:
+        write_table(path, self.columns)
 
     @classmethod
     def saved_names(cls) -> list[str]:
         """Return the names of the files that `save` writes."""
         table = [cls.TABLE_NAME] if cls.TABLE_NAME else []
-        return [*table, SUMMARY_NAME, REPORT_NAME, *cls.FILE_NAMES]
+        pages = [SUMMARY_NAME] * cls.HAS_SUMMARY_FILE + [REPORT_NAME] * cls.HAS_REPORT
+        return [*table, *pages, *cls.FILE_NAMES]
 
 
 def summary_text(summary: Mapping[str, Any]) -> str:

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from experiment_io.errors import InputError
-from experiment_io.timing import LoopTiming
+from experiment_io.timing import how_run as how_run
 
 Columns = Mapping[str, NDArray[np.float64]]
 
@@ -43,11 +43,6 @@ def write_results(
         texts = {SUMMARY_NAME: summary_text(summary), REPORT_NAME: report, **(others or {})}
         for name, text in texts.items():
             (staging / name).write_text(text, encoding="utf-8")
-
-
-def how_run(timing: LoopTiming | None) -> str:
-    """Return how a title ends."""
-    return f"run over ROS 2 in {timing.mode}" if timing else "simulated offline"
 
 
 def summary_text(summary: Mapping[str, Any]) -> str:

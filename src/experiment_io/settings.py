@@ -6,6 +6,7 @@ or ``tuple[str, ...]``, with ``| None`` where it may stay unset.
 
 import dataclasses
 import math
+import numbers
 import typing
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -65,6 +66,9 @@ class Declaration:
         """Return ``value`` as the declared type, or raise an error that names ``place``."""
         if value is None:
             return self.default
+        if hasattr(value, "tolist"):
+            # NumPy's arrays and numbers.
+            value = value.tolist()
         if self.kind is tuple:
             is_list = isinstance(value, Sequence) and len(value) == self.length
             if is_list and all(map(self._is_valid_number, value)):
@@ -95,12 +99,22 @@ class Declaration:
         return self.validate(value, entry.place)
 
     def _is_valid_number(self, value: Any) -> bool:
-        is_number = type(value) in (int, float) and math.isfinite(value)
-        return is_number and self.minimum <= value <= self.maximum
+        return _is_number(value) and self.minimum <= value <= self.maximum
+
+
+def check_number(value: Any, place: str, minimum: float, maximum: float) -> float:
+    """Return an argument that is no setting as a float, or refuse it."""
+    if not (_is_number(value) and minimum <= value <= maximum):
+        raise InputError(place, f"must be from {minimum:g} to {maximum:g}, but is {value!r}")
+    return float(value)
+
+
+def _is_number(value: Any) -> bool:
+    return isinstance(value, numbers.Real) and not isinstance(value, bool) and math.isfinite(value)
 
 
 def declarations(settings_class: Any) -> list[Declaration]:
-    """Return the declarations of a dataclass whose fields were made by `setting`."""
+    """Return the declarations of those fields of a dataclass that were made by `setting`."""
     hints = typing.get_type_hints(settings_class)
     return [
         Declaration(field.name, _kind(hints[field.name]), field.default, **field.metadata)

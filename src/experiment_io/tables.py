@@ -1,7 +1,7 @@
 """Tables of numbers, as the commands write them: CSV with a header, in UTF-8."""
 
 import csv
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 import numpy as np
@@ -26,24 +26,28 @@ def write_table(path: Path, columns: Columns) -> None:
 
 def read_table(path: Path) -> dict[str, Array]:
     """Return the columns of numbers, by name."""
-    rows = []
     try:
         with path.open(newline="", encoding="utf-8-sig") as file:
-            reader = csv.reader(file, skipinitialspace=True)
-            header = [name.strip() for name in next(filter(any, reader), [])]
-            numeric = [index for index, name in enumerate(header) if name != _TEXT_COLUMN]
-            if len(header) < 2 or len(set(header)) < len(header):
-                raise InputError(str(path), "its first line needs distinct names, split by commas")
-            for cells in filter(any, reader):
-                if len(cells) != len(header):
-                    raise ValueError(f"has {len(cells)} values for {len(header)} columns")
-                rows.append([float(cells[index]) for index in numeric])
+            return parse_table(file, str(path))
     except OSError as error:
         raise InputError(str(path), f"cannot be read: {error.strerror}") from None
+
+
+def parse_table(lines: Iterable[str], source: str) -> dict[str, Array]:
+    reader, rows = csv.reader(lines, skipinitialspace=True), []
+    try:
+        header = [name.strip() for name in next(filter(any, reader), [])]
+        numeric = [index for index, name in enumerate(header) if name != _TEXT_COLUMN]
+        if len(header) < 2 or len(set(header)) < len(header):
+            raise InputError(source, "its first line needs distinct names, split by commas")
+        for cells in filter(any, reader):
+            if len(cells) != len(header):
+                raise ValueError(f"has {len(cells)} values for {len(header)} columns")
+            rows.append([float(cells[index]) for index in numeric])
     except (UnicodeDecodeError, csv.Error):
-        raise InputError(str(path), "is not a CSV table in UTF-8") from None
+        raise InputError(source, "is not a CSV table in UTF-8") from None
     except ValueError as error:
-        raise InputError(f"{path}, line {reader.line_num}", str(error)) from None
+        raise InputError(f"{source}, line {reader.line_num}", str(error)) from None
     if not rows:
-        raise InputError(str(path), "has no rows")
+        raise InputError(source, "has no rows")
     return {header[index]: column for index, column in zip(numeric, np.array(rows).T, strict=True)}

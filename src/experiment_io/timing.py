@@ -48,3 +48,8 @@ class LoopTiming:
             median, p99 = summary["round_trip_p50_s"] * 1e6, summary["round_trip_p99_s"] * 1e6
             facts["State to command"] = f"median {median:.0f} µs, 99th percentile {p99:.0f} µs"
         return facts
+
+
+def how_run(timing: LoopTiming | None) -> str:
+    """Return how a title ends."""
+    return f"run over ROS 2 in {timing.mode}" if timing else "simulated offline"

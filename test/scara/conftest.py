@@ -1,5 +1,3 @@
-import functools
-
 import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
@@ -27,8 +25,14 @@ def course_motion(course):
 
 
 @pytest.fixture(scope="session")
-def scara(python):
-    return functools.partial(python, "scara_control")
+def scara(python, command):
+    """Run the ``scara`` command: in this process, unless it uses ROS or an ``env``."""
+
+    def run(*words, **options):
+        apart = words[0] in ("run", "goal", "tell", "view") or options.keys() - {"status", "cwd"}
+        return (python if apart else command)("scara_control", *words, **options)
+
+    return run
 
 
 @pytest.fixture(scope="session")

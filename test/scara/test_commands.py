@@ -31,7 +31,7 @@ def test_plan(scara, read_table, tmp_path):
     result = scara("plan", "course", "--out", tmp_path)
     assert "p1 by 44.49 mm, p2 by 22.17 mm, p3 by 49.17 mm" in result.stdout
     files = {file.name for file in tmp_path.iterdir()}
-    assert files == {"plan.csv", "summary.json", "report.html", "view.json"}
+    assert files == {"plan.csv", "summary.json", "report.html", "view.json", ".written.json"}
     table = read_table(tmp_path / "plan.csv")
     task = [rate + axis for rate in ("", "v", "a") for axis in ("x", "y", "z", "yaw")]
     assert list(table) == ["t", *task, *per_joint("q", "v", "a", "tau")]

@@ -9,7 +9,7 @@ import pytest
 import yaml
 
 from experiment_io.errors import InputError, RefusedError
-from scara_control.commands.identify import identify
+from scara_control import identify
 from scara_control.commissioning.identification.fit import fit_arm
 from scara_control.commissioning.identification.recording import Recording, read_recording
 from scara_control.commissioning.identification.verdict import check_fit, doubts
@@ -59,7 +59,7 @@ def write_log(path, names, q, tau, time=TIME):
 
 
 def run(log, out, robot=None, payload=None, validate=None):
-    identify(str(log), out, robot and str(robot), None, None, payload, validate, None, 0.02)
+    identify(log, robot=robot, payload=payload, validate=validate).save(out)
     summary = json.loads((out / "summary.json").read_text())
     return load_robot(RobotSettings(str(out / "robot.yaml"))), summary
 

@@ -9,7 +9,7 @@ import re
 import numpy as np
 import pytest
 
-from scara_control.commands.excite import excite
+from scara_control import excite
 from scara_control.commissioning.identification.excitation import exciting_moves, joint_box
 from scara_control.commissioning.identification.recording import read_recording
 from scara_control.description.loading import load_robot
@@ -98,7 +98,7 @@ def test_the_motion_keeps_to_its_share_of_the_limits(tmp_path, load, random_urdf
     urdf = re.sub("<inertial>.*?</inertial>", "", random_urdf(order, seed=1))
     robot = load(urdf, "joints: {joint0: {acceleration: 9, lower: 0.2, upper: 1.2}}")
     file = str(tmp_path / "arm.yaml")
-    excite(tmp_path, 6, speed_share=0.3, range_share=0.5, seed=0, robot=file)
+    excite(duration=6, speed=0.3, range=0.5, robot=file).save(tmp_path)
     program = load_program(str(tmp_path / "program.yaml"))
     _, q, v, a = prepare_motion(Experiment.load(file), program).joints.arrays
     first = robot.chain_order[0]
@@ -108,7 +108,7 @@ def test_the_motion_keeps_to_its_share_of_the_limits(tmp_path, load, random_urdf
 
 
 def test_a_heavy_load_slows_the_motion_until_its_efforts_fit(tmp_path, capsys):
-    excite(tmp_path, 4, speed_share=1.0, range_share=0.8, seed=0, payload=35.0)
+    excite(duration=4, speed=1.0, payload=35.0).save(tmp_path)
     assert "100% of the speed limits" not in capsys.readouterr().out
     prepare_motion(Experiment.load(payload=35.0), load_program(str(tmp_path / "program.yaml")))
 

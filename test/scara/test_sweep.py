@@ -2,10 +2,10 @@
 
 import csv
 import json
-import os
 import shlex
 import signal
 import time
+from pathlib import Path
 
 import numpy as np
 import psutil
@@ -19,13 +19,17 @@ from scara_control.simulation.sweep.runner import Batch, Runner
 from scara_control.simulation.sweep.tally import Tally
 from scara_control.simulation.sweep.variation import Variation
 
-PLAIN = os.environ | {SWITCH: "never"}
 LIFT = """
 start: {x: 0.8, y: 0, z: 0.3, yaw: 0}
 moves:
   - {gripper: close, payload: 4}
   - line: {x: 0.8, y: 0.02, z: 0.32}
 """
+
+
+@pytest.fixture(autouse=True)
+def interpreted(monkeypatch):
+    monkeypatch.setenv(SWITCH, "never")
 
 
 @pytest.fixture(scope="module")
@@ -46,7 +50,7 @@ def column(rows, name):
 
 def check_replay(scara, folder):
     worst = results(folder)[1]["worst"]
-    scara(*shlex.split(worst["command"])[1:], status=4 if worst["fault"] else 0, env=PLAIN)
+    scara(*shlex.split(worst["command"])[1:], status=4 if worst["fault"] else 0)
     replay = json.loads((folder / "worst/summary.json").read_text())
     assert replay["fault"] == worst["fault"]
     for name in ("peak_error_m", "rms_error_m"):
@@ -72,7 +76,7 @@ def test_rows_follow_statics_and_depend_on_neither_jobs_nor_runs(scara, tmp_path
     program.write_text(program_text((0, 0.8, 0, 0.3, 0), (1, 0.8, 0, 0.3, 0)))
     for jobs, runs in ((3, 7), (1, 5)):
         options = ("--runs", runs, "--jobs", jobs, "--model-error-range", 0, "--seed", 4)
-        scara("sweep", program, *options, "--out", tmp_path / str(jobs), env=PLAIN)
+        scara("sweep", program, *options, "--out", tmp_path / str(jobs))
     rows, summary = results(tmp_path / "3")
     assert rows[:5] == results(tmp_path / "1")[0]
     assert column(rows, "run").tolist() == list(range(7))
@@ -86,7 +90,7 @@ def test_rows_follow_statics_and_depend_on_neither_jobs_nor_runs(scara, tmp_path
 def test_faults_are_counted_and_the_worst_replays(scara, short, tmp_path):
     ranges = ("--delay-range", "0,0.06", "--kp-range", "0.5,2", "--kd-range", "0.8,1.2")
     others = ("--integral", "--settings", "realistic", "--assumed-payload", 4, "--seed", 2)
-    scara("sweep", short, "--runs", 12, *ranges, *others, "--out", tmp_path, env=PLAIN)
+    scara("sweep", short, "--runs", 12, *ranges, *others, "--out", tmp_path)
     rows, summary = results(tmp_path)
     faulted = [row for row in rows if row["fault"]]
     assert 0 < len(faulted) < 12
@@ -100,7 +104,7 @@ def test_faults_are_counted_and_the_worst_replays(scara, short, tmp_path):
 def test_loads_that_a_program_picks_up_are_varied(scara, tmp_path):
     (tmp_path / "lift.yaml").write_text(LIFT)
     options = ("--runs", 5, "--model-error-range", 0, "--timing", "fastest", "--out", tmp_path)
-    scara("sweep", tmp_path / "lift.yaml", *options, env=PLAIN)
+    scara("sweep", tmp_path / "lift.yaml", *options)
     rows, _ = results(tmp_path)
     unknown = np.abs(column(rows, "load_factor") - 1)
     assert np.corrcoef(unknown, column(rows, "peak_error_m"))[0, 1] > 0.99
@@ -129,15 +133,17 @@ def test_runs_side_by_side_equal_single_runs_or_give_way_to_them(
 def start_endless(spawn, program, out):
     """Return a sweep, and its workers, once it has written rows."""
     process = spawn("scara_control", "sweep", program, "--runs", 10**9, "--jobs", 2, "--out", out)
-    while not any(file.stat().st_size for file in out.glob(".*/runs.csv")):
+    files = Path(f"/proc/{process.pid}/fd")
+    while not (
+        process.children() and any(f.stat().st_size for f in files.iterdir() if f.is_file())
+    ):
         assert process.poll() is None
         time.sleep(0.05)
     return process, process.children()
 
 
 @pytest.mark.parametrize("killed", [False, True])
-def test_ctrl_c_or_a_lost_worker_keeps_the_rows(spawn, short, tmp_path, monkeypatch, killed):
-    monkeypatch.setenv(SWITCH, "never")
+def test_ctrl_c_or_a_lost_worker_keeps_the_rows(spawn, short, tmp_path, killed):
     process, children = start_endless(spawn, short, tmp_path)
     for target in children[-1:] if killed else (process, *children):
         target.send_signal(signal.SIGKILL if killed else signal.SIGINT)
@@ -148,11 +154,10 @@ def test_ctrl_c_or_a_lost_worker_keeps_the_rows(spawn, short, tmp_path, monkeypa
     assert column(rows, "run").tolist() == list(range(summary["runs"]))
     assert ("worker" if killed else "interrupted") in summary["stopped"]
     assert not psutil.wait_procs(children, timeout=20)[1]
-    assert not list(tmp_path.glob(".*"))
+    assert not list(tmp_path.glob(".writing*"))
 
 
-def test_workers_end_with_a_killed_parent(spawn, short, tmp_path, monkeypatch):
-    monkeypatch.setenv(SWITCH, "never")
+def test_workers_end_with_a_killed_parent(spawn, short, tmp_path):
     process, _ = start_endless(spawn, short, tmp_path)
     process.kill()
     # The workers share its standard error, which therefore ends only when they have.
@@ -160,7 +165,6 @@ def test_workers_end_with_a_killed_parent(spawn, short, tmp_path, monkeypatch):
 
 
 def test_spawned_workers_give_the_same_rows(course, course_motion, monkeypatch):
-    monkeypatch.setenv(SWITCH, "never")
     monkeypatch.setattr(workers, "START_METHOD", "spawn")
     runner = Runner(course, course_motion, Variation.of(course, course_motion, {}), 1)
     with workers.Workers(runner, 1) as pool:

@@ -1,16 +1,14 @@
-"""The ``scara`` command.
+"""The ``scara`` command. Each subcommand calls the function of the Python API that it is named for.
 
-Each module here declares options, and lists its commands in ``COMMANDS``. The work is imported
-late, for a quick --help.
+Those are imported when they are first used, which keeps --help quick.
 """
-
-import importlib
-import pkgutil
 
 import click
 
 from experiment_io.command_line import CONTEXT
+from motion_view.command_line import view_command
 from scara_control import __version__
+from scara_control.cli import commissioning, motion, operate, robot, studies
 
 
 @click.group(context_settings=CONTEXT)
@@ -26,6 +24,9 @@ def main() -> None:
     """
 
 
-for module in pkgutil.iter_modules(__path__):
-    for command in getattr(importlib.import_module(f"{__name__}.{module.name}"), "COMMANDS", ()):
-        main.add_command(command)
+for command in (
+    *(motion.plan, motion.sim, motion.run, studies.compare, studies.sweep),
+    *(commissioning.excite, commissioning.identify, commissioning.tune),
+    *(operate.goal, operate.tell, robot.robot, view_command("scara")),
+):
+    main.add_command(command)

@@ -8,13 +8,9 @@ import click
 
 from experiment_io.errors import InputError
 from experiment_io.shipped import shipped
+from scara_control.api.inputs import load_experiment
 from scara_control.cli.motion import run
 from scara_control.execution.experiment import Experiment
-
-_NOT_OF_THE_EXPERIMENT = (
-    *("program", "out", "view", "bag"),
-    *("namespace", "lockstep", "attach", "dry_run"),
-)
 
 
 class LaunchOptions:
@@ -35,9 +31,7 @@ class LaunchOptions:
             given = run.make_context("launch", [*self._words(values), "none"]).params
         except click.UsageError as error:
             raise InputError("launch arguments", error.format_message()) from None
-        return Experiment.load(
-            **{k: v for k, v in given.items() if k not in _NOT_OF_THE_EXPERIMENT}
-        )
+        return load_experiment(given)
 
     def command(self, values: Mapping[str, str]) -> list[str]:
         """Return the ``scara run`` of the argument ``program``."""

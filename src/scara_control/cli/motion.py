@@ -1,35 +1,38 @@
 """The commands that take one program through one motion."""
 
-from typing import Any
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
-from experiment_io.command_line import bag_option, execute, node_options, options
+import scara_control as api
+from experiment_io.command_line import bag_option, command_context, node_options
 from motion_view.command_line import view_option
-from scara_control.cli.driver import driver_options
-from scara_control.cli.options import PROGRAM_HELP, task_options
-
-_loop_options = options(
-    click.option(
-        "--speed",
-        "supervisor__speed_override",
-        type=click.FloatRange(1, 100),
-        metavar="PERCENT",
-        callback=lambda _, __, percent: percent and percent / 100,
-        help="The speed override. [default: 100]",
-    ),
-    click.option(
-        "--plant-robot", metavar="FILE", help="The simulated arm's true model. [default: --robot]"
-    ),
-    view_option,
-    bag_option,
+from scara_control.cli.options import (
+    PROGRAM_HELP,
+    driver_options,
+    law_options,
+    loop_options,
+    task_options,
 )
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+    from experiment_io.progress import Progress
+    from experiment_io.result import Result
+    from motion_view.viewer import Viewer
+    from scara_control.api.keywords import PlanOptions, RunOptions, SimulateOptions
 
 
 @click.command(epilog=PROGRAM_HELP)
 @task_options
+@law_options
 @view_option
-def plan(**arguments: Any) -> None:
+@command_context()
+def plan(program: str, out: Path, view: bool, **options: Unpack[PlanOptions]) -> None:
     """Plan a motion and check it against the robot's limits.
 
     Writes plan.csv, summary.json and report.html.
@@ -38,13 +41,22 @@ def plan(**arguments: Any) -> None:
     Example:
       scara plan course --out out/plan
     """
-    execute("scara_control.commands.motion:plan", **arguments)
+    from motion_view.viewer import run_experiment
+
+    def work(progress: Progress, _: Viewer) -> api.PlanResult:
+        return api.plan(program, progress=progress, **options)
+
+    run_experiment(api.PlanResult, work, out, view, bag=False)
 
 
 @click.command(epilog=PROGRAM_HELP)
 @task_options
-@_loop_options
-def sim(**arguments: Any) -> None:
+@law_options
+@loop_options
+@view_option
+@bag_option
+@command_context()
+def sim(program: str, out: Path, view: bool, bag: bool, **options: Unpack[SimulateOptions]) -> None:
     """Simulate the closed loop offline, without ROS.
 
     Writes log.csv, summary.json and report.html.
@@ -53,22 +65,25 @@ def sim(**arguments: Any) -> None:
     Example:
       scara sim course --assumed-payload 0 --out out/sim
     """
-    execute("scara_control.commands.motion:sim", **arguments)
+    from motion_view.viewer import run_experiment
+
+    def work(progress: Progress, _: Viewer) -> api.RunResult:
+        return api.simulate(program, progress=progress, **options)
+
+    run_experiment(api.RunResult, work, out, view, bag)
 
 
 @click.command(epilog=PROGRAM_HELP)
 @task_options
-@_loop_options
+@law_options
+@loop_options
+@view_option
+@bag_option
 @node_options
-@click.option(
-    "--one-process",
-    "loop__one_process",
-    is_flag=True,
-    default=None,
-    help="Run all nodes in one process.",
-)
+@click.option("--one-process", is_flag=True, default=None, help="Run all nodes in one process.")
 @driver_options
-def run(**arguments: Any) -> None:
+@command_context()
+def run(program: str, out: Path, view: bool, bag: bool, **options: Unpack[RunOptions]) -> None:
     """Run the closed loop through ROS 2 nodes, on the plant or on real hardware.
 
     Starts planner, CLIK, controller and plant, a process each, and writes log.csv, summary.json
@@ -80,7 +95,11 @@ def run(**arguments: Any) -> None:
       scara run course --driver trajectory --states /joint_states \\
           --commands /arm_controller/joint_trajectory --approach --dry-run
     """
-    execute("scara_control.commands.motion:run", **arguments)
+    from motion_view.viewer import run_experiment
 
+    def work(progress: Progress, viewer: Viewer) -> Result:
+        return api.run(program, viewer=viewer, progress=progress, **options)
 
-COMMANDS = (plan, sim, run)
+    dry_run = options.get("dry_run")
+    kind: type[Result] = api.PlanResult if dry_run else api.RunResult
+    run_experiment(kind, work, out, view, bag and not dry_run)

@@ -1,10 +1,11 @@
 """The commands that talk to a running SCARA."""
 
-from typing import Any
-
 import click
 
-from experiment_io.command_line import execute
+import scara_control
+from experiment_io.command_line import command_context
+from experiment_io.errors import InputError
+from experiment_io.text import parse_number
 
 _namespace = click.option(
     "--namespace", default="scara", show_default=True, metavar="NAME", help="The nodes' namespace."
@@ -23,7 +24,8 @@ _namespace = click.option(
     help="The share of the limits that a move to a pose uses.",
 )
 @_namespace
-def goal(**arguments: Any) -> None:
+@command_context()
+def goal(program: str | None, pose: str | None, speed: float, namespace: str) -> None:
     """Send a program or a pose to running nodes, and wait for the result.
 
     Exits with 0 when it is done, 3 when it is refused and 4 when it is aborted. Ctrl-C stops the
@@ -33,21 +35,41 @@ def goal(**arguments: Any) -> None:
     Example:
       scara goal --pose 0.6,-0.5,0.3,0
     """
-    execute("scara_control.commands.operate:goal", **arguments)
+    from scara_control.programs.goals import program_to_pose
+    from scara_control.programs.loading import load_program
+
+    if program is not None and pose is None:
+        wanted = load_program(program)
+    elif pose is not None and program is None:
+        words = pose.replace(",", " ").split()
+        if len(words) != 4:
+            raise InputError("--pose", f"needs the 4 numbers x,y,z,yaw, but is '{pose}'")
+        values = tuple(parse_number(word, "--pose", "each value") for word in words)
+        wanted = program_to_pose(values, speed / 100)
+    else:
+        raise InputError("goal", "give either a PROGRAM or a --pose")
+    with scara_control.Client(namespace) as client:
+        client.run_text(wanted.to_yaml()).raise_unless_done()
+    print("done")
 
 
 @click.command()
 @click.argument("action", type=click.Choice(["stop", "reset", "pause", "resume", "speed"]))
 @click.argument("percent", type=click.FloatRange(0, 100), required=False)
 @_namespace
-def tell(**arguments: Any) -> None:
+@command_context()
+def tell(action: str, percent: float | None, namespace: str) -> None:
     """Stop, reset, pause or resume a running SCARA, or set its speed in PERCENT.
 
     \b
     Example:
       scara tell speed 50
     """
-    execute("scara_control.commands.operate:tell", **arguments)
-
-
-COMMANDS = (goal, tell)
+    if (action == "speed") != (percent is not None):
+        raise InputError(action, "needs a PERCENT" if percent is None else "takes no PERCENT")
+    with scara_control.Client(namespace) as client:
+        if percent is None:
+            getattr(client, action)()
+        else:
+            client.set_override(percent / 100)
+    print("done")

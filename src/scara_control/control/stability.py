@@ -36,6 +36,11 @@ class JointLoop:
     expected_delay: float = 0.0
     gain: float = 1.0
 
+    @property
+    def frequencies(self) -> NDArray[np.float64]:
+        """Those of the `response`, in Hz."""
+        return np.asarray(_ANGLES / (math.tau * self.period))
+
     def response(self) -> NDArray[np.complex128]:
         """Return the open loop, cut at the effort, for each of the frequencies."""
         h, z = self.period, _Z

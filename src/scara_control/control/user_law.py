@@ -5,7 +5,7 @@ import functools
 import inspect
 import math
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -139,9 +139,7 @@ def _from_object(name: str, prototype: Any, robot: Robot) -> Law:
     except TypeError as error:
         raise InputError(name, f"must take the arguments (robot, now): {error}") from None
 
-    @functools.lru_cache(16)
-    def carrying(payload: float) -> Robot:
-        return replace(robot, masses=replace(robot.masses, payload=payload))
+    carrying = functools.lru_cache(16)(robot.carrying)
 
     def step(model: Model, running: _Running | None, *state: Vector) -> tuple[Vector, _Running]:
         instance, ticks = running or _Running(copy.deepcopy(prototype), 0)

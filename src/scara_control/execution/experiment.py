@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 from experiment_io.errors import InputError
 from experiment_io.settings import build_settings
@@ -26,6 +25,8 @@ class Experiment:
     # The simulated arm's own description, where that is not the software's.
     plant_files: RobotSettings | None = None
     other_robot: Robot | None = None
+    # The parameter files and presets that were laid over config/scara.yaml.
+    settings_files: tuple[str, ...] = ()
 
     @property
     def plant_robot(self) -> Robot:
@@ -33,28 +34,39 @@ class Experiment:
 
     @staticmethod
     def load(
-        robot: str | None = None,
+        robot: str | Robot | None = None,
         tool: str | None = None,
         xacro_args: str | None = None,
         payload: float | None = None,
         assumed_payload: float | None = None,
         settings: str | Sequence[str] | None = None,
-        plant_robot: str | None = None,
-        **options: Any,
+        plant_robot: str | Robot | None = None,
+        **overrides: object,
     ) -> Experiment:
-        """``options`` go over the settings, as in `Settings.overridden`."""
-        for option, mass in (("--payload", payload), ("--assumed-payload", assumed_payload)):
-            build_settings(LoadSettings, {"payload": mass}, option)
-        files = RobotSettings(robot, tool, xacro_args)
-        model = load_robot(files)
-        plant_files = RobotSettings(plant_robot, tool, xacro_args) if plant_robot else None
-        other = load_robot(plant_files) if plant_files else None
-        if other:
-            _check_same_arm(model, other, str(plant_robot))
-        true = (other or model).masses.payload if payload is None else payload
-        assumed = true if assumed_payload is None else assumed_payload
-        chosen = load_settings(settings).overridden(options).for_driver()
-        return Experiment(files, model, true, assumed, chosen, plant_files, other)
+        """``overrides`` go over the settings, as in `Settings.overridden`."""
+        true, assumed = (
+            build_settings(LoadSettings, {"payload": mass}, option).payload
+            for option, mass in (("--payload", payload), ("--assumed-payload", assumed_payload))
+        )
+        files, model = _find_robot(robot, tool, xacro_args)
+        plant_files, other = None, None
+        if plant_robot:
+            plant_files, other = _find_robot(plant_robot, files.tool, files.xacro_args)
+            _check_same_arm(model, other, str(plant_files.robot or other.name))
+        true = (other or model).masses.payload if true is None else true
+        assumed = true if assumed is None else assumed
+        names = (settings,) if isinstance(settings, str) else tuple(settings or ())
+        chosen = load_settings(names).overridden(overrides).for_driver()
+        return Experiment(files, model, true, assumed, chosen, plant_files, other, names)
+
+
+def _find_robot(
+    robot: str | Robot | None, tool: str | None, xacro_args: str | None
+) -> tuple[RobotSettings, Robot]:
+    if isinstance(robot, Robot):
+        return RobotSettings(*robot.source), robot
+    files = RobotSettings(robot, tool, xacro_args)
+    return files, load_robot(files)
 
 
 def _check_same_arm(model: Robot, other: Robot, file: str) -> None:

@@ -6,7 +6,7 @@ import cmath
 import math
 import zlib
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -191,6 +191,10 @@ class Robot:
         k, function = self._default_dynamics, generated_dynamics.inverse_dynamics
         efforts = self._for_each(lambda q, v, a: function(q, v, a, k), q=q, v=v, a=a)
         return efforts[..., self.chain_order]
+
+    def carrying(self, payload: float) -> Robot:
+        """Return this robot with a default load of ``payload`` kg."""
+        return replace(self, masses=replace(self.masses, payload=payload))
 
     @cached_property
     def _default_dynamics(self) -> Vector:

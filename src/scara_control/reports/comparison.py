@@ -2,7 +2,6 @@
 
 import itertools
 from collections.abc import Mapping
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -19,22 +18,21 @@ from experiment_io.report import (
     render_report,
     report_style,
 )
-from experiment_io.results import write_results
+from experiment_io.result import SUMMARY_FORMAT, Contents
 from scara_control.model.kinematics import Array
+from scara_control.reports.in_force import describe_settings, summarise_settings
 from scara_control.reports.outcome import Outcome
 from scara_control.reports.page import note_facts
 from scara_control.reports.summary import describe, format_length, summarise
 
 Outcomes = Mapping[str, Outcome]
 
-SUMMARY_FORMAT = 1
 _COLORS = (BLUE, ORANGE, GREEN, PURPLE, RED)
 _ABOVE: dict[str, Any] = {"loc": "lower left", "bbox_to_anchor": (0, 1), "ncol": 5}
 _PAYLOAD = "estimate.payload"
 
 
-def write_comparison(folder: Path, title: str, outcomes: Outcomes) -> dict[str, str]:
-    """Write errors.csv, the summary and the report. Return the headline figures as lines."""
+def comparison_contents(outcomes: Outcomes) -> Contents:
     summaries = {name: summarise(outcome) for name, outcome in outcomes.items()}
     ranked = sorted(
         summaries, key=lambda n: (bool(summaries[n]["fault"]), summaries[n]["rms_error_m"])
@@ -42,15 +40,20 @@ def write_comparison(folder: Path, title: str, outcomes: Outcomes) -> dict[str, 
     best = outcomes[ranked[0]]
     task = describe(best, summaries[ranked[0]])
     facts = {label: text for label, text in task.items() if label in ("Program", "Payload")}
+    shared = summarise_settings(best.experiment, without=("law", "integral", "ki", "law_gains"))
+    facts |= describe_settings(shared)
     facts |= {name: _headline(summaries[name]) for name in ranked}
     warnings = [f"{name}: {text}" for name in ranked for text in summaries[name]["gain_warnings"]]
     facts |= {f"Warning {number}": text for number, text in enumerate(warnings, start=1)}
-    with report_style():
-        sections = _sections(outcomes, _table({name: summaries[name] for name in ranked}))
-        page = render_report(title, facts | note_facts(best.notes), sections)
+    title = f"{best.plan.program.name} on {best.experiment.robot.name}, control laws compared"
+
+    def report() -> str:
+        with report_style():
+            sections = _sections(outcomes, _table({name: summaries[name] for name in ranked}))
+            return render_report(title, facts | note_facts(best.notes), sections)
+
     summary = {"format": SUMMARY_FORMAT, "ranking": ranked, "laws": summaries}
-    write_results(folder, "errors.csv", _columns(outcomes), summary, page)
-    return facts
+    return Contents(title, summary, facts, _columns(outcomes), report=report)
 
 
 def _headline(summary: dict[str, Any]) -> str:

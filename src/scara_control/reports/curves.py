@@ -12,8 +12,8 @@ from scara_control.model.kinematics import Array
 from scara_control.model.trajectory import Trajectory
 from scara_control.reports.frames import BESIDE, name_bands, show_time, time_grid
 from scara_control.reports.outcome import Outcome
+from scara_control.reports.schedule import Schedule
 from scara_control.reports.usage import NONE, Usage
-from scara_control.timing.plan import Plan
 
 # A constant must not be magnified until its rounding noise fills the plot.
 _DECIMALS = 6
@@ -23,8 +23,8 @@ _FAR = 10
 _SCALES = (("", 1.0), ("m", 1e3), ("µ", 1e6), ("n", 1e9))
 
 
-def task_figure(plan: Plan | None, task: Trajectory) -> Figure:
-    figure, grid = time_grid(plan, task.time, (3, 2), 6.0, widths=(2, 1), legend=0.5)
+def task_figure(schedule: Schedule, task: Trajectory) -> Figure:
+    figure, grid = time_grid(schedule, task.time, (3, 2), 6.0, widths=(2, 1), legend=0.5)
     for (linear, turning), values, name, per in zip(
         grid,
         task.arrays[1:],
@@ -35,13 +35,13 @@ def task_figure(plan: Plan | None, task: Trajectory) -> Figure:
         _plot_pose(linear, turning, task.time, values.round(_DECIMALS))
         linear.set_ylabel(f"{name} (m{per})")
         turning.set_ylabel(f"yaw (rad{per})")
-    name_bands(grid[0, 0], plan, task.time)
+    name_bands(grid[0, 0], schedule, task.time)
     grid[0, 0].legend(**BESIDE)
     return figure
 
 
-def error_figure(plan: Plan | None, time: Array, error: Array) -> Figure:
-    figure, ((linear, turning),) = time_grid(plan, time, (1, 2), 2.6, widths=(2, 1), legend=0.5)
+def error_figure(schedule: Schedule, time: Array, error: Array) -> Figure:
+    figure, ((linear, turning),) = time_grid(schedule, time, (1, 2), 2.6, widths=(2, 1), legend=0.5)
     (prefix, scale), (yaw_prefix, yaw_scale) = _scale(error[:, :3]), _scale(error[:, 3])
     _plot_pose(linear, turning, time, error * (scale, scale, scale, yaw_scale))
     linear.set_ylabel(f"error ({prefix}m)")
@@ -49,14 +49,14 @@ def error_figure(plan: Plan | None, time: Array, error: Array) -> Figure:
     for axes in (linear, turning):
         # Rounding noise must not be magnified until it looks like an error.
         axes.update_datalim([(0, -1), (0, 1)])
-    name_bands(linear, plan, time)
+    name_bands(linear, schedule, time)
     linear.legend(**BESIDE)
     return figure
 
 
 def joint_figure(outcome: Outcome) -> Figure:
     robot, joints = outcome.experiment.robot, outcome.joints
-    figure, grid = time_grid(outcome.marked_plan, joints.time, (len(robot.chain_order), 3), 6.6)
+    figure, grid = time_grid(outcome.schedule, joints.time, (len(robot.chain_order), 3), 6.6)
     for row, role in zip(grid, robot.chain_order, strict=True):
         joint = robot.joints[role]
         for axes, values, per in zip(row, joints.arrays[1:], ("", "/s", "/s²"), strict=True):
@@ -72,7 +72,7 @@ def joint_figure(outcome: Outcome) -> Figure:
 
 def effort_figure(outcome: Outcome, effort: Array) -> Figure:
     robot, time = outcome.experiment.robot, outcome.joints.time
-    figure, grid = time_grid(outcome.marked_plan, time, (2, 2), 4.4)
+    figure, grid = time_grid(outcome.schedule, time, (2, 2), 4.4)
     for axes, role in zip(grid.flat, robot.chain_order, strict=False):
         joint = robot.joints[role]
         plot_curve(axes, time, effort[:, role], joint.name, BLUE)
@@ -87,8 +87,8 @@ def effort_figure(outcome: Outcome, effort: Array) -> Figure:
     return figure
 
 
-def usage_figure(plan: Plan, usage: Usage) -> Figure:
-    figure, ((axes,), (strip,)) = time_grid(plan, usage.time, (2, 1), 4.2, legend=1.7)
+def usage_figure(schedule: Schedule, usage: Usage) -> Figure:
+    figure, ((axes,), (strip,)) = time_grid(schedule, usage.time, (2, 1), 4.2, legend=1.7)
     names = list(dict.fromkeys(name for name, _ in usage.limits))
     binding = np.unique(usage.nearest[usage.nearest != NONE]).tolist()
     thinned = slice(None, None, len(usage.time) // _MOST_STRIP_ROWS + 1)
@@ -102,7 +102,7 @@ def usage_figure(plan: Plan, usage: Usage) -> Figure:
     axes.axhline(100, color=RED, linestyle="--", linewidth=0.9)
     axes.set(ylabel="use of the limit (%)", ylim=(0, 105))
     axes.legend(**BESIDE)
-    name_bands(axes, plan, usage.time)
+    name_bands(axes, schedule, usage.time)
     strip.set_yticks(range(len(binding)), [" ".join(usage.limits[column]) for column in binding])
     strip.set_ylim(len(binding) - 0.5, -0.5)
     strip.tick_params(left=False, labelleft=False, labelright=True)
@@ -111,13 +111,14 @@ def usage_figure(plan: Plan, usage: Usage) -> Figure:
 
 
 def load_figure(outcome: Outcome, estimate: Array) -> Figure:
-    time, plan = outcome.joints.time, outcome.marked_plan
-    figure, ((axes,),) = time_grid(plan, time, (1, 1), 2.6, legend=1.0)
-    if plan:
-        changes = [(event.time, event.load.mass) for event in plan.events if event.load]
-        masses = np.array([outcome.experiment.payload, *(mass for _, mass in changes)])
-        carried = masses[np.searchsorted([at for at, _ in changes], time, side="right")]
-        plot_curve(axes, time, carried, "carried", ORANGE)
+    time, schedule = outcome.joints.time, outcome.schedule
+    figure, ((axes,),) = time_grid(schedule, time, (1, 1), 2.6, legend=1.0)
+    changes = [(event.time, event.load.mass) for event in schedule.events if event.load]
+    masses = np.array([outcome.experiment.payload, *(mass for _, mass in changes)])
+    carried = masses[np.searchsorted([at for at, _ in changes], time, side="right")]
+    plot_curve(
+        axes, time, carried * outcome.experiment.settings.plant.load_factor, "carried", ORANGE
+    )
     plot_curve(axes, time, estimate, "estimated", BLUE)
     axes.set_ylabel("load (kg)")
     axes.legend(**BESIDE)

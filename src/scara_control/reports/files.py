@@ -1,29 +1,40 @@
-"""Write a command's table, summary, report and view (docs/programs.md)."""
+"""The table, summary, report, view and bag of a plan or a run (docs/results.md)."""
 
+from collections.abc import Mapping
 from pathlib import Path
 
 import numpy as np
 
 from experiment_io.bags import write_bag
-from experiment_io.results import Columns, write_results
+from experiment_io.result import Contents
+from experiment_io.tables import Columns
 from scara_control.model.kinematics import Array
 from scara_control.model.robot import Robot
 from scara_control.reports.outcome import Outcome
-from scara_control.reports.page import render_page
 from scara_control.reports.stage import describe_stage
 from scara_control.reports.summary import describe, summarise
 
 
-def write_files(folder: Path, outcome: Outcome, bag: Path | None = None) -> dict[str, str]:
-    """Write the files, and return the headline figures as labelled lines."""
+def motion_contents(outcome: Outcome, more_facts: Mapping[str, str]) -> Contents:
     summary, columns = summarise(outcome), _columns(outcome)
-    facts = describe(outcome, summary)
-    name = "plan.csv" if outcome.log is None else "log.csv"
-    stage = describe_stage(outcome.experiment, outcome.plan.task, outcome.joints, name)
-    write_results(folder, name, columns, summary, render_page(outcome, facts), stage.files())
-    if bag and outcome.log:
-        _write_bag(bag, outcome.experiment.robot, columns)
-    return facts
+    facts = describe(outcome, summary) | dict(more_facts)
+
+    def view() -> dict[str, str]:
+        table = "plan.csv" if outcome.log is None else "log.csv"
+        return describe_stage(outcome.experiment, outcome.plan.task, outcome.joints, table).files()
+
+    def report() -> str:
+        # Matplotlib is slow to import, and only the report needs it.
+        from scara_control.reports.page import render_page
+
+        return render_page(outcome, facts)
+
+    def bag(folder: Path) -> None:
+        _write_bag(folder, outcome.experiment.robot, columns)
+
+    return Contents(
+        outcome.title, summary, facts, columns, view, report, bag if outcome.log else None
+    )
 
 
 def _write_bag(bag: Path, robot: Robot, columns: Columns) -> None:

@@ -1,4 +1,4 @@
-"""Empty figures over time, with the plan's moves and events marked."""
+"""Empty figures over time, with the moves and events marked."""
 
 from typing import Any
 
@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from scara_control.model.kinematics import Array
-from scara_control.timing.plan import Plan
+from scara_control.reports.schedule import Schedule
 
 BESIDE: dict[str, Any] = {"loc": "upper left", "bbox_to_anchor": (1, 1), "handlelength": 1}
 
@@ -20,7 +20,7 @@ _WIDTH, _LEFT, _RIGHT, _TOP, _BOTTOM, _BETWEEN_ROWS = 9.5, 0.8, 0.15, 0.3, 0.5, 
 
 
 def time_grid(
-    plan: Plan | None,
+    schedule: Schedule,
     time: Array,
     shape: tuple[int, int],
     height: float,
@@ -49,8 +49,7 @@ def time_grid(
         axes.xaxis.set_major_locator(MaxNLocator(5, steps=(1, 2, 5, 10)))
         axes.xaxis.set_visible(False)
         axes.set_title("", y=1.0)
-        if plan:
-            _mark(axes, plan)
+        _mark(axes, schedule)
     for axes in grid[-1]:
         show_time(axes)
     return figure, grid
@@ -61,24 +60,24 @@ def show_time(axes: Axes) -> None:
     axes.set_xlabel("time (s)")
 
 
-def name_bands(axes: Axes, plan: Plan | None, time: Array) -> None:
-    for segment in plan.segments if plan and len(plan.segments) <= _MOST_NAMED_BANDS else ():
+def name_bands(axes: Axes, schedule: Schedule, time: Array) -> None:
+    for segment in schedule.segments if len(schedule.segments) <= _MOST_NAMED_BANDS else ():
         middle, name = (segment.start + segment.end) / 2, f"to {segment.target.name[:12]}"
         fits = segment.end - segment.start > 0.014 * len(name) * time[-1]
         if segment.moves and fits and middle < time[-1]:
             axes.text(middle, 1.02, name, ha="center", transform=axes.get_xaxis_transform())
 
 
-def _mark(axes: Axes, plan: Plan) -> None:
-    if len(plan.sampled.start) > _MOST_BANDS:
+def _mark(axes: Axes, schedule: Schedule) -> None:
+    if len(schedule.segments) > _MOST_BANDS:
         return
-    spans = [(segment.start, segment.end) for segment in plan.segments if segment.moves]
+    spans = [(segment.start, segment.end) for segment in schedule.segments if segment.moves]
     boxes = [np.array([(a, 0), (a, 1), (b, 1), (b, 0)]) for a, b in spans]
     upright = axes.get_xaxis_transform()
     bands = PolyCollection(boxes, facecolors=_BAND_COLORS, alpha=0.13, transform=upright)
     axes.add_collection(bands, autolim=False)
-    if plan.events:
-        lines = [np.array([(event.time, 0), (event.time, 1)]) for event in plan.events]
+    if schedule.events:
+        lines = [np.array([(event.time, 0), (event.time, 1)]) for event in schedule.events]
         style: dict[str, Any] = {"edgecolors": "black", "linestyles": ":", "linewidths": 0.7}
         marks = PolyCollection(lines, closed=False, transform=upright, **style)
         axes.add_collection(marks, autolim=False)

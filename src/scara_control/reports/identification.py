@@ -101,8 +101,13 @@ def identification_report(
 
 
 def _efforts_figure(robot: Robot, comparison: Comparison) -> Figure:
-    figure = Figure(figsize=(9.5, 1.55 * len(robot.role_names) + 0.6), layout="constrained")
-    grid = figure.subplots(len(robot.role_names), 2, sharex=True, width_ratios=(2, 1))
+    figure = Figure(figsize=(9.5, 1.55 * len(robot.chain_order) + 0.6), layout="constrained")
+    return draw_efforts(figure, robot, comparison)
+
+
+def draw_efforts(figure: Figure, robot: Robot, comparison: Comparison) -> Figure:
+    widths = {"width_ratios": (2, 1)}
+    grid = figure.subplots(len(robot.chain_order), 2, sharex=True, gridspec_kw=widths)
     valid, time = comparison.equations.valid, comparison.equations.time
     used = np.flatnonzero(valid.any(axis=1))
     rows = slice(used[0], used[-1] + 1) if len(used) else slice(None)

@@ -3,17 +3,17 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
-from experiment_io.results import how_run
+from experiment_io.timing import how_run
 from scara_control.execution.experiment import Experiment
 from scara_control.execution.log import RunLog
 from scara_control.execution.motion import Motion
 from scara_control.model.kinematics import Array
 from scara_control.model.limits import needed_efforts
 from scara_control.model.trajectory import Trajectory
+from scara_control.reports.schedule import Schedule
 from scara_control.reports.tracking import Tracking
 from scara_control.reports.usage import Usage
 from scara_control.timing.plan import Plan
@@ -33,38 +33,35 @@ class Outcome:
     tracking: Tracking
     log: RunLog | None
     notes: tuple[str, ...]
-    # Of the plan, whatever became of it.
+    schedule: Schedule
+    # Of the setpoints that were followed, which an override or a stop makes slower than the plan's.
     usage: Usage
+    # Whether the run used nodes that were already there, with settings of their own.
+    attached: bool = False
 
     @staticmethod
-    def of(experiment: Experiment, motion: Motion, log: RunLog | None = None) -> Outcome:
-        robot = experiment.robot
+    def of(
+        experiment: Experiment, motion: Motion, log: RunLog | None = None, attached: bool = False
+    ) -> Outcome:
+        robot, plan = experiment.robot, motion.plan
         joints = log.joints if log else motion.joints
-        task = log.task if log else motion.plan.task.held_over(joints.time)
-        clik = Tracking.of(robot.geometry, task, joints.position)
+        task = log.task if log else plan.task.held_over(joints.time)
+        schedule = Schedule.as_run(plan, log) if log else Schedule.planned(plan)
+        clik = tracking = Tracking.of(robot.geometry, task, joints.position)
         dynamics = robot.known_dynamics(experiment.assumed_payload)
-        effort = needed_efforts(robot, dynamics, motion.joints, motion.events) if dynamics else None
+        effort = needed_efforts(robot, dynamics, joints, schedule.events) if dynamics else None
         # The plan's robot has the effort limits that are left after the reserve.
-        usage, tracking = Usage.of(motion.plan.timeline.path.robot, motion.joints, effort), clik
+        usage = Usage.of(motion.plan.timeline.path.robot, joints, effort)
         if log:
             effort = log.effort if log.effort_known else None
             tracking = Tracking.of(robot.geometry, task, log.position)
         notes = (*robot.remarks, *motion.notes)
-        return Outcome(
-            experiment, motion.plan, task, joints, effort, clik, tracking, log, notes, usage
-        )
-
-    @cached_property
-    def marked_plan(self) -> Plan | None:
-        """The plan, unless an override or a stop has made its times differ from the run's."""
-        time, poses = self.plan.task.arrays[:2]
-        planned = [np.interp(self.task.time, time, column) for column in poses.T[:3]]
-        return self.plan if np.allclose(self.task.position.T[:3], planned, 0, 1e-4) else None
+        curves = task, joints, effort, clik, tracking
+        return Outcome(experiment, plan, *curves, log, notes, schedule, usage, attached)
 
     def rms_effort(self, effort: Array) -> Array:
         """Return the root mean square over the cycle, in which each row holds until the next."""
-        time = self.joints.time
-        spans = np.diff(np.minimum(time, self.plan.cycle_time) if self.marked_plan else time)
+        spans = np.diff(np.minimum(self.joints.time, self.schedule.cycle_time or np.inf))
         return np.asarray(np.sqrt(spans @ effort[:-1] ** 2 / max(spans.sum(), 1e-9)))
 
     @property

@@ -26,7 +26,7 @@ def note_facts(notes: Sequence[str]) -> dict[str, str]:
 
 
 def _sections(outcome: Outcome) -> list[Section]:
-    plan, log = outcome.marked_plan, outcome.log
+    schedule, log = outcome.schedule, outcome.log
     sections = [
         Section(
             "Path",
@@ -39,7 +39,7 @@ def _sections(outcome: Outcome) -> list[Section]:
             "Position, velocity and acceleration",
             "The planner's setpoints. Each shaded band is a move, bands overlap in a blend, and "
             "dotted lines are events.",
-            curves.task_figure(plan, outcome.task),
+            curves.task_figure(schedule, outcome.task),
         ),
         Section(
             "Joint setpoints",
@@ -49,7 +49,7 @@ def _sections(outcome: Outcome) -> list[Section]:
         Section(
             "CLIK error",
             "The planner's setpoint, minus the pose that the joint setpoints give.",
-            curves.error_figure(plan, outcome.task.time, outcome.clik.error),
+            curves.error_figure(schedule, outcome.task.time, outcome.clik.error),
         ),
     ]
     if log is not None:
@@ -57,7 +57,7 @@ def _sections(outcome: Outcome) -> list[Section]:
             Section(
                 "Tracking error",
                 "The planner's setpoint, minus the tool's pose in the plant.",
-                curves.error_figure(plan, outcome.task.time, outcome.tracking.error),
+                curves.error_figure(schedule, outcome.task.time, outcome.tracking.error),
             )
         )
     source = "that the model needs for the setpoints" if log is None else "applied in each tick"
@@ -66,31 +66,33 @@ def _sections(outcome: Outcome) -> list[Section]:
         sections.append(Section("Efforts", text, curves.effort_figure(outcome, outcome.effort)))
     if outcome.usage.binding():
         text = (
-            "How much of each limit the plan uses, after any reserve, and which is the nearest. "
+            "How much of each limit the motion uses, after any reserve, and which is the nearest. "
             "Under the fastest timing that one binds: a better drive there would save time."
         )
-        sections.append(Section("Limits", text, curves.usage_figure(outcome.plan, outcome.usage)))
+        sections.append(Section("Limits", text, curves.usage_figure(schedule, outcome.usage)))
     if log is not None and (estimate := log.columns.get("estimate.payload")) is not None:
         text = "The mass that the controller finds at the tool as it moves."
         sections.append(Section("Load", text, curves.load_figure(outcome, estimate)))
-    if outcome.plan.events:
-        text = "What the program does on the way, at the plan's times."
-        sections.append(Section("Events", text, table=_event_table(outcome.plan.events)))
+    if schedule.events:
+        text = "What the program does on the way, and when."
+        sections.append(Section("Events", text, table=_event_table(schedule.events)))
     if log is not None and log.timing is not None:
         sections.append(timing_section(log.timing))
     return sections
 
 
 def _segment_table(outcome: Outcome) -> list[list[str]]:
-    segments = outcome.plan.segments
-    misses = [miss for _, miss in outcome.plan.via_misses]
+    schedule, segments = outcome.schedule, outcome.schedule.segments
     rows = [["Move", "Kind", "Starts (s)", "Ends (s)", "Misses its target by", "Nearest limit"]]
-    for segment, miss in zip(segments[:_MOST_TABLE_ROWS], [*misses, 0.0], strict=False):
+    for index, segment in enumerate(segments[:_MOST_TABLE_ROWS]):
         way = f"{segment.origin.name} to" if segment.moves else "at"
-        times = (f"{value:.3f}" for value in (segment.start, segment.end))
+        miss = schedule.via_misses[index][1] if index < len(schedule.via_misses) else 0.0
+        end, missed = f"{segment.end:.3f}", format_length(miss) if miss > 1e-6 else "0"
+        if index >= schedule.completed:
+            end, missed = "not completed", ""
         limit = outcome.usage.binding_between(segment.start, segment.end)
-        missed = format_length(miss) if miss > 1e-6 else "0"
-        rows.append([f"{way} {segment.target.name}", segment.kind, *times, missed, limit])
+        name = f"{way} {segment.target.name}"
+        rows.append([name, segment.kind, f"{segment.start:.3f}", end, missed, limit])
     return rows + _more(len(segments))
 
 

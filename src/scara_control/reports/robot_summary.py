@@ -107,13 +107,6 @@ def joint_table(robot: Robot) -> list[list[str]]:
     return rows
 
 
-def print_table(table: list[list[str]]) -> None:
-    widths = [max(map(len, column)) for column in zip(*table, strict=True)]
-    print()
-    for row in table:
-        print("  " + "  ".join(map(str.ljust, row, widths)).rstrip(), flush=True)
-
-
 def _joint(joint: Joint, role: str) -> dict[str, Any]:
     return {
         "name": joint.name,

@@ -25,12 +25,13 @@ def describe_stage(
     side = np.arctan2(plane[1] - geometry.base_y, plane[0] - geometry.base_x) + 0.3 * sign
     ex, ey, ez, _ = to_root(geometry, (float(np.cos(side)), float(np.sin(side)), 0.45 * sign, 0.0))
     ux, uy, uz, _ = to_root(geometry, (0.0, 0.0, sign, 0.0))
+    x, y, z = robot.tool_point
     return Stage(
         title=robot.name,
         urdf=_with_mesh_paths(robot.urdf, experiment.files.robot),
         joints=tuple(robot.joints[role].name for role in robot.chain_order),
         poses=spread_poses(joints.position[:, robot.chain_order]),
-        traces=(Trace(robot.tool_link),),
+        traces=(Trace(robot.tool_link, (x, y, z)),),
         eye=(ex, ey, ez),
         planned=(planned_path(task.time, task.position[:, :3]),),
         up=(ux, uy, uz),

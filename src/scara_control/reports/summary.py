@@ -1,19 +1,26 @@
-"""The headline figures: for summary.json, and in words for the terminal and the report."""
+"""The headline figures: for summary.json, and in words for the terminal and the report.
+
+Those of a run say what happened. What was only planned is under ``planned``.
+"""
 
 import math
 from typing import Any
 
 import numpy as np
 
+from experiment_io.result import SUMMARY_FORMAT
+from scara_control.execution.log import RunLog
 from scara_control.model.load import Event
 from scara_control.model.robot import Joint
+from scara_control.reports.in_force import describe_settings, summarise_settings
 from scara_control.reports.outcome import Outcome
 
-SUMMARY_FORMAT = 1
+# A limit that is used less than this does not set the time. Moves without a time take 80%.
+_BINDING = 0.75
 
 
 def summarise(outcome: Outcome) -> dict[str, Any]:
-    experiment, plan, log = outcome.experiment, outcome.plan, outcome.log
+    experiment, plan, schedule = outcome.experiment, outcome.plan, outcome.schedule
     robot = experiment.robot
     summary: dict[str, Any] = {
         "format": SUMMARY_FORMAT,
@@ -23,12 +30,13 @@ def summarise(outcome: Outcome) -> dict[str, Any]:
         "tool_link": robot.tool_link,
         "payload_kg": experiment.payload,
         "assumed_payload_kg": experiment.assumed_payload,
-        "motion_s": plan.motion_time,
-        "cycle_s": plan.cycle_time,
+        "settings": None if outcome.attached else summarise_settings(experiment),
+        "motion_s": schedule.motion_time,
+        "cycle_s": schedule.cycle_time,
         "timing": "fastest" if plan.fastest else "program",
         "duration_s": float(outcome.joints.time[-1]),
-        "via_points": [{"name": point.name, "miss_m": miss} for point, miss in plan.via_misses],
-        "events": [_event(event) for event in plan.events],
+        "via_points": [{"name": point.name, "miss_m": miss} for point, miss in schedule.via_misses],
+        "events": [_event(event) for event in schedule.events],
         "binding_limits": outcome.usage.binding(),
         "clik_error_m": outcome.clik.peak,
         "peak_error_m": outcome.tracking.peak,
@@ -42,15 +50,29 @@ def summarise(outcome: Outcome) -> dict[str, Any]:
             ("rms_effort", outcome.rms_effort(outcome.effort)),
         ):
             summary[key] = {robot.joints[j].name: float(values[j]) for j in robot.chain_order}
-    if log is not None:
-        if log.effort_known:
-            limits = [joint.effort_limit for joint in robot.joints if joint.name]
-            summary["saturated_ticks"] = int((np.abs(log.effort) >= limits).any(axis=1).sum())
-        summary["fault"] = log.fault
-        summary |= log.figures
-        if log.timing is not None:
-            summary |= log.timing.summary()
-    return summary
+    return summary | (_run_figures(outcome, outcome.log) if outcome.log else {})
+
+
+def _run_figures(outcome: Outcome, log: RunLog) -> dict[str, Any]:
+    plan = outcome.plan
+    figures: dict[str, Any] = {
+        "fault": log.fault,
+        "completed_moves": outcome.schedule.completed,
+        "planned": {
+            "moves": len(plan.segments),
+            "motion_s": plan.motion_time,
+            "cycle_s": plan.cycle_time,
+        },
+    }
+    if log.effort_known:
+        limits = [joint.effort_limit for joint in outcome.experiment.robot.joints if joint.name]
+        figures["saturated_ticks"] = int((np.abs(log.effort) >= limits).any(axis=1).sum())
+    if log.lag is not None:
+        figures["lag_s"] = log.lag
+    if log.path_error is not None:
+        figures["peak_path_error_m"] = float(log.path_error.max())
+        figures["rms_path_error_m"] = float(np.sqrt(np.mean(log.path_error**2)))
+    return figures | log.figures | (log.timing.summary() if log.timing else {})
 
 
 def _event(event: Event) -> dict[str, Any]:
@@ -60,55 +82,119 @@ def _event(event: Event) -> dict[str, Any]:
 
 
 def describe(outcome: Outcome, summary: dict[str, Any]) -> dict[str, str]:
-    """Return the summary as labelled lines."""
-    facts = {"Stopped early": summary["fault"]} if summary.get("fault") else {}
+    """Return the summary as labelled lines, of which the first is the verdict."""
+    log = outcome.log
+    facts = _verdict(outcome, summary)
     facts["Program"] = f"{summary['waypoints']} waypoints for the link '{summary['tool_link']}'"
+    facts["Payload"] = _payload(summary)
+    facts |= describe_settings(summary["settings"])
+    facts |= _times(summary)
+    facts["CLIK error"] = f"peak {format_length(summary['clik_error_m'])}"
+    facts |= _errors(summary) if log else {}
+    facts |= _efforts(outcome, summary)
+    if log is None:
+        return facts
+    return facts | (log.timing.facts() if log.timing else {}) | log.facts
+
+
+def _verdict(outcome: Outcome, summary: dict[str, Any]) -> dict[str, str]:
+    schedule = outcome.schedule
+    if summary.get("fault"):
+        unfinished = schedule.segments[schedule.completed :]
+        where = f", on the way to {unfinished[-1].target.name}" if unfinished else ""
+        done = f"{schedule.completed} of {summary['planned']['moves']} moves done"
+        when = f"{summary['duration_s']:.3f} s"
+        return {"Stopped early": summary["fault"], "Ended": f"at {when}{where}, with {done}"}
+    verdict = "done in" if outcome.log else "only planned, and nothing moved; it would take"
+    cause = _what_sets_the_time(summary, outcome.plan.program.has_times)
+    return {"Result": f"{verdict} {summary['cycle_s']:.6g} s, a time that is set by {cause}"}
+
+
+def _what_sets_the_time(summary: dict[str, Any], has_times: bool) -> str:
+    if _was_slowed(summary):
+        override = (summary["settings"] or {}).get("changed", {}).get("supervisor.speed_override")
+        return f"the speed override of {override:.0%}" if override else "waiting, or an override"
+    limits = [limit for limit in summary["binding_limits"] if limit["peak_use"] >= _BINDING]
+    share = sum(limit["share_of_time"] for limit in limits)
+    if limits and (summary["timing"] == "fastest" or (share > 0.5 and not has_times)):
+        return f"the {_name(limits[0])} limit"
+    return "the program's speeds and times"
+
+
+def _name(limit: dict[str, Any]) -> str:
+    return f"{'assumed ' * bool(limit.get('assumed'))}{limit['joint']} {limit['limit']}"
+
+
+def _was_slowed(summary: dict[str, Any]) -> bool:
+    planned = summary.get("planned", summary)["cycle_s"]
+    return bool(summary["cycle_s"] > 1.005 * planned + 0.002)
+
+
+def _payload(summary: dict[str, Any]) -> str:
     payload, assumed = summary["payload_kg"], summary["assumed_payload_kg"]
-    facts["Payload"] = f"{payload:g} kg"
-    if assumed != payload:
-        facts["Payload"] += f", taken for {assumed:g} kg"
+    text = f"{payload:g} kg" + (f", taken for {assumed:g} kg" if assumed != payload else "")
     if masses := [event["payload_kg"] for event in summary["events"] if "payload_kg" in event]:
         span = " to ".join(f"{mass:g}" for mass in sorted({min(masses), max(masses)}))
-        facts["Payload"] += f" at first, then {span} kg as the program says"
-    motion, duration = summary["motion_s"], summary["duration_s"]
-    facts["Motion"] = f"ends at {motion:.6g} s"
-    if duration > motion + 1e-3:
-        facts["Motion"] += f", holds until {duration:.6g} s"
-    facts["Cycle time"] = f"{summary['cycle_s']:.6g} s"
+        text += f" at first, then {span} kg as the program says"
+    return text
+
+
+def _times(summary: dict[str, Any]) -> dict[str, str]:
+    facts, motion, duration = {}, summary["motion_s"], summary["duration_s"]
+    if motion is not None:
+        holds = f", holds until {duration:.6g} s" if duration > motion + 1e-3 else ""
+        planned = (
+            f" (planned: {summary['planned']['cycle_s']:.6g} s)" if _was_slowed(summary) else ""
+        )
+        facts["Motion"] = f"ends at {motion:.6g} s{holds}"
+        facts["Cycle time"] = f"{summary['cycle_s']:.6g} s{planned}"
     if binding := summary["binding_limits"][:3]:
-        facts["Nearest limit"] = ", ".join(
-            f"{limit['joint']} {limit['limit']} for {limit['share_of_time']:.0%}"
-            for limit in binding
-        )
-        facts["Nearest limit"] += " of the motion"
-    misses = [point for point in summary["via_points"] if point["miss_m"] > 1e-6]
-    if misses:
+        shares = (f"{_name(limit)} for {limit['share_of_time']:.0%}" for limit in binding)
+        facts["Nearest limit"] = f"{', '.join(shares)} of the motion"
+    if misses := [point for point in summary["via_points"] if point["miss_m"] > 1e-6]:
         listed = [f"{point['name']} by {format_length(point['miss_m'])}" for point in misses[:3]]
-        facts["Corners cut"] = ", ".join(listed) + f" and {len(misses) - 3} more" * (
-            len(misses) > 3
-        )
-    facts["CLIK error"] = f"peak {format_length(summary['clik_error_m'])}"
-    if outcome.log is not None:
-        peak, rms = format_length(summary["peak_error_m"]), format_length(summary["rms_error_m"])
-        facts["Tracking error"] = f"peak {peak}, RMS {rms}"
-    joints = {joint.name: joint for joint in outcome.experiment.robot.joints}
+        more = f" and {len(misses) - 3} more" if len(misses) > 3 else ""
+        facts["Corners cut"] = ", ".join(listed) + more
+    return facts
+
+
+def _errors(summary: dict[str, Any]) -> dict[str, str]:
+    """An arm that follows its path late is no worse for it, so a servo's lag is told apart."""
+
+    def sizes(key: str) -> str:
+        peak, rms = (format_length(summary[f"{kind}_{key}"]) for kind in ("peak", "rms"))
+        return f"peak {peak}, RMS {rms}"
+
+    if "peak_path_error_m" not in summary:
+        return {"Tracking error": sizes("error_m")}
+    facts = {"Distance from the path": sizes("path_error_m")}
+    if "lag_s" in summary:
+        facts["Lag"] = f"the arm is {summary['lag_s'] * 1e3:.3g} ms behind its command"
+    return facts
+
+
+def _efforts(outcome: Outcome, summary: dict[str, Any]) -> dict[str, str]:
     if outcome.effort is None:
-        cause = "the driver reports none" if outcome.log else "the plan rests on kinematics alone"
-        facts["Efforts"] = f"not known; {cause}"
-    for label, key in (("Peak effort", "peak_effort"), ("RMS effort", "rms_effort")):
-        if key in summary:
-            facts[label] = ", ".join(
-                _describe_effort(joints[n], e) for n, e in summary[key].items()
-            )
+        cause = "the servo reports none" if outcome.log else "the plan rests on kinematics alone"
+        return {"Efforts": f"not known; {cause}"}
+    joints = {joint.name: joint for joint in outcome.experiment.robot.joints}
+    peak = [
+        _effort(joints[name], effort, joints[name].effort_limit, "")
+        for name, effort in summary["peak_effort"].items()
+    ]
+    # Heat goes with the rating. As a share of the peak limit, too high an RMS would look safe.
+    rms = [
+        _effort(joints[name], effort, joints[name].rated_effort, " of its rating")
+        for name, effort in summary["rms_effort"].items()
+    ]
+    facts = {"Peak effort": ", ".join(peak), "RMS effort": ", ".join(rms)}
     if summary.get("saturated_ticks"):
         facts["Saturation"] = f"an effort was at its limit in {summary['saturated_ticks']} ticks"
-    if outcome.log is not None and outcome.log.timing is not None:
-        facts |= outcome.log.timing.facts()
-    return facts | (outcome.log.facts if outcome.log else {})
+    return facts
 
 
-def _describe_effort(joint: Joint, effort: float) -> str:
-    share = f" ({effort / joint.effort_limit:.0%})" if math.isfinite(joint.effort_limit) else ""
+def _effort(joint: Joint, effort: float, limit: float, of_what: str) -> str:
+    share = f" ({effort / limit:.0%}{of_what})" if math.isfinite(limit) else ""
     return f"{joint.name} {float(f'{effort:.3g}'):g} {joint.effort_unit}{share}"
 
 

@@ -1,7 +1,7 @@
 """The HTML report of a sweep."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -10,9 +10,10 @@ from matplotlib.figure import Figure
 from experiment_io.report import BLUE, RED, Section, render_report, report_style
 from scara_control.model.kinematics import Array
 from scara_control.reports.summary import format_length
+from scara_control.reports.sweep_summary import share_of
 from scara_control.simulation.sweep.runner import Runner
-from scara_control.simulation.sweep.summary import share_of
 from scara_control.simulation.sweep.tally import SAMPLE_SIZE, Tally
+from scara_control.simulation.sweep.variation import Quantity
 
 _MOST_DOTS, _BINS, _WIDTH = 3000, 40, 9.5
 # Errors that span this ratio get a logarithmic axis.
@@ -93,21 +94,32 @@ def _histogram(axes: Axes, values: Array, logarithmic: bool = False) -> None:
 
 
 def _clouds(runner: Runner, tally: Tally) -> Figure:
-    varied = runner.variation.varied
-    rows = math.ceil(len(varied) / 3)
+    rows = math.ceil(len(runner.variation.varied) / 3)
     figure = Figure(figsize=(_WIDTH, 3.2 * rows))
     figure.subplots_adjust(0.075, 0.15 / rows, 0.98, 0.97, wspace=0.22, hspace=0.22)
-    errors = 1e3 * tally.sample("peak_error_m")[:_MOST_DOTS]
-    faulted = tally.sample("faulted")[:_MOST_DOTS] > 0
+    draw_clouds(figure, list(runner.variation.varied), tally.sample, tally.worst)
+    return figure
+
+
+def draw_clouds(
+    figure: Figure,
+    varied: Sequence[Quantity],
+    column: Callable[[str], Array],
+    worst: Mapping[str, float],
+) -> None:
+    """Draw each run's peak error against each of the ``varied`` quantities."""
+    rows = math.ceil(len(varied) / 3)
+    errors = 1e3 * column("peak_error_m")[:_MOST_DOTS]
+    faulted = column("faulted")[:_MOST_DOTS] > 0
     size = 2.5 if len(errors) > 300 else 5
     for index, quantity in enumerate(varied, start=1):
         columns = math.ceil(len(varied) / rows)
         axes = figure.add_subplot(rows, columns, index)
-        values = tally.sample(quantity.column)[:_MOST_DOTS]
+        values = column(quantity.column)[:_MOST_DOTS]
         for chosen, color in ((~faulted, BLUE), (faulted, RED)):
             axes.plot(values[chosen], errors[chosen], "o", color=color, markersize=size, mew=0)
-        worst = tally.worst[quantity.column], 1e3 * tally.worst["peak_error_m"]
-        axes.plot(*worst, "o", color="black", fillstyle="none", markersize=9)
+        ring = worst[quantity.column], 1e3 * worst["peak_error_m"]
+        axes.plot(*ring, "o", color="black", fillstyle="none", markersize=9)
         axes.set_xlabel(quantity.label + (f" ({quantity.unit})" if quantity.unit else ""))
         axes.set_ylabel("" if (index - 1) % columns else "peak error (mm)")
         axes.margins(x=0.04)
@@ -115,7 +127,6 @@ def _clouds(runner: Runner, tally: Tally) -> Figure:
         if _is_wide(errors):
             axes.set_yscale("log")
             _plain_numbers(axes, "y")
-    return figure
 
 
 def _is_wide(errors: Array) -> bool:

@@ -1,8 +1,8 @@
 """The picture of a robot's workspace, and the report of ``scara robot``."""
 
+import io
 import math
 from collections.abc import Mapping
-from pathlib import Path
 
 import numpy as np
 from matplotlib.figure import Figure
@@ -20,14 +20,18 @@ _CELLS = 500
 _REGIONS = {"either elbow side": GREEN, "bent anticlockwise": BLUE, "bent clockwise": ORANGE}
 
 
-def write_robot_report(robot: Robot, facts: Mapping[str, str], page: Path, picture: Path) -> None:
-    text = "Where the wrist axis can go on each side of the elbow. A motion keeps to one side."
+def robot_report(robot: Robot, facts: Mapping[str, str]) -> str:
+    text = "Where the wrist axis can go on each side of the elbow."
     with report_style():
-        figure = _workspace_figure(robot)
-        figure.savefig(picture, dpi=110)
-        sections = [Section("Workspace", text, figure, joint_table(robot))]
-        html = render_report(robot.name, {**facts, **note_facts(robot.remarks)}, sections)
-    page.write_text(html, encoding="utf-8")
+        sections = [Section("Workspace", text, _workspace_figure(robot), joint_table(robot))]
+        return render_report(robot.name, {**facts, **note_facts(robot.remarks)}, sections)
+
+
+def workspace_picture(robot: Robot) -> bytes:
+    picture = io.BytesIO()
+    with report_style():
+        _workspace_figure(robot).savefig(picture, format="png", dpi=110)
+    return picture.getvalue()
 
 
 def reachable(robot: Robot, x: Array, y: Array, side: float) -> NDArray[np.bool_]:
@@ -46,8 +50,11 @@ def reachable(robot: Robot, x: Array, y: Array, side: float) -> NDArray[np.bool_
 
 
 def _workspace_figure(robot: Robot) -> Figure:
+    return draw_workspace(Figure(figsize=(9.5, 5.4), layout="constrained"), robot)
+
+
+def draw_workspace(figure: Figure, robot: Robot) -> Figure:
     g, slide = robot.geometry, robot.joints[SLIDE]
-    figure = Figure(figsize=(9.5, 5.4), layout="constrained")
     above, beside = figure.subplots(1, 2, gridspec_kw={"width_ratios": (3, 2)})
     first, second, vertical = (f"{'xyz'[axis]} (m)" for axis in plane_order(g))
     reach = g.upper_arm_length + g.forearm_length

@@ -67,7 +67,7 @@ class Settings:
         return dataclasses.replace(self, clik=clik, driver=dataclasses.replace(driver, **topics))
 
 
-_SECTIONS: dict[str, str | tuple[str, ...]] = {
+SECTIONS: dict[str, str | tuple[str, ...]] = {
     "/**": "loop",
     "/**/planner": ("planner", "goals"),
     "/**/clik": "clik",
@@ -80,7 +80,7 @@ def load_settings(files: str | Sequence[str] | None = None) -> Settings:
     """Read config/scara.yaml, then lay ``files`` over it. All are ROS parameter files."""
     names = [files] if isinstance(files, str) else files or []
     return read_parameter_files(
-        Settings(), _SECTIONS, shipped("config/scara.yaml"), *map(_find, names)
+        Settings(), SECTIONS, shipped("config/scara.yaml"), *map(_find, names)
     )
 
 

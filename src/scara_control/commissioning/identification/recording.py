@@ -6,6 +6,7 @@ import numpy as np
 
 from experiment_io.bags_reading import is_bag, read_joint_states
 from experiment_io.errors import InputError
+from experiment_io.tables import Columns
 from experiment_io.text import user_path
 from scara_control.commissioning.identification.log_table import read_log_table
 from scara_control.model.kinematics import Array
@@ -35,10 +36,15 @@ class Recording:
         return float(np.median(np.diff(self.time)))
 
 
-def read_recording(name: str, robot: Robot, topic: str | None = None) -> Recording:
-    """``name`` is a CSV file, a bag, or the folder of a run that holds log.csv."""
-    path, names = user_path(name), robot.role_names
-    if is_bag(path):
+def read_recording(log: str | Columns, robot: Robot, topic: str | None = None) -> Recording:
+    """``log`` is a CSV file, a bag, a folder that holds log.csv, or that table's columns."""
+    path, names = user_path(log if isinstance(log, str) else "the run"), robot.role_names
+    if not isinstance(log, str):
+        (position, measured), (effort, commanded) = (
+            _per_joint(log, names, prefixes) for prefixes in (("q_meas", "q"), ("tau_cmd", "tau"))
+        )
+        time, origin = log["t"], f"t, {measured}, {commanded}"
+    elif is_bag(path):
         states = read_joint_states(path, names, topic)
         time, position, effort, origin = states.time, states.position, states.effort, states.topic
     else:
@@ -56,6 +62,15 @@ def read_recording(name: str, robot: Robot, topic: str | None = None) -> Recordi
     _check(recording, robot)
     position[:, endless] = np.unwrap(position[:, endless], axis=0)
     return recording
+
+
+def _per_joint(columns: Columns, joints: list[str], prefixes: tuple[str, str]) -> tuple[Array, str]:
+    """Return the joints' columns under the first of the prefixes that has them, and that prefix."""
+    for prefix in prefixes:
+        found = [columns.get(f"{prefix}.{joint}", np.nan) for joint in joints]
+        if all(np.isfinite(values).all() for values in found):
+            return np.column_stack(found), prefix
+    raise InputError("the run", f"has no {prefixes[-1]} of the joints {', '.join(joints)}")
 
 
 def _check(recording: Recording, robot: Robot) -> None:

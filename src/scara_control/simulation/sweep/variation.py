@@ -7,8 +7,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
+import numpy as np
+from numpy.typing import ArrayLike
+
 from experiment_io.errors import InputError
-from experiment_io.settings import build_settings
+from experiment_io.settings import build_settings, check_number
 from scara_control.execution.experiment import Experiment
 from scara_control.execution.motion import Motion
 from scara_control.settings.plant import PlantSettings
@@ -31,10 +34,6 @@ class Quantity(NamedTuple):
     @property
     def option(self) -> str:
         return f"--{self.name.replace('_', '-')}-range"
-
-    @property
-    def parameter(self) -> str:
-        return f"{self.name}_range"
 
 
 QUANTITIES = (
@@ -98,17 +97,19 @@ class Variation:
         return Case(run, key, *values)
 
 
-def check_range(quantity: Quantity, ends: Range) -> None:
-    """Accept what `scara sim` accepts, so that every run can be replayed."""
+def read_range(quantity: Quantity, given: ArrayLike) -> Range:
+    """Take two ends or one number. Accept what `scara sim` does, so that any run replays."""
+    ends = np.ravel(given).tolist()
     for value in ends:
-        if quantity.name not in ("kp", "kd"):
+        if quantity.name in ("kp", "kd"):
+            check_number(value, quantity.option, 0, _LARGEST_GAIN_FACTOR)
+        else:
             owner = LoadSettings if quantity.name == "payload" else PlantSettings
             build_settings(owner, {quantity.name: value}, quantity.option)
-        elif not 0 <= value <= _LARGEST_GAIN_FACTOR:
-            cause = (
-                f"is a factor on the gains, from 0 to {_LARGEST_GAIN_FACTOR:g}, but is {value:g}"
-            )
-            raise InputError(quantity.option, cause)
+    if len(ends) not in (1, 2) or ends[0] > ends[-1]:
+        cause = f"must be one number, or the lower end and then the upper, but is {ends}"
+        raise InputError(quantity.option, cause)
+    return float(ends[0]), float(ends[-1])
 
 
 def sets_loads(motion: Motion) -> bool:

@@ -3,12 +3,17 @@
 The standard pools hang when a worker or the parent is killed, or cannot drop a running task.
 """
 
+import collections
 import contextlib
+import gc
+import itertools
 import multiprocessing
 import os
 import signal
 import sys
 from collections.abc import Callable, Iterable, Iterator
+from concurrent import futures
+from concurrent.futures import Executor
 from multiprocessing.connection import wait
 from typing import Any, Generic, TypeVar
 
@@ -21,6 +26,7 @@ Result = TypeVar("Result")
 START_METHOD = "fork" if sys.platform == "linux" else "spawn"
 # For each worker: the tasks that wait at it, and those that may be done ahead of a slow one.
 _QUEUED, _AHEAD = 4, 32
+_SUBMITTED = 256
 _POLL_SECONDS = 0.1
 
 
@@ -31,7 +37,7 @@ def usable_cores() -> int:
 
 
 class Workers(Generic[Task, Result]):
-    """Processes that live inside a ``with`` block. Enter it while no other thread runs."""
+    """Processes that live inside a ``with`` block."""
 
     def __init__(self, function: Callable[[Task], Result], count: int) -> None:
         self._function, self._count = function, count
@@ -98,11 +104,32 @@ class Workers(Generic[Task, Result]):
                 delivered += 1
 
 
+def map_on(
+    executor: Executor,
+    function: Callable[[Task], Result],
+    tasks: Iterable[Task],
+    stopped: Callable[[], bool],
+) -> Iterator[Result]:
+    """Do as `Workers.map` does, on the user's executor. Its own ``map`` would take all tasks."""
+    submitted = (executor.submit(function, task) for task in tasks)
+    waiting = collections.deque(itertools.islice(submitted, _SUBMITTED))
+    try:
+        while waiting and not stopped():
+            if not futures.wait([waiting[0]], _POLL_SECONDS).not_done:
+                yield waiting.popleft().result()
+                waiting.extend(itertools.islice(submitted, 1))
+    finally:
+        for future in waiting:
+            future.cancel()
+
+
 class _Failure(str):
     """The message of an error that a task raised on purpose."""
 
 
 def _serve(function: Callable[[Any], Any], pipe: Any, inherited: list[Any]) -> None:
+    # The garbage collector would otherwise visit, and so copy, all that was inherited.
+    gc.freeze()
     # Signals to the whole group are for the parent, which saves the results and ends the workers.
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, signal.SIG_IGN)

@@ -2,25 +2,27 @@
 
 from typing import Any
 
+from experiment_io.result import SUMMARY_FORMAT
+from scara_control.reports.in_force import describe_settings, summarise_settings
 from scara_control.reports.summary import format_length
 from scara_control.simulation.sweep.runner import Runner
 from scara_control.simulation.sweep.tally import Tally
 from scara_control.simulation.sweep.variation import QUANTITIES
 
-SUMMARY_FORMAT = 1
 _WHOLE = ("run", "seed", "saturated_ticks", "ticks", "faulted")
 
 
-def summarise(runner: Runner, tally: Tally, replay: str) -> dict[str, Any]:
+def summarise(runner: Runner, tally: Tally, replay: str | None) -> dict[str, Any]:
     experiment, plan, variation = runner.experiment, runner.motion.plan, runner.variation
     worst = {name: int(value) if name in _WHOLE else value for name, value in tally.worst.items()}
     return {
         "format": SUMMARY_FORMAT,
         "program": plan.program.name,
         "robot": experiment.robot.name,
-        "controller": experiment.settings.controller.law,
+        "controller": runner.loop.law.name,
         "assumed_payload_kg": experiment.assumed_payload,
-        "motion_s": plan.motion_time,
+        "settings": summarise_settings(experiment),
+        "motion_s": plan.motion_time / experiment.settings.supervisor.speed_override,
         "seed": variation.seed,
         "ranges": {q.column: ends for q, ends in zip(QUANTITIES, variation.ranges, strict=True)},
         "runs": tally.runs,
@@ -50,6 +52,7 @@ def describe(runner: Runner, summary: dict[str, Any]) -> dict[str, str]:
     facts["Controller"] = f"{summary['controller']}, told {summary['assumed_payload_kg']:g} kg"
     if any(event.assumed for event in runner.motion.events):
         facts["Controller"] += " and then the program's loads"
+    facts |= describe_settings(summary["settings"])
     for label, name in (("Peak error", "peak_error_m"), ("RMS error", "rms_error_m")):
         median, most, largest = (format_length(spread[name][k]) for k in ("median", "p95", "max"))
         facts[label] = f"median {median}, 95% within {most}, largest {largest}"
@@ -64,7 +67,7 @@ def describe(runner: Runner, summary: dict[str, Any]) -> dict[str, str]:
     facts["Worst run"] = f"number {worst['run']}: {', '.join([error, *values])}"
     if worst["fault"]:
         facts["Its fault"] = worst["fault"]
-    return facts | {"Replay it": worst["command"]}
+    return facts | {"Replay it": worst["command"] or "call replay() on the result"}
 
 
 def share_of(count: int, runs: int) -> str:

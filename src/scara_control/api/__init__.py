@@ -1,0 +1,1 @@
+"""What the public names of `scara_control` do. The commands only call these functions."""

@@ -1,0 +1,149 @@
+"""Take one program through one motion: as a plan, in a simulation, or through the ROS nodes."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+from experiment_io.errors import InputError
+from experiment_io.progress import Progress, log_fault, log_notes, no_progress
+from scara_control.api.inputs import as_program, load_experiment, settings_sources
+from scara_control.api.keywords import (
+    File,
+    PlanOptions,
+    RunOptions,
+    SimulateOptions,
+    takes_keywords,
+)
+from scara_control.api.results import PlanResult, RunResult
+from scara_control.description.loading import load_robot
+from scara_control.execution.experiment import Experiment
+from scara_control.execution.motion import Motion, prepare_motion
+from scara_control.programs.program import Program
+from scara_control.reports.stage import describe_stage
+from scara_control.settings.driver import PLANT
+from scara_control.simulation import offline
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+    from motion_view.viewer import Viewer
+
+
+@takes_keywords(PlanOptions)
+def plan(
+    program: File | Program, *, progress: Progress = no_progress, **options: Unpack[PlanOptions]
+) -> PlanResult:
+    """Plan a motion and check it against the robot's limits. Nothing moves.
+
+    ``program`` is a file, the name of a shipped program such as ``"course"``, or a `Program`.
+    The keywords are the options of ``scara plan``. An impossible motion raises `RefusedError`.
+    """
+    experiment = load_experiment(options)
+    motion = prepare_motion(experiment, as_program(program), progress, closed_loop=False)
+    log_notes(motion.notes)
+    return PlanResult.of(experiment, motion, options)
+
+
+@takes_keywords(SimulateOptions)
+def simulate(
+    program: File | Program | PlanResult,
+    *,
+    progress: Progress = no_progress,
+    **options: Unpack[SimulateOptions],
+) -> RunResult:
+    """Simulate the closed loop, without ROS.
+
+    The keywords are the options of ``scara sim``. The result of `plan` is run just as it was
+    planned, with the keywords of that call unless they are given again. A run that faults is
+    returned like any other, with its ``fault``.
+    """
+    experiment, motion = prepare(program, options, progress)
+    log = offline.simulate(experiment, motion, progress)
+    log_fault(log.fault)
+    return RunResult.of(experiment, motion, log)
+
+
+@takes_keywords(RunOptions)
+def run(
+    program: File | Program,
+    *,
+    viewer: Viewer | None = None,
+    progress: Progress = no_progress,
+    **options: Unpack[RunOptions],
+) -> RunResult | PlanResult:
+    """Run the closed loop through the ROS 2 nodes, on the simulated plant or on a ``driver``.
+
+    The keywords are the options of ``scara run``. A fault or Ctrl-C stops the arm, and the run so
+    far is returned with its ``fault``. A ``dry_run`` sends nothing, and returns the plan.
+    """
+    from plant_ros.deployment import Deployment
+    from scara_control.ros.job import Job, describe_dry_run, prepare_job
+    from scara_control.ros.run import run_on_nodes
+
+    experiment, loaded = load_experiment(options), as_program(program)
+    _check_nodes_can_load(experiment, options)
+    lockstep, attach, dry_run = (bool(options.get(k)) for k in ("lockstep", "attach", "dry_run"))
+    driven = experiment.settings.driver.driver != PLANT
+    if (driven and lockstep) or (dry_run and not driven):
+        cause = "a driver keeps its own time" if driven else "needs a --driver"
+        raise InputError("--lockstep" if driven else "--dry-run", cause)
+    deployment = Deployment.from_options(
+        "scara", options.get("namespace"), lockstep, attach, driven
+    )
+    if driven or attach:
+        job = prepare_job(experiment, loaded, deployment, dry_run, progress)
+    else:
+        job = Job(prepare_motion(experiment, loaded, progress))
+    motion = job.motion
+    log_notes(motion.notes)
+    if dry_run:
+        return PlanResult.of(experiment, motion, options, describe_dry_run(experiment, job))
+    if viewer:
+        stage = describe_stage(experiment, motion.plan.task, motion.joints)
+        deployment = viewer.follow(stage, deployment, progress)
+    log = run_on_nodes(experiment, motion, deployment, progress)
+    log_fault(log.fault)
+    return RunResult.of(experiment, motion, log, attach)
+
+
+def prepare(
+    program: File | Program | PlanResult, options: Mapping[str, Any], progress: Progress
+) -> tuple[Experiment, Motion]:
+    """Return what to simulate: a new plan, or the given one under the keywords of both calls."""
+    if not isinstance(program, PlanResult):
+        experiment = load_experiment(options)
+        motion = prepare_motion(experiment, as_program(program), progress)
+        log_notes(motion.notes)
+        return experiment, motion
+    if program.origin is None:
+        raise InputError("program", "a plan that was loaded from a folder cannot be run again")
+    planned, motion, earlier = program.origin
+    merged = {**earlier, **{name: value for name, value in options.items() if value is not None}}
+    merged["settings"] = [
+        s for o in (earlier, options) for s in settings_sources(o.get("settings"))
+    ]
+    experiment = load_experiment(merged)
+    if _planning_inputs(experiment) != _planning_inputs(planned):
+        cause = "was planned for another robot, rate or timing; give the program, to plan it again"
+        raise InputError("program", cause)
+    return experiment, motion
+
+
+def _planning_inputs(experiment: Experiment) -> tuple[object, ...]:
+    settings = experiment.settings
+    return experiment.robot, settings.loop.rate, settings.planner
+
+
+def _check_nodes_can_load(experiment: Experiment, options: Mapping[str, Any]) -> None:
+    """The nodes are processes of their own, and read the law and the robots from files."""
+    if experiment.settings.controller.law_object is not None:
+        cause = "the controller node cannot be given an object; save the law and give its .py file"
+        raise InputError("controller", cause)
+    for name, robot, files in (
+        ("robot", experiment.robot, experiment.files),
+        ("plant_robot", experiment.other_robot, experiment.plant_files),
+    ):
+        is_object = robot is options.get(name)
+        if robot and is_object and load_robot(files).carrying(robot.masses.payload) != robot:
+            raise InputError(name, "differs from its file, which is what the nodes would read")

@@ -1,0 +1,132 @@
+"""The results of `plan`, `simulate` and `run`."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from experiment_io.result import Contents, Panels, Result
+from scara_control.api.inputs import input_files
+from scara_control.execution.experiment import Experiment
+from scara_control.execution.log import RunLog
+from scara_control.execution.motion import Motion
+from scara_control.model.kinematics import Array
+from scara_control.reports.files import motion_contents
+from scara_control.reports.outcome import Outcome
+
+_POSE = ("x", "y", "z", "yaw")
+
+
+class _MotionResult(Result):
+    SUMMARY_KEY = "cycle_s"
+
+    @property
+    def joint_names(self) -> list[str]:
+        """The joints from base to tool, which is the order of the arrays' columns."""
+        return [name[2:] for name in self.columns if name.startswith("q.")]
+
+    @cached_property
+    def q(self) -> Array:
+        """The joints' positions, in rad or m, with a row for each time."""
+        return self._joints("q")
+
+    @cached_property
+    def v(self) -> Array:
+        """The joints' velocities."""
+        return self._joints("v")
+
+    @cached_property
+    def tau(self) -> Array | None:
+        """The joints' efforts, in N m or N. None without masses, or if a driver reports none."""
+        return self._joints("tau") if "peak_effort" in self.summary else None
+
+    @cached_property
+    def tool(self) -> Array:
+        """The tool's x, y, z and yaw in the robot's root frame."""
+        return self._stack(_POSE)
+
+    def _joints(self, prefix: str) -> Array:
+        return self._stack(f"{prefix}.{name}" for name in self.joint_names)
+
+    def _panels(self) -> Panels:
+        panels = {"tool (m)": {axis: self.columns[axis] for axis in "xyz"}}
+        for label, values in (
+            ("position (rad, m)", self.q),
+            ("velocity (rad/s, m/s)", self.v),
+            ("effort (N m, N)", self.tau),
+        ):
+            if values is not None:
+                panels[label] = dict(zip(self.joint_names, values.T, strict=True))
+        return panels
+
+
+class PlanResult(_MotionResult):
+    """A checked plan: the setpoints at every tick, and the efforts that the model needs."""
+
+    TABLE_NAME = "plan.csv"
+
+    # What `simulate` needs to run it. A plan that was loaded from a folder has none.
+    origin: tuple[Experiment, Motion, Mapping[str, Any]] | None = None
+
+    @staticmethod
+    def of(
+        experiment: Experiment,
+        motion: Motion,
+        options: Mapping[str, Any],
+        more_facts: Mapping[str, str] | None = None,
+    ) -> PlanResult:
+        def contents() -> Contents:
+            made = motion_contents(Outcome.of(experiment, motion), more_facts or {})
+            return replace(made, inputs=inputs)
+
+        inputs, result = input_files(experiment, motion.plan.program), PlanResult(contents)
+        result.origin = experiment, motion, options
+        return result
+
+    @cached_property
+    def a(self) -> Array:
+        """The joints' accelerations."""
+        return self._joints("a")
+
+
+class RunResult(_MotionResult):
+    """What happened in a closed loop. Each row's ``tau`` was applied until the next row."""
+
+    @staticmethod
+    def of(
+        experiment: Experiment, motion: Motion, log: RunLog, attached: bool = False
+    ) -> RunResult:
+        def contents() -> Contents:
+            made = motion_contents(Outcome.of(experiment, motion, log, attached), {})
+            return replace(made, inputs=inputs)
+
+        inputs = input_files(experiment, motion.plan.program)
+        return RunResult(contents)
+
+    @cached_property
+    def a(self) -> Array:
+        """The joints' mean accelerations until the next row. The last row is a repeat."""
+        steps = np.diff(self.v, axis=0) / np.diff(self.t)[:, None]
+        return np.concatenate((steps, steps[-1:]))
+
+    @cached_property
+    def q_d(self) -> Array:
+        """The joints' setpoints."""
+        return self._joints("q_d")
+
+    @cached_property
+    def tool_d(self) -> Array:
+        """The tool's setpoints."""
+        return self._stack(f"{axis}_d" for axis in _POSE)
+
+    @cached_property
+    def error(self) -> Array:
+        """The tool's distance from its setpoint, in m."""
+        return np.asarray(np.linalg.norm((self.tool_d - self.tool)[:, :3], axis=1))
+
+    def _panels(self) -> Panels:
+        return {"error (mm)": {"error (mm)": 1e3 * self.error}, **super()._panels()}

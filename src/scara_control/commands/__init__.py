@@ -1,1 +1,0 @@
-"""What each command of `scara_control.cli` does."""

@@ -1,0 +1,40 @@
+"""The settings that were in force, as far as they are not the shipped ones."""
+
+from collections.abc import Collection
+from dataclasses import fields
+from typing import Any
+
+from scara_control.execution.experiment import Experiment
+from scara_control.settings import load_settings
+
+
+def summarise_settings(experiment: Experiment, without: Collection[str] = ()) -> dict[str, Any]:
+    """Return the settings files, and each changed value as ``section.name``, from any source."""
+    shipped, changed = load_settings(), {}
+    for section, group in vars(experiment.settings).items():
+        for name in (field.name for field in fields(group) if field.metadata):
+            value = getattr(group, name)
+            if value != getattr(getattr(shipped, section), name) and name not in without:
+                changed[f"{section}.{name}"] = list(value) if isinstance(value, tuple) else value
+    files = {"robot": experiment.files, "plant_robot": experiment.plant_files}
+    return {
+        "files": list(experiment.settings_files),
+        "changed": changed,
+        **{name: source.robot for name, source in files.items() if source and source.robot},
+    }
+
+
+def describe_settings(summary: dict[str, Any] | None) -> dict[str, str]:
+    """``summary`` is None for nodes that were already running, with settings of their own."""
+    if summary is None:
+        return {"Settings": "those of the running nodes"}
+    changes = ", ".join(f"{name} {_short(value)}" for name, value in summary["changed"].items())
+    text = ": ".join(filter(None, (", ".join(summary["files"]), changes))) or "the defaults"
+    plant = {"Simulated arm": summary["plant_robot"]} if "plant_robot" in summary else {}
+    return {"Settings": text, **plant}
+
+
+def _short(value: object) -> str:
+    if isinstance(value, list):
+        return f"[{' '.join(map(_short, value))}]"
+    return f"{value:g}" if isinstance(value, float) else str(value)
