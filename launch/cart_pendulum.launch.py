@@ -2,8 +2,7 @@
 
 import sys
 
-from launch import Action, LaunchContext, LaunchDescription
-from launch.actions import DeclareLaunchArgument, OpaqueFunction
+from launch import Action, LaunchDescription
 
 from cart_pendulum_sim.model.urdf import ROOT_FRAME, make_urdf
 from cart_pendulum_sim.options import OPTIONS, flag
@@ -15,31 +14,18 @@ from plant_ros import launching
 
 
 def generate_launch_description() -> LaunchDescription:
-    return LaunchDescription(
-        [
-            DeclareLaunchArgument(
-                "task", default_value=SWING_UP, description="What to do.", choices=list(TASKS)
-            ),
-            DeclareLaunchArgument(
-                "controller",
-                default_value="true",
-                description="If false, the plant waits at the task's start for your controller.",
-                choices=["true", "false", "True", "False"],
-            ),
-            # These are the options of `cart-pendulum run`. Empty means the default.
-            *(
-                DeclareLaunchArgument(name, default_value="", description=option.help)
-                for name, option in OPTIONS.items()
-            ),
-            *launching.shared_arguments(NAMESPACE),
-            OpaqueFunction(function=start),
-        ]
-    )
+    ours = "If false, the plant waits at the task's start for your controller."
+    arguments = [
+        ("task", SWING_UP, "What to do.", list(TASKS)),
+        ("controller", "true", ours, launching.SWITCH),
+        # These are the options of `cart-pendulum run`. Empty means the default.
+        *((name, "", option.help) for name, option in OPTIONS.items()),
+    ]
+    return launching.describe(start, NAMESPACE, arguments)
 
 
-def start(context: LaunchContext) -> list[Action]:
-    values = context.launch_configurations
-    launch = launching.GraphLaunch(context)
+def start(launch: launching.GraphLaunch) -> list[Action]:
+    values = launch.values
     given = {name: values[name] for name in OPTIONS if values[name]}
     experiment = Experiment.load(values["task"], **given)
     plant, controller = describe_graph(experiment, launch.lockstep)

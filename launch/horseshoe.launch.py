@@ -2,8 +2,7 @@
 
 import sys
 
-from launch import Action, LaunchContext, LaunchDescription
-from launch.actions import DeclareLaunchArgument, OpaqueFunction
+from launch import Action, LaunchDescription
 
 from experiment_io.settings import declarations
 from experiment_io.shipped import shipped
@@ -19,17 +18,11 @@ SETTINGS = declarations(ThrowSettings)
 def generate_launch_description() -> LaunchDescription:
     arguments = [(s.name, f"{s.default:g}", s.description) for s in SETTINGS]
     arguments.append(("scene", "", "A scene file to lay over config/horseshoe.yaml"))
-    declared = [
-        DeclareLaunchArgument(name, default_value=default, description=description)
-        for name, default, description in arguments
-    ]
-    shared = launching.shared_arguments(NAMESPACE)
-    return LaunchDescription([*declared, *shared, OpaqueFunction(function=start)])
+    return launching.describe(start, NAMESPACE, arguments)
 
 
-def start(context: LaunchContext) -> list[Action]:
-    values = context.launch_configurations
-    launch = launching.GraphLaunch(context)
+def start(launch: launching.GraphLaunch) -> list[Action]:
+    values = launch.values
     given = {s.name: parse_number(values[s.name], "launch arguments", s.name) for s in SETTINGS}
     if values["scene"]:
         given["scene"] = values["scene"]

@@ -1,7 +1,6 @@
 """Planner, CLIK, controller and plant, with robot_state_publisher and RViz, running one program."""
 
-from launch import Action, LaunchContext, LaunchDescription
-from launch.actions import DeclareLaunchArgument, OpaqueFunction
+from launch import Action, LaunchDescription
 
 from experiment_io.errors import InputError
 from plant_ros import launching
@@ -11,36 +10,16 @@ from scara_control.programs.loading import load_program
 from scara_control.ros.graph import describe_graph
 from scara_control.settings.driver import PLANT
 
-OPTIONS = LaunchOptions(
-    "robot",
-    "tool",
-    "xacro_args",
-    "payload",
-    "assumed_payload",
-    "controller",
-    "timing",
-    "speed",
-    "one_process",
-    "settings",
-)
+OPTIONS = LaunchOptions("assumed_payload")
 
 
 def generate_launch_description() -> LaunchDescription:
-    program = "YAML program, waypoint table or shipped program to run; 'none' only holds the arm"
-    return LaunchDescription(
-        [
-            DeclareLaunchArgument("program", default_value="course", description=program),
-            *launching.text_arguments(OPTIONS.descriptions),
-            *launching.shared_arguments("scara"),
-            OpaqueFunction(function=start),
-        ]
-    )
+    return launching.describe(start, "scara", OPTIONS.arguments(program="course"))
 
 
-def start(context: LaunchContext) -> list[Action]:
+def start(launch: launching.GraphLaunch) -> list[Action]:
     """Check the program as `scara run` does, so that no node starts for one that is refused."""
-    values = context.launch_configurations
-    launch, experiment = launching.GraphLaunch(context), OPTIONS.experiment(values)
+    values, experiment = launch.values, OPTIONS.experiment(launch.values)
     if experiment.settings.driver.driver != PLANT:
         raise InputError("settings", "they name a driver; use hardware.launch.py for that")
     start_position, client = None, []

@@ -1,24 +1,33 @@
 """A graph of nodes as launch actions, with its viewers. Only launch files import this."""
 
-from collections.abc import Callable, Mapping, Sequence
-from pathlib import Path
+from __future__ import annotations
 
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from pathlib import Path
+from tempfile import NamedTemporaryFile
+from typing import Any, NamedTuple
+
+import yaml
 from ament_index_python.packages import PackageNotFoundError, get_package_prefix
-from launch import Action, LaunchContext
+from launch import Action, LaunchContext, LaunchDescription
 from launch.actions import (
     DeclareLaunchArgument,
     EmitEvent,
     ExecuteProcess,
     LogInfo,
+    OpaqueFunction,
     TimerAction,
 )
 from launch.events import Shutdown
 from launch.events.process import ProcessExited
+from launch.logging import launch_config
 from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 
 from experiment_io.errors import INTERRUPTED_STATUS, RunFaultError
 from plant_ros.graph import DISCOVERY_VARIABLE, NODE_ENVIRONMENT, NodeSpec, absolute_namespace
+
+SWITCH = ["true", "false", "True", "False"]
 
 # A simulation's transforms stay in its namespace, away from those of a real robot.
 _PRIVATE_TRANSFORMS = [("/tf", "tf"), ("/tf_static", "tf_static")]
@@ -26,74 +35,99 @@ _PRIVATE_TRANSFORMS = [("/tf", "tf"), ("/tf_static", "tf_static")]
 _SECONDS_FOR_RVIZ = 5.0
 
 
-def text_arguments(descriptions: Mapping[str, str]) -> list[Action]:
-    """Return launch arguments that are empty by default."""
-    return [
-        DeclareLaunchArgument(name, default_value="", description=text)
-        for name, text in descriptions.items()
-    ]
+class Argument(NamedTuple):
+    name: str
+    default: str
+    description: str
+    choices: list[str] | None = None
 
 
-def shared_arguments(namespace: str, hardware: bool = False) -> list[Action]:
-    """Return the launch arguments that `GraphLaunch` reads."""
-    switch = ["true", "false", "True", "False"]
+def describe(
+    start: Callable[[GraphLaunch], list[Action]],
+    namespace: str,
+    arguments: Iterable[Sequence[Any]],
+    hardware: bool = False,
+) -> LaunchDescription:
+    """Return a launch of what ``start`` makes, with its own `Argument`s and those that all have."""
     ranges = ["LOCALHOST", "SUBNET", "SYSTEM_DEFAULT"]
-    return [
-        DeclareLaunchArgument(name, default_value=default, description=text, choices=choices)
-        for name, default, text, choices in (
-            ("lockstep", "false", "Step when the command is there, not on the clock.", switch),
-            ("rviz", "true", "Open RViz.", switch),
-            ("exit_when_done", "false", "End the launch once the results are written.", switch),
-            ("out", "out/launch", "Where the log, the summary and the report go", None),
-            ("namespace", namespace, "The namespace of all nodes, topics and transforms", None),
-            ("discovery", "LOCALHOST", "How far DDS looks for other nodes.", ranges),
-        )
-        if not (hardware and name == "lockstep")
+    lockstep = Argument("lockstep", "false", "Step on each command, not on the clock.", SWITCH)
+    everyones = [
+        *([] if hardware else [lockstep]),
+        Argument("rviz", "true", "Open RViz.", SWITCH),
+        Argument("exit_when_done", "false", "End the launch once the results are written.", SWITCH),
+        Argument("out", "out/launch", "Where the log, the summary and the report go"),
+        Argument("namespace", namespace, "The namespace of all nodes, topics and transforms"),
+        Argument("discovery", "LOCALHOST", "How far DDS looks for other nodes.", ranges),
     ]
+    declared = [
+        DeclareLaunchArgument(name, default_value=default, description=text, choices=choices)
+        for name, default, text, choices in (Argument(*one) for one in (*arguments, *everyones))
+    ]
+    run = OpaqueFunction(function=lambda context: start(GraphLaunch(context)))
+    return LaunchDescription([*declared, run])
+
+
+def write_yaml(name: str, content: object) -> str:
+    """Write a file for a node to read. It stays beside the launch's log."""
+    with NamedTemporaryFile(
+        "w", suffix=f"-{name}", dir=launch_config.log_dir, delete=False
+    ) as file:
+        yaml.safe_dump(content, file, sort_keys=False)
+    return file.name
 
 
 class GraphLaunch:
-    """Makes the actions of one graph, from the values of the `shared_arguments`."""
+    """Makes the actions of one graph. ``values`` are those of the launch arguments."""
 
     def __init__(self, context: LaunchContext) -> None:
-        values = context.launch_configurations
-        self.lockstep, self._rviz, self._exit_when_done = (
-            values.get(name, "").lower() == "true"
-            for name in ("lockstep", "rviz", "exit_when_done")
-        )
-        self._out = values["out"]
-        self._namespace = absolute_namespace(values["namespace"])
-        self._environment = NODE_ENVIRONMENT | {DISCOVERY_VARIABLE: values["discovery"]}
+        self.values: Mapping[str, str] = context.launch_configurations
+        self.lockstep, self._rviz = self.is_on("lockstep"), self.is_on("rviz")
+        self.namespace = absolute_namespace(self.values["namespace"])
+        self._environment = NODE_ENVIRONMENT | {DISCOVERY_VARIABLE: self.values["discovery"]}
+
+    def is_on(self, switch: str) -> bool:
+        return self.values.get(switch, "").lower() == "true"
 
     def nodes(self, nodes: Sequence[NodeSpec]) -> list[Action]:
-        """When any one of these nodes ends, so does the launch."""
         return [
-            self._node(
+            self.node(
                 "scara_control",
                 node.executable,
+                f"the {node.name} node",
                 ros_arguments=node.parameter_arguments,
-                output="screen",
-                on_exit=_when_ended(f"the {node.name} node", shut_down=True),
             )
             for node in nodes
         ]
 
-    def viewers(self, urdf: str, layout: Path, fixed_frame: str) -> list[Action]:
+    def node(
+        self, package: str, executable: str, title: str, lasts: bool = True, **options: object
+    ) -> Action:
+        """The launch fails if this node does, and ends with one that ``lasts``."""
+        ended = _when_ended(title, shut_down=lasts)
+        return self._node(package, executable, output="screen", on_exit=ended, **options)
+
+    def state_publisher(self, urdf: str, **options: object) -> Action:
         # As a ParameterValue the text is passed as it is, and not read as YAML.
         description = {"robot_description": ParameterValue(urdf, value_type=str)}
-        actions = [self._viewer("robot_state_publisher", parameters=[description])]
+        return self._viewer("robot_state_publisher", parameters=[description], **options)
+
+    def viewers(self, urdf: str, layout: Path | Mapping[str, Any], frame: str) -> list[Action]:
+        """``layout`` is RViz's file or its content, and ``frame`` the fixed frame."""
+        actions = [self.state_publisher(urdf)]
         if self._rviz:
-            actions.append(self._viewer("rviz2", arguments=["-d", str(layout), "-f", fixed_frame]))
+            file = str(layout) if isinstance(layout, Path) else write_yaml("layout.rviz", layout)
+            actions.append(self._viewer("rviz2", arguments=["-d", file, "-f", frame]))
         return actions
 
     def client(self, command: Sequence[str]) -> Action:
         """Run an application's ``run`` command on the nodes, which writes the results."""
+        where = f"--namespace={self.namespace}", f"--out={self.values['out']}"
         process = ExecuteProcess(
-            cmd=[*command, "--attach", f"--namespace={self._namespace}", f"--out={self._out}"],
+            cmd=[*command, "--attach", *where],
             name="client",
             additional_env=self._environment,
             output="screen",
-            on_exit=_when_ended("the client", shut_down=self._exit_when_done),
+            on_exit=_when_ended("the client", shut_down=self.is_on("exit_when_done")),
         )
         if self._rviz and _is_installed("rviz2"):
             return TimerAction(period=_SECONDS_FOR_RVIZ, actions=[process])
@@ -106,13 +140,8 @@ class GraphLaunch:
         return self._node(package, package, remappings=_PRIVATE_TRANSFORMS, **options)
 
     def _node(self, package: str, executable: str, **options: object) -> Action:
-        return Node(
-            package=package,
-            executable=executable,
-            namespace=self._namespace,
-            additional_env=self._environment,
-            **options,
-        )
+        options = {"namespace": self.namespace, "additional_env": self._environment, **options}
+        return Node(package=package, executable=executable, **options)
 
 
 def _when_ended(

@@ -2,15 +2,20 @@
 
 import sys
 from collections.abc import Mapping
-from pathlib import Path
+from typing import Any
 
 import click
 
 from experiment_io.errors import InputError
-from experiment_io.shipped import shipped
 from scara_control.api.inputs import load_experiment
 from scara_control.cli.motion import run
 from scara_control.execution.experiment import Experiment
+from scara_control.ros.rviz_layout import fitted_layout
+
+_IN_EVERY_LAUNCH = (
+    *("robot", "tool", "xacro_args", "payload"),
+    *("controller", "timing", "speed", "one_process", "settings"),
+)
 
 
 class LaunchOptions:
@@ -20,11 +25,17 @@ class LaunchOptions:
         known = {
             option.opts[0]: option for option in run.params if isinstance(option, click.Option)
         }
+        names += _IN_EVERY_LAUNCH
         self._options = {name: known[f"--{name.replace('_', '-')}"] for name in names}
 
-    @property
-    def descriptions(self) -> dict[str, str]:
-        return {name: _describe(option) for name, option in self._options.items()}
+    def arguments(self, program: str = "none", **defaults: str) -> list[tuple[str, str, str]]:
+        """Return each launch argument's name, default and description."""
+        options = self._options.items()
+        what = "A program, waypoint table or shipped program to run; with 'none' the arm waits"
+        return [
+            ("program", program, what),
+            *((name, defaults.get(name, ""), _describe(option)) for name, option in options),
+        ]
 
     def experiment(self, values: Mapping[str, str]) -> Experiment:
         try:
@@ -45,9 +56,9 @@ class LaunchOptions:
         ]
 
     @staticmethod
-    def scene(experiment: Experiment) -> tuple[str, Path, str]:
+    def scene(experiment: Experiment) -> tuple[str, dict[str, Any], str]:
         """Return the URDF, the layout and the fixed frame for RViz."""
-        return experiment.robot.urdf, shipped("config/scara.rviz"), experiment.robot.root_frame
+        return experiment.robot.urdf, fitted_layout(experiment.robot), experiment.robot.root_frame
 
     def _words(self, values: Mapping[str, str]) -> list[str]:
         words = []

@@ -79,6 +79,7 @@ class PlannerNode:
 
     def _refuse(self, name: str, error: ScaraControlError) -> None:
         self._status.refuse(error)
+        self._views.show_refusal(str(error))
         self._goals.announce(name, states.REFUSED, reason=error)
 
     def _on_status(self, message: DiagnosticStatus) -> None:
@@ -89,6 +90,7 @@ class PlannerNode:
                 self._goals.finish(states.REFUSED, news.values[status.REFUSED])
         elif news.node == "controller":
             self._controller, self._missed_checks = news, 0
+            self._views.show_fault(news.values.get(status.FAULT, ""))
             if news.state == states.STOPPED:
                 self._goals.abort_all(news.values[status.FAULT])
             elif goal and ours:
@@ -130,6 +132,8 @@ class PlannerNode:
                 self._send(goal, padded(q))
             except ScaraControlError as error:
                 self._status.refuse(error)
+                pose = None if isinstance(goal.target, Program) else goal.target
+                self._views.show_refusal(str(error), pose)
                 self._goals.finish(states.REFUSED, str(error))
 
     def _rests(self, v: Vector) -> bool:

@@ -1,51 +1,64 @@
-"""What RViz draws beside the robot: the planned path, its waypoints and the tool's trace."""
+"""What RViz draws beside the robot: the paths, the waypoints, the reach and what went wrong."""
 
 import math
 from collections import deque
 
-from geometry_msgs.msg import Point, PoseStamped, Vector3
+from geometry_msgs.msg import PoseStamped
 from nav_msgs.msg import Path
 from rclpy.node import Node
-from std_msgs.msg import ColorRGBA, Header
-from visualization_msgs.msg import Marker, MarkerArray
+from visualization_msgs.msg import MarkerArray
 
 from plant_ros import qos
 from scara_control.model.kinematics import Vector
 from scara_control.model.robot import Robot
+from scara_control.ros.planner.markers import Markers, to_point
 from scara_control.timing.plan import Plan
 
 # Paths are thinned and bounded, because a pose costs as much to publish as a whole joint state.
 _MOST_PLANNED_POSES = 400
 _MOST_TRACED_POSES = 500
-_MOST_LABELS = 50
 _TRACE_PERIOD = 0.2
-# Sizes, as shares of the arm's reach.
-_TRACE_SPACING, _DOT_SIZE, _LABEL_SIZE = 0.005, 0.03, 0.06
+# As a fraction of the arm's reach.
+_TRACE_SPACING = 0.005
 
 
 class PathViews:
     def __init__(self, node: Node, robot: Robot) -> None:
-        # A stamp of 0 tells RViz to use the newest transform.
-        self._header = Header(frame_id=robot.root_frame)
-        self._reach = robot.geometry.upper_arm_length + robot.geometry.forearm_length
+        self._markers = Markers(robot)
+        self._header = self._markers.header
         self._trace: deque[PoseStamped] = deque(maxlen=_MOST_TRACED_POSES)
         self._last_traced: Vector = (math.inf,) * 3
         self._trace_changed = False
         self._planned = node.create_publisher(Path, "planned_path", qos.LATCHED)
         self._traced = node.create_publisher(Path, "tool_path", qos.LATCHED)
         self._waypoints = node.create_publisher(MarkerArray, "waypoints", qos.LATCHED)
+        self._notice = node.create_publisher(MarkerArray, "notice", qos.LATCHED)
+        self._fault = ""
+        node.create_publisher(MarkerArray, "reach", qos.LATCHED).publish(self._markers.workspace())
         node.create_timer(_TRACE_PERIOD, self._publish_trace)
 
     def show_plan(self, plan: Plan) -> None:
         path = plan.task.position
         poses = [*path[:: math.ceil(len(path) / _MOST_PLANNED_POSES)].tolist(), path[-1].tolist()]
         self._planned.publish(Path(header=self._header, poses=[self._pose(p) for p in poses]))
-        self._waypoints.publish(MarkerArray(markers=self._markers(plan)))
+        self._waypoints.publish(self._markers.waypoints(plan))
+        self._notice.publish(self._markers.notice(""))
         self._trace.clear()
         self._last_traced = (math.inf,) * 3
 
+    def show_refusal(self, reason: str, pose: Vector | None = None) -> None:
+        """Say why a goal was refused, until the next plan. A fault is not covered by it."""
+        if not self._fault:
+            self._notice.publish(self._markers.notice(f"Refused: {reason}", pose))
+
+    def show_fault(self, cause: str) -> None:
+        """Say why the arm was stopped. An empty cause means that it is not, or no longer."""
+        if cause != self._fault:
+            self._fault = cause
+            self._notice.publish(self._markers.notice(cause and f"Stopped: {cause}", fault=True))
+
     def add_tool_pose(self, pose: Vector) -> None:
-        if math.dist(pose[:3], self._last_traced) > _TRACE_SPACING * self._reach:
+        if math.dist(pose[:3], self._last_traced) > _TRACE_SPACING * self._markers.reach:
             self._last_traced = pose[:3]
             self._trace.append(self._pose(pose))
             self._trace_changed = True
@@ -57,34 +70,7 @@ class PathViews:
 
     def _pose(self, pose: Vector) -> PoseStamped:
         message = PoseStamped(header=self._header)
-        message.pose.position = _point(pose)
+        message.pose.position = to_point(pose)
         message.pose.orientation.z = math.sin(pose[3] / 2)
         message.pose.orientation.w = math.cos(pose[3] / 2)
         return message
-
-    def _markers(self, plan: Plan) -> list[Marker]:
-        waypoints = plan.waypoints
-        dot, label = _DOT_SIZE * self._reach, _LABEL_SIZE * self._reach
-        color = ColorRGBA(r=1.0, g=0.85, b=0.2, a=1.0)
-        markers = [
-            Marker(header=self._header, action=Marker.DELETEALL),
-            Marker(
-                header=self._header,
-                ns="points",
-                type=Marker.SPHERE_LIST,
-                scale=Vector3(x=dot, y=dot, z=dot),
-                color=color,
-                points=[_point(waypoint.pose) for waypoint in waypoints],
-            ),
-        ]
-        for index, waypoint in enumerate(waypoints[:_MOST_LABELS]):
-            text = Marker(header=self._header, ns="names", id=index, color=color)
-            text.type, text.text, text.scale.z = Marker.TEXT_VIEW_FACING, waypoint.name, label
-            text.pose.position = _point(waypoint.pose)
-            text.pose.position.z += label
-            markers.append(text)
-        return markers
-
-
-def _point(pose: Vector) -> Point:
-    return Point(x=pose[0], y=pose[1], z=pose[2])
