@@ -11,7 +11,7 @@ import numpy as np
 import psutil
 
 import scara_control
-from plant_ros.graph import DISCOVERY_VARIABLE, run_graph
+from plant_ros.graph import run_graph
 from scara_control.execution.experiment import Experiment
 from scara_control.model.kinematics import forward_kinematics
 from scara_control.ros.graph import describe_graph
@@ -58,7 +58,6 @@ def main() -> int:
     parser.add_argument("--priority", type=int, default=0)
     parser.add_argument("--soft", action="store_true", help="gains and limits for a busy machine")
     arguments = parser.parse_args()
-    os.environ[DISCOVERY_VARIABLE] = "LOCALHOST"
     outcomes, memory = soak(60 * arguments.minutes, arguments.priority, arguments.soft)
 
     counts = ", ".join(f"{count} {outcome}" for outcome, count in outcomes.most_common())

@@ -13,7 +13,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-from plant_ros.graph import DISCOVERY_VARIABLE, NODE_ENVIRONMENT, ros_arguments
+from plant_ros.graph import NODE_ENVIRONMENT, ros_arguments
 from scara_control.execution.experiment import Experiment
 from scara_control.execution.motion import prepare_motion
 from scara_control.programs.loading import load_program
@@ -45,7 +45,7 @@ def hosts() -> Iterator[None]:
 @contextmanager
 def python_on(host: str, *arguments: str) -> Iterator[subprocess.Popen[bytes]]:
     peer = ADDRESSES[DESK if host == ARM else ARM]
-    discovery = {DISCOVERY_VARIABLE: "LOCALHOST", "ROS_STATIC_PEERS": peer}
+    discovery = {"ROS_STATIC_PEERS": peer}
     command = ["ip", "netns", "exec", host, sys.executable, "-m", *arguments]
     environment = os.environ | NODE_ENVIRONMENT | discovery
     with subprocess.Popen(command, env=environment, stdout=subprocess.DEVNULL) as process:

@@ -42,6 +42,12 @@ bag_option = click.option(
     "--bag", is_flag=True, help="Also save the run as a ROS 2 bag, in DIR/bag. (extra: bags)"
 )
 
+no_wait_option = click.option(
+    "--no-wait",
+    is_flag=True,
+    help="Never wait for a late command: the simulated plant runs on, as hardware would.",
+)
+
 node_options = options(
     click.option("--lockstep", is_flag=True, help="Step on each command, not on the clock."),
     click.option("--namespace", metavar="NAME", help="The nodes' namespace. [default: a new one]"),

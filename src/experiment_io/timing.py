@@ -15,8 +15,16 @@ class LoopTiming:
     lockstep: bool
     priority: int
     round_trips: NDArray[np.float64]
-    # The time that a plant let pass without ticks since it started, because it was held up.
+    # The time that a plant let pass without ticks, because it was held up or waiting.
     skipped: float = 0.0
+    # Whether the plant waited for late commands, so that they did not change the result.
+    waits: bool = False
+
+    @property
+    def real_time_factor(self) -> float | None:
+        """Simulated time over the time that it took. Lockstep keeps to no clock."""
+        simulated = len(self.round_trips) * self.period_ns / 1e9
+        return None if self.lockstep else simulated / (simulated + self.skipped)
 
     @property
     def mode(self) -> str:
@@ -30,7 +38,9 @@ class LoopTiming:
             "priority": self.priority,
             "ticks": len(self.round_trips),
             "late_ticks": len(self.round_trips) - len(answered),
+            "waits_for_commands": self.waits or self.lockstep,
             "skipped_s": self.skipped,
+            "real_time_factor": self.real_time_factor,
             "round_trip_p50_s": median,
             "round_trip_p99_s": p99,
         }
@@ -41,8 +51,10 @@ class LoopTiming:
         loop = f"{ticks} ticks at {1e9 / self.period_ns:g} Hz, {late} late ({late / ticks:.2%})"
         if not self.lockstep:
             loop += f", {'with' if self.priority else 'without'} real-time priority"
-        if self.skipped:
-            loop += f"; the plant was held up, and skipped {self.skipped:.3g} s more"
+            if self.waits and late:
+                loop += "; the plant waited for them"
+            if self.waits or self.skipped:
+                loop += f"; real-time factor {self.real_time_factor:.3f}"
         facts = {"Loop": loop}
         if late < ticks:
             median, p99 = summary["round_trip_p50_s"] * 1e6, summary["round_trip_p99_s"] * 1e6

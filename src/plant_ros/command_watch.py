@@ -27,14 +27,14 @@ class AnswerMeter:
     """Counts ticks since the start, and keeps round trips since the last `figures`."""
 
     def __init__(self) -> None:
-        self._ticks = self._late = 0
+        self._ticks = self.late_ticks = 0
         self._round_trips: list[float] = []
 
     def add(self, round_trip: float) -> None:
         """``round_trip`` is in seconds, and NaN for a late tick."""
         self._ticks += 1
         if math.isnan(round_trip):
-            self._late += 1
+            self.late_ticks += 1
         else:
             self._round_trips.append(round_trip)
 
@@ -42,7 +42,7 @@ class AnswerMeter:
         recent, self._round_trips = self._round_trips or [math.nan], []
         return {
             "ticks": self._ticks,
-            "late_ticks": self._late,
+            "late_ticks": self.late_ticks,
             "round_trip_p50_s": statistics.median(recent),
             "round_trip_max_s": max(recent),
         }

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 from experiment_io.errors import InputError
 from experiment_io.progress import Progress
 from plant_ros import graph
-from plant_ros.signals import catch_signals
+from plant_ros.signals import acknowledge, catch_signals
 
 if TYPE_CHECKING:
     from rclpy.node import Node
@@ -31,10 +31,17 @@ class Deployment:
     # Whether the nodes work with others that we did not start, such as a driver.
     has_peers: bool = False
     on_position: Callable[[Sequence[float]], None] | None = None
+    # Whether a simulated plant waits for a late command. See `graph.timing_parameters`.
+    waits: bool = True
 
     @staticmethod
     def from_options(
-        application: str, namespace: str | None, lockstep: bool, attach: bool, peers: bool = False
+        application: str,
+        namespace: str | None,
+        lockstep: bool,
+        attach: bool,
+        peers: bool = False,
+        no_wait: bool = False,
     ) -> Deployment:
         """Validate the options. Without a namespace, runs side by side each get their own."""
         graph.require_ros("run")
@@ -42,14 +49,13 @@ class Deployment:
             raise InputError("--attach", "needs the --namespace of the running nodes")
         if attach and lockstep:
             raise InputError("--lockstep", "with --attach, the running plant decides on that")
+        if no_wait and (attach or lockstep):
+            cause = "a plant in lockstep always waits" if lockstep else "the running plant decides"
+            raise InputError("--no-wait", cause)
         name = namespace or f"{application}_{os.getpid()}"
-        return Deployment(graph.absolute_namespace(name), lockstep, attach, peers or attach)
-
-    def confine_discovery(self) -> None:
-        """Keep DDS on this machine, unless we have peers and the user has set a range."""
-        # A sourced ROS sets SUBNET, so a mere default would not keep a simulation here.
-        if not self.has_peers or graph.DISCOVERY_VARIABLE not in os.environ:
-            os.environ[graph.DISCOVERY_VARIABLE] = "LOCALHOST"
+        return Deployment(
+            graph.absolute_namespace(name), lockstep, attach, peers or attach, waits=not no_wait
+        )
 
     @contextmanager
     def observe(
@@ -60,20 +66,26 @@ class Deployment:
         progress: Progress,
     ) -> Iterator[Observer]:
         """Start ``nodes`` unless attaching, and yield an observer in their namespace."""
-        self.confine_discovery()
         # ROS is imported while the nodes start, and only by the command that needs it.
         load = partial(importlib.import_module, "plant_ros.observer")
         with (
             catch_signals(),
-            graph.run_graph([] if self.attach else nodes, self.namespace, load) as watch,
+            graph.run_graph(
+                [] if self.attach else nodes, self.namespace, load, self.has_peers
+            ) as watch,
         ):
             from plant_ros.observer import Observer
             from plant_ros.spinning import open_node
 
-            with open_node("client", ["client", *graph.ros_arguments(self.namespace)]) as node:
+            arguments = ["client", *graph.ros_arguments(self.namespace)]
+            with open_node("client", arguments, self.has_peers) as node:
                 if self.on_position:
                     _follow(node, "joint_states", joints, self.on_position)
-                yield Observer(node, joints, period_ns, progress, watch)
+                try:
+                    yield Observer(node, joints, period_ns, progress, watch)
+                finally:
+                    # The run is over, and no signal may now cost it its log.
+                    acknowledge()
 
 
 def _follow(

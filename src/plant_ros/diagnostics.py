@@ -5,6 +5,8 @@ from collections.abc import Callable, Mapping
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 from rclpy.node import Node
 
+from plant_ros.clocks import create_steady_timer
+
 TOPIC = "/diagnostics"
 OK, WARN, ERROR = DiagnosticStatus.OK, DiagnosticStatus.WARN, DiagnosticStatus.ERROR
 
@@ -20,7 +22,7 @@ class Diagnostics:
     def __init__(self, node: Node, report: Callable[[], Report]) -> None:
         self._node, self._report = node, report
         self._publisher = node.create_publisher(DiagnosticArray, TOPIC, 10)
-        node.create_timer(_PERIOD, self.publish)
+        create_steady_timer(node, _PERIOD, self.publish)
 
     def publish(self) -> None:
         level, text, figures = self._report()

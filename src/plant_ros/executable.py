@@ -10,7 +10,7 @@ from plant_ros.signals import catch_signals, raise_if_stopping
 def run_executable(name: str, builder: str) -> int:
     """Run the node ``name``, fitted out by the callable ``module:name`` that ``builder`` names."""
     # The imports take a second, and Ctrl-C must be clean during that second too.
-    with catch_signals(), exit_on_error():
+    with catch_signals(until_exit=True), exit_on_error():
         require_ros(f"the {name} node")
         try:
             raise_if_stopping()

@@ -2,6 +2,7 @@
 
 import importlib.util
 import json
+import math
 import os
 import re
 import select
@@ -10,13 +11,12 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 
 from experiment_io.errors import InputError, RefusedError, RunFaultError
-from plant_ros.signals import OWNER_VARIABLE, raise_if_stopping
-
-DISCOVERY_VARIABLE = "ROS_AUTOMATIC_DISCOVERY_RANGE"
+from plant_ros import discovery
+from plant_ros.signals import OWNER_VARIABLE, raise_if_stopping, stop_requests
 
 NODE_ENVIRONMENT = {"OPENBLAS_NUM_THREADS": "1"}
 """The matrices are tiny, and BLAS threads would only compete with the loop."""
@@ -27,17 +27,27 @@ _SECONDS_TO_JOIN, _SECONDS_TO_STOP = 10.0, 5.0
 
 @dataclass(frozen=True)
 class NodeSpec:
-    """A node that ``executable`` starts, and so does ``python -m module name``."""
+    """A node that ``executable`` starts, and so does ``python -m module name``.
+
+    A node that ``winds_down`` has something to bring to rest. It is asked to end before the others
+    are, and is never killed.
+    """
 
     name: str
     executable: str
     module: str
     parameters: Mapping[str, object]
+    winds_down: bool = False
 
     @property
     def parameter_arguments(self) -> list[str]:
         pairs = (f"{k}:={json.dumps(v, ensure_ascii=False)}" for k, v in self.parameters.items())
         return [word for pair in pairs for word in ("-p", pair)]
+
+
+def timing_parameters(lockstep: bool, waits: bool = True) -> dict[str, object]:
+    """Return the parameters that say how a plant keeps time."""
+    return {"lockstep": lockstep} | ({} if waits else {"max_wait": 0.0})
 
 
 def require_ros(command: str) -> None:
@@ -65,7 +75,10 @@ def ros_arguments(namespace: str) -> list[str]:
 
 @contextmanager
 def run_graph(
-    nodes: Sequence[NodeSpec], namespace: str, meanwhile: Callable[[], object] = tuple
+    nodes: Sequence[NodeSpec],
+    namespace: str,
+    meanwhile: Callable[[], object] = tuple,
+    has_peers: bool = False,
 ) -> Iterator[Callable[[], None]]:
     """Start the nodes, and yield a function that raises if one of them has ended.
 
@@ -84,11 +97,12 @@ def run_graph(
                     error.exit_status = process.returncode
                 raise error
 
+    network = discovery.environment(discovery.chosen_range(has_peers))
     joined, joining = os.pipe()
     try:
         with os.fdopen(joining):
             for node in nodes:
-                processes[node.name] = _start(node, namespace, joining)
+                processes[node.name] = _start(node, namespace, network, joining)
         meanwhile()
         deadline = time.monotonic() + _SECONDS_TO_JOIN
         while not select.select([joined], [], [], 0.1)[0] and time.monotonic() < deadline:
@@ -96,7 +110,10 @@ def run_graph(
         yield check
     finally:
         os.close(joined)
-        _stop(list(processes.values()))
+        try:
+            _wind_down({n.name: processes[n.name] for n in nodes[: len(processes)] if n.winds_down})
+        finally:
+            _stop([processes[n.name] for n in nodes[: len(processes)] if not n.winds_down])
 
 
 def report_joined() -> None:
@@ -105,10 +122,12 @@ def report_joined() -> None:
         os.close(int(descriptor))
 
 
-def _start(node: NodeSpec, namespace: str, joining: int) -> subprocess.Popen[bytes]:
+def _start(
+    node: NodeSpec, namespace: str, network: Mapping[str, str], joining: int
+) -> subprocess.Popen[bytes]:
     command = [sys.executable, "-m", node.module, node.name, *ros_arguments(namespace)]
     command += node.parameter_arguments
-    environment = os.environ | NODE_ENVIRONMENT | {OWNER_VARIABLE: str(os.getpid())}
+    environment = {**os.environ, **NODE_ENVIRONMENT, **network, OWNER_VARIABLE: str(os.getpid())}
     environment[_JOINING_VARIABLE] = str(joining)
     # A process group of its own keeps Ctrl-C from the node, so that we decide when it stops. Not a
     # session of its own: Linux shares the CPU out by session before it looks at niceness.
@@ -121,8 +140,24 @@ def _start(node: NodeSpec, namespace: str, joining: int) -> subprocess.Popen[byt
     )
 
 
+def _wind_down(processes: Mapping[str, subprocess.Popen[bytes]]) -> None:
+    """Wait for as long as the nodes take, and pass on each further request to stop."""
+    passed_on, notice_at = -1, time.monotonic() + _SECONDS_TO_STOP
+    while running := {name: one for name, one in processes.items() if one.poll() is None}:
+        if passed_on != stop_requests():
+            passed_on = stop_requests()
+            for process in running.values():
+                process.terminate()
+                process.send_signal(signal.SIGCONT)
+        if time.monotonic() > notice_at:
+            notice_at = math.inf
+            names = ", ".join(f"{name} (process {one.pid})" for name, one in running.items())
+            with suppress(OSError):
+                print(f"Waiting for the {names} to hand over safely", file=sys.stderr, flush=True)
+        time.sleep(0.01)
+
+
 def _stop(processes: Sequence[subprocess.Popen[bytes]]) -> None:
-    # Fast DDS leaves files in /dev/shm when it is killed, so killing is the last resort.
     for process in processes:
         process.terminate()
     deadline = time.monotonic() + _SECONDS_TO_STOP

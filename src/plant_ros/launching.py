@@ -25,7 +25,8 @@ from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 
 from experiment_io.errors import INTERRUPTED_STATUS, RunFaultError
-from plant_ros.graph import DISCOVERY_VARIABLE, NODE_ENVIRONMENT, NodeSpec, absolute_namespace
+from plant_ros import discovery
+from plant_ros.graph import NODE_ENVIRONMENT, NodeSpec, absolute_namespace
 
 SWITCH = ["true", "false", "True", "False"]
 
@@ -83,7 +84,7 @@ class GraphLaunch:
         self.values: Mapping[str, str] = context.launch_configurations
         self.lockstep, self._rviz = self.is_on("lockstep"), self.is_on("rviz")
         self.namespace = absolute_namespace(self.values["namespace"])
-        self._environment = NODE_ENVIRONMENT | {DISCOVERY_VARIABLE: self.values["discovery"]}
+        self._environment = NODE_ENVIRONMENT | discovery.environment(self.values["discovery"])
 
     def is_on(self, switch: str) -> bool:
         return self.values.get(switch, "").lower() == "true"

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 
 from diagnostic_msgs.msg import DiagnosticStatus
 from rclpy.node import Node
@@ -10,7 +11,7 @@ from experiment_io.errors import InputError, RunFaultError
 from experiment_io.progress import Progress
 from experiment_io.timing import LoopTiming
 from plant_ros import qos, status
-from plant_ros.plant_log import PlantLogReader, PlantRows
+from plant_ros.plant_log import BATCH, PlantLogReader, PlantRows
 from plant_ros.scheduling import lower_priority
 from plant_ros.spinning import spin_once
 
@@ -35,6 +36,8 @@ class Observer:
         self.statuses: dict[str, status.Status] = {}
         self._period_ns, self._progress, self._watch = period_ns, progress, watch
         self._names: Sequence[str] = ()
+        # The seconds that the plant had skipped in all, by the stamp at which it said so.
+        self._skipped = {0: 0.0}
 
     def connect(
         self, names: Sequence[str], on_status: Callable[[status.Status], None] = lambda _: None
@@ -45,8 +48,10 @@ class Observer:
         """
 
         def receive(message: DiagnosticStatus) -> None:
-            self.statuses[message.name] = status.Status.from_message(message)
-            on_status(self.statuses[message.name])
+            self.statuses[message.name] = news = status.Status.from_message(message)
+            if message.name == "plant" and "at_ns" in news.values:
+                self._skipped[int(news.values["at_ns"])] = float(news.values["skipped_s"])
+            on_status(news)
 
         def share_ready() -> float:
             return sum(self._state(n) not in ("absent", status.WAITING) for n in names) / len(names)
@@ -74,7 +79,9 @@ class Observer:
         while (done := share()) < 1:
             if done + pulse() > best:
                 best, deadline = done + pulse(), time.monotonic() + _PATIENCE
-                self._progress(stage, done)
+                # A terminal that was closed must not cost the run its log.
+                with suppress(OSError):
+                    self._progress(stage, done)
             elif time.monotonic() > deadline:
                 states = ", ".join(f"{name}: {self._describe(name)}" for name in self._names)
                 raise RunFaultError(
@@ -87,8 +94,15 @@ class Observer:
     def timing(self, rows: PlantRows) -> LoopTiming:
         plant = self.statuses["plant"].values
         lockstep, priority = plant["lockstep"] == "True", int(plant["priority"])
-        skipped = float(plant.get("skipped_s", 0))
-        return LoopTiming(self._period_ns, lockstep, priority, rows.round_trip, skipped)
+        end_ns = rows.start_ns + (len(rows.round_trip) + BATCH) * self._period_ns
+        before, after = (
+            self._skipped[max(at_ns for at_ns in self._skipped if at_ns <= stamp_ns)]
+            for stamp_ns in (rows.start_ns, end_ns)
+        )
+        waits = float(plant["max_wait"]) > 0
+        return LoopTiming(
+            self._period_ns, lockstep, priority, rows.round_trip, after - before, waits
+        )
 
     def _describe(self, name: str) -> str:
         reason = self.statuses[name].values.get("waiting_for") if name in self.statuses else ""

@@ -25,6 +25,7 @@ BATCH = 50
 class PlantRows:
     """Consecutive ticks. ``round_trip`` is NaN where no command answered the state in time."""
 
+    start_ns: int
     round_trip: NDArray[np.float64]
     position: NDArray[np.float64]
     velocity: NDArray[np.float64]
@@ -46,8 +47,12 @@ class PlantLogWriter:
     def append(self, stamp_ns: int, round_trip: float, state_and_effort: Sequence[float]) -> None:
         self._data.extend((stamp_ns / 1e9, round_trip, *state_and_effort))
 
+    @property
+    def has_full_batch(self) -> bool:
+        return len(self._data) >= self._size
+
     def publish_full_batches(self) -> None:
-        while len(self._data) >= self._size:
+        while self.has_full_batch:
             self._message.data = self._data[: self._size]
             del self._data[: self._size]
             self._publisher.publish(self._message)
@@ -73,7 +78,7 @@ class PlantLogReader:
         ticks = np.rint((rows[:, 0] - start_ns / 1e9) / self._period)
         wanted = (ticks >= 0) & (ticks < count)
         rows = rows[wanted][ticks[wanted] == np.arange(wanted.sum())]
-        return PlantRows(rows[:, 1], *np.split(rows[:, 2:], 3, axis=1))
+        return PlantRows(start_ns, rows[:, 1], *np.split(rows[:, 2:], 3, axis=1))
 
     def _on_batch(self, message: Float64MultiArray) -> None:
         found = message.layout.dim[-1].label if message.layout.dim else ""

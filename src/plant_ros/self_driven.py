@@ -11,6 +11,7 @@ from typing import Protocol
 from rclpy.node import Node
 from std_srvs.srv import Trigger
 
+from plant_ros.clocks import create_steady_timer
 from plant_ros.plant_log import BATCH
 from plant_ros.plant_node import BRAKED, RUNNING, PlantNode, SimulatedPlant
 
@@ -37,7 +38,7 @@ class SelfDrivenPlantNode(PlantNode):
         self._driven, self._service = plant, service
         super().__init__(node, plant, priority, cpu=None, **details)
         if self._lockstep:
-            self._sprint = node.create_timer(plant.period_ns / 1e9, self._on_sprint)
+            self._sprint = create_steady_timer(node, plant.period_ns / 1e9, self._on_sprint)
 
     def _listen(self, node: Node) -> None:
         node.create_service(Trigger, self._service, self._on_restart)

@@ -1,9 +1,8 @@
 """The life of a node's process: start ROS, spin, and leave DDS in good order."""
 
 import gc
-import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 
 import rclpy
 from rclpy.executors import Executor, SingleThreadedExecutor
@@ -11,22 +10,24 @@ from rclpy.node import Node
 from rclpy.signals import SignalHandlerOptions
 
 from experiment_io.errors import ScaraControlError
+from plant_ros.discovery import joining_dds
 from plant_ros.graph import report_joined
 from plant_ros.signals import acknowledge, raise_if_stopping
 
 # Without a timeout the events executor can hang at full load and ignore signals.
 _SPIN_TIMEOUT = 0.1
-# `ros2 launch` follows its first signal with a second after 5 s.
-_SECONDS_TO_WIND_DOWN = 4.0
 
 _errors: list[ScaraControlError] = []
 
 
 @contextmanager
-def open_node(name: str, arguments: Sequence[str] | None = None) -> Iterator[Node]:
+def open_node(
+    name: str, arguments: Sequence[str] | None = None, has_peers: bool = False
+) -> Iterator[Node]:
     """Yield a node that `spin_once` can spin. ``arguments`` default to the command line's."""
-    rclpy.init(args=arguments, signal_handler_options=SignalHandlerOptions.NO)
-    node = Node(name)
+    with joining_dds(has_peers):
+        rclpy.init(args=arguments, signal_handler_options=SignalHandlerOptions.NO)
+        node = Node(name)
     executor = make_executor()
     try:
         executor.add_node(node)
@@ -54,12 +55,13 @@ def raise_after_callback(error: ScaraControlError) -> None:
 def run_node(name: str, build: Callable[[Node], object]) -> int:
     """Spin the node that ``build`` fits out until it is told to stop. Return the exit status.
 
-    What ``build`` returns may have a ``wind_down`` and a ``close``. An unforeseen exception is not
-    caught, so that a crash reaches the exit status too.
+    What ``build`` returns may have a ``wind_down`` and a ``close``. However the node ends, it goes
+    on spinning until ``wind_down()`` is true, and no signal cuts that short. An unforeseen
+    exception is not caught, so that a crash reaches the exit status too.
     """
     with open_node(name) as node:
         report_joined()
-        built = None
+        built, status = None, 0
         try:
             built = build(node)
             # A full collection over everything that was imported would take many ticks.
@@ -67,23 +69,28 @@ def run_node(name: str, build: Callable[[Node], object]) -> int:
             while True:
                 spin_once(node)
         except KeyboardInterrupt:
-            _wind_down(node, built)
-            return 0
+            pass
         except ScaraControlError as error:
             node.get_logger().fatal(str(error))
-            return error.exit_status
+            status = error.exit_status
         finally:
-            getattr(built, "close", int)()
+            try:
+                ending = _wind_down(node, getattr(built, "wind_down", lambda: True))
+            finally:
+                getattr(built, "close", int)()
+        return status or ending
 
 
-def _wind_down(node: Node, built: object) -> None:
-    """Spin on until a node that moves something has stopped it, or a second signal comes."""
-    done = getattr(built, "wind_down", lambda: True)
+def _wind_down(node: Node, done: Callable[[], bool]) -> int:
     acknowledge()
-    deadline = time.monotonic() + _SECONDS_TO_WIND_DOWN
-    with suppress(KeyboardInterrupt, ScaraControlError):
-        while not done() and time.monotonic() < deadline:
+    status = 0
+    while not done():
+        try:
             spin_once(node)
+        except ScaraControlError as error:
+            node.get_logger().error(str(error), throttle_duration_sec=5.0)
+            status = error.exit_status
+    return status
 
 
 def make_executor() -> Executor:

@@ -49,7 +49,10 @@ def describe_graph(experiment: Experiment, start: Vector | None, lockstep: bool)
     if settings.loop.one_process:
         given = {"nodes": {"by_node": json.dumps(given)}}
     module = "scara_control.ros.executables"
-    return [NodeSpec(name, f"scara_{name}", module, values) for name, values in given.items()]
+    return [
+        NodeSpec(name, f"scara_{name}", module, values, winds_down=name in ("controller", "nodes"))
+        for name, values in given.items()
+    ]
 
 
 def _files(files: RobotSettings) -> dict[str, object]:

@@ -38,7 +38,6 @@ def prepare_job(
 
     robot, settings = experiment.robot, experiment.settings
     check_driver(robot, settings.driver, sends=not dry_run and not deployment.attach)
-    deployment.confine_discovery()
     topic, seconds = settings.driver.states, _SECONDS_IN_DRY_RUN if dry_run else _SECONDS_FOR_DRIVER
     if deployment.attach:
         topic, seconds = "joint_states", _SECONDS_FOR_NODES

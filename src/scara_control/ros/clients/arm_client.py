@@ -15,7 +15,8 @@ from rclpy.signals import SignalHandlerOptions
 
 from experiment_io.errors import InputError, ScaraControlError
 from plant_ros import qos, status
-from plant_ros.graph import DISCOVERY_VARIABLE, absolute_namespace
+from plant_ros.discovery import joining_dds
+from plant_ros.graph import absolute_namespace
 from scara_control.programs.goals import program_to_pose
 from scara_control.programs.loading import load_program
 from scara_control.ros.clients.goal_client import GoalClient, Result
@@ -34,12 +35,14 @@ class Client:
 
     def __init__(self, namespace: str = "scara", timeout: float = 15.0) -> None:
         name = absolute_namespace(namespace)
-        os.environ.setdefault(DISCOVERY_VARIABLE, "LOCALHOST")
         self._context = rclpy.Context()
-        rclpy.init(args=[], context=self._context, signal_handler_options=SignalHandlerOptions.NO)
-        self._node = rclpy.create_node(
-            f"client_{os.getpid()}", namespace=name, context=self._context
-        )
+        with joining_dds(has_peers=True):
+            rclpy.init(
+                args=[], context=self._context, signal_handler_options=SignalHandlerOptions.NO
+            )
+            self._node = rclpy.create_node(
+                f"client_{os.getpid()}", namespace=name, context=self._context
+            )
         self._executor = SingleThreadedExecutor(context=self._context)
         self._executor.add_node(self._node)
         self._spinning = threading.Lock()

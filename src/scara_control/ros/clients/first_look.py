@@ -5,7 +5,7 @@ import time
 from sensor_msgs.msg import JointState
 
 from experiment_io.errors import InputError, RunFaultError
-from plant_ros import graph, qos
+from plant_ros import discovery, graph, qos
 from plant_ros.joint_states import JointReader
 from plant_ros.signals import catch_signals
 from plant_ros.spinning import open_node, spin_once
@@ -15,7 +15,7 @@ from scara_control.model.kinematics import Vector, padded
 def read_position(namespace: str, topic: str, joints: list[str], seconds: float) -> Vector:
     """Return the first finite positions of ``joints`` that come on ``topic``."""
     arguments = ["onlooker", *graph.ros_arguments(namespace)]
-    with catch_signals(), open_node("onlooker", arguments) as node:
+    with catch_signals(), open_node("onlooker", arguments, has_peers=True) as node:
         reader, topic = JointReader(node, topic, joints), node.resolve_topic_name(topic)
         found: list[Vector] = []
         names: set[str] = set()
@@ -34,7 +34,7 @@ def read_position(namespace: str, topic: str, joints: list[str], seconds: float)
     if not names:
         raise RunFaultError(
             f"no joint states have come on {topic} in {seconds:g} s. Is it running, with this "
-            f"ROS_DOMAIN_ID? For another host, set {graph.DISCOVERY_VARIABLE}=SUBNET"
+            f"ROS_DOMAIN_ID? For another host, set {discovery.REQUEST_VARIABLE}=SUBNET"
         )
     if missing := [joint for joint in joints if joint not in names]:
         cause = f"has the joints {sorted(names)}, but not {missing}; give that arm as --robot"
