@@ -9,12 +9,14 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import jinja2
 import matplotlib
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure as Figure
+from matplotlib.text import Text
 from numpy.typing import NDArray
 
 from experiment_io.animation import Animation
@@ -35,8 +37,6 @@ _STYLE = {
     "legend.frameon": False,
     "lines.linewidth": 1.3,
     "svg.fonttype": "none",
-    # Names come from users' files, and a dollar sign in one must not start a formula.
-    "text.parse_math": False,
 }
 
 
@@ -75,7 +75,18 @@ def plot_curve(
     axes.plot(time, values, label=label, color=color)
 
 
+def without_formulas(figure: Figure) -> Figure:
+    """Names come from users' files, and a dollar sign in one must not start a formula."""
+    for text in figure.findobj(Text):
+        text.set_parse_math(False)
+    return figure
+
+
 class _Plot(Figure):
+    def draw(self, renderer: Any) -> None:
+        without_formulas(self)
+        super().draw(renderer)
+
     def _repr_mimebundle_(self, **_: object) -> dict[str, str]:
         """A notebook shows a cell's value and then its open figures, and so would show it twice."""
         from matplotlib import pyplot
@@ -138,5 +149,5 @@ def render_report(title: str, facts: Mapping[str, str], sections: Sequence[Secti
 
 def _data_url(figure: Figure) -> str:
     image = io.BytesIO()
-    figure.savefig(image, format="svg", metadata={"Date": None})
+    without_formulas(figure).savefig(image, format="svg", metadata={"Date": None})
     return "data:image/svg+xml;base64," + base64.b64encode(image.getvalue()).decode()

@@ -9,7 +9,15 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 from numpy.typing import NDArray
 
-from experiment_io.report import BLUE, GREEN, ORANGE, Section, render_report, report_style
+from experiment_io.report import (
+    BLUE,
+    GREEN,
+    ORANGE,
+    Section,
+    render_report,
+    report_style,
+    without_formulas,
+)
 from scara_control.model import path_kinematics
 from scara_control.model.kinematics import ELBOW, SHOULDER, SLIDE, Array, link_vectors, plane_order
 from scara_control.model.robot import Robot
@@ -30,7 +38,7 @@ def robot_report(robot: Robot, facts: Mapping[str, str]) -> str:
 def workspace_picture(robot: Robot) -> bytes:
     picture = io.BytesIO()
     with report_style():
-        _workspace_figure(robot).savefig(picture, format="png", dpi=110)
+        without_formulas(_workspace_figure(robot)).savefig(picture, format="png", dpi=110)
     return picture.getvalue()
 
 
