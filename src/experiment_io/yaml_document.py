@@ -6,9 +6,11 @@ numbers, and a name such as ``no`` stays text. Aliases are followed but never ex
 
 from __future__ import annotations
 
-from collections.abc import Collection
+import dataclasses
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TypeVar
 
 import yaml
 
@@ -19,6 +21,8 @@ MAX_DEPTH, MAX_VALUES = 32, 2_000_000
 
 _Loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 
+Choice = TypeVar("Choice")
+
 
 @dataclass(frozen=True)
 class Entry:
@@ -27,10 +31,31 @@ class Entry:
     source: str
     name: str
     node: yaml.Node
+    # What errors name in place of the line, where the text was generated. See `citing_source`.
+    citation: str = ""
 
     @property
     def place(self) -> str:
-        return f"{self.source}, line {self.node.start_mark.line + 1}"
+        return self.citation or f"{self.source}, line {self.node.start_mark.line + 1}"
+
+    @property
+    def is_mapping(self) -> bool:
+        return isinstance(self.node, yaml.MappingNode)
+
+    @property
+    def is_list(self) -> bool:
+        return isinstance(self.node, yaml.SequenceNode)
+
+    def citing_source(self) -> Entry:
+        """Return this so that errors inside it name its key ``source``, if it has one.
+
+        Generated text has lines that nobody wrote, so it says what it was generated from.
+        """
+        for key, value in self.node.value if self.is_mapping else ():
+            if key.value == "source":
+                citation = printable(self._child("source", value).text())
+                return dataclasses.replace(self, citation=citation)
+        return self
 
     def error(self, cause: str) -> InputError:
         return InputError(self.place, cause)
@@ -43,12 +68,12 @@ class Entry:
         A key may differ from an ``allowed`` one in letter case, and have spaces for underscores.
         """
         is_blank = isinstance(self.node, yaml.ScalarNode) and not self.node.value
-        if not (is_blank or isinstance(self.node, yaml.MappingNode)):
+        if not (is_blank or self.is_mapping):
             keys = f" with keys from: {', '.join(allowed)}" if allowed else ""
             raise self.error(f"{self.name} must be a mapping{keys}")
         entries: dict[str, Entry] = {}
         for key_node, value_node in self.node.value:
-            key_entry = Entry(self.source, "a key", key_node)
+            key_entry = self._child("a key", key_node)
             key = key_entry.text()
             if allowed is not None and key not in allowed:
                 key = next((name for name in allowed if _plain(name) == _plain(key)), key)
@@ -58,19 +83,31 @@ class Entry:
                     raise key_entry.error(f"unknown key '{printable(key)}' in {self.name}; {hint}")
             if key in entries:
                 raise key_entry.error(f"'{key}' is given twice in {self.name}")
-            entries[key] = Entry(self.source, key, value_node)
+            entries[key] = self._child(key, value_node)
         for key in required:
             if key not in entries:
                 raise self.error(f"{self.name} needs '{key}'")
         return entries
 
     def items(self) -> list[Entry]:
-        if not isinstance(self.node, yaml.SequenceNode):
+        if not self.is_list:
             raise self.error(f"{self.name} must be a list")
         return [
-            Entry(self.source, f"item {index} of {self.name}", node)
+            self._child(f"item {index} of {self.name}", node)
             for index, node in enumerate(self.node.value, start=1)
         ]
+
+    def one_or_more(self) -> list[Entry]:
+        return self.items() if self.is_list else [self]
+
+    def choice(self, choices: Mapping[str, Choice], what: str = "") -> Choice:
+        """Return the choice that this names, in any letter case."""
+        word = self.text()
+        for name in (word, *(name for name in choices if name.lower() == word.lower())):
+            if name in choices:
+                return choices[name]
+        hint = suggest(word, choices) if choices else "none is defined"
+        raise self.error(f"unknown {what or self.name} '{printable(word)}'; {hint}")
 
     def text(self) -> str:
         if not isinstance(self.node, yaml.ScalarNode):
@@ -102,14 +139,16 @@ class Entry:
     ) -> dict[str, Entry]:
         """Like `mapping`, for a document with an optional ``format`` of at most ``version``."""
         # The version comes first: a newer format's keys would be reported as misspelt.
-        pairs = self.node.value if isinstance(self.node, yaml.MappingNode) else []
-        for key, value in pairs:
-            entry = Entry(self.source, "format", value)
+        for key, value in self.node.value if self.is_mapping else ():
+            entry = self._child("format", value)
             if key.value in ("format", "Format", "FORMAT") and entry.number() not in range(
                 1, version + 1
             ):
                 raise entry.error(f"format {entry.text()} is unknown; the newest is {version}")
         return self.mapping(("format", *allowed), required)
+
+    def _child(self, name: str, node: yaml.Node) -> Entry:
+        return Entry(self.source, name, node, self.citation)
 
 
 def parse_yaml(text: str, source: str) -> Entry:

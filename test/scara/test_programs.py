@@ -110,7 +110,7 @@ def test_malformed_program(tmp_path, name, text, message):
         ("moves: [{lime: a}]", "unknown key 'lime' .* did you mean 'line'"),
         ("moves: [{line: prt}]", "unknown point 'prt'; did you mean 'part'"),
         ("moves: [{line: part, joint: part}]", "'joint' does not go with 'line'; begin another"),
-        ("moves: [{joint: part, speed: 1}]", "'speed' does not go with 'joint'"),
+        ("moves: [{joint: part, jerk: 1}]", "'jerk' does not go with 'joint'"),
         ("moves: [{line: part, blend: 1, via: stop}]", "give blend or via, not both"),
         ("moves: [{line: {point: part, z: 1}}]", "'z' does not go with point"),
         ("moves: [{line: {x: 1, frame: bench}}]", "unknown frame 'bench'"),

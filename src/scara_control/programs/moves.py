@@ -1,35 +1,32 @@
-"""The ``moves`` of a YAML program, with repeats and pallets written out."""
+"""The ``moves`` of a YAML program, with repeats, pallets and toolpaths written out."""
 
 import dataclasses
 import math
 from typing import Any
 
+from experiment_io.errors import InputError
 from experiment_io.yaml_document import MAX_DEPTH, Entry
+from scara_control.description.units import FileUnits, bounded
+from scara_control.model.kinematics import ELBOW_SIDES, REST
 from scara_control.model.load import Event
+from scara_control.programs.attachments import Attachments
+from scara_control.programs.gcode import DEFAULT_BLEND, GcodeReader
+from scara_control.programs.hand import EVENT_KEYS, Hand
 from scara_control.programs.places import Places, whole_number
 from scara_control.programs.steps import MAX_STEPS, STOP, Step, Style, Target
-from scara_control.programs.values import (
-    ELBOWS,
-    EVENT_KEYS,
-    RATES,
-    STYLE_KEYS,
-    VIA_KEYS,
-    Fields,
-    Units,
-    bounded,
-    choose,
-    read_events,
-    read_style,
-)
+from scara_control.programs.values import RATES, STYLE_KEYS, VIA_KEYS, Fields, read_style
 
 _MOVE_KEYS = (*STYLE_KEYS, *EVENT_KEYS, "duration")
+_JOINT_KEYS = (*(key for key in _MOVE_KEYS if key not in RATES), "speed", "elbow")
 # Each kind of item, by the key that names it, and the other keys that it takes.
 _ITEMS = {
     "line": (*_MOVE_KEYS, "otherwise"),
     "arc": (*_MOVE_KEYS, "through"),
     "circle": (*_MOVE_KEYS, "angle", "rise"),
-    "joint": (*(key for key in _MOVE_KEYS if key not in RATES), "elbow"),
-    "jump": (*STYLE_KEYS, *EVENT_KEYS, "lift", "clear"),
+    "joint": _JOINT_KEYS,
+    "travel": _JOINT_KEYS,
+    "jump": (*STYLE_KEYS, *EVENT_KEYS, "lift", "top", "clear", "cross", "elbow"),
+    "toolpath": (*STYLE_KEYS, "frame", "dwell_unit"),
     "dwell": (),
     "repeat": ("moves",),
     "for_each": ("moves",),
@@ -37,8 +34,8 @@ _ITEMS = {
     "gripper": ("payload",),
     "payload": (),
 }
-_NEEDS = {"arc": ["through"], "jump": ["lift"], "repeat": ["moves"], "for_each": ["moves"]}
-_ALL_KEYS = tuple(dict.fromkeys(key for kind, keys in _ITEMS.items() for key in (kind, *keys)))
+_NEEDS = {"arc": ["through"], "repeat": ["moves"], "for_each": ["moves"]}
+_ALL_KEYS = (*dict.fromkeys(k for kind, keys in _ITEMS.items() for k in (kind, *keys)), "source")
 # The controller reads the events of a moment between two ticks.
 _MOST_EVENTS = 8
 _MOST_TURNS = 100
@@ -47,21 +44,24 @@ _MOST_TURNS = 100
 class MoveReader:
     """Reads items into ``steps``, which begin with the start."""
 
-    def __init__(self, start: Step, places: Places, units: Units) -> None:
+    def __init__(
+        self, start: Step, places: Places, hand: Hand, units: FileUnits, attachments: Attachments
+    ) -> None:
         self.steps = [start]
-        self._places, self._units, self._style = places, units, start.style
-        self._tool = start.tool
+        self._places, self._hand, self._units, self._attachments = places, hand, units, attachments
+        self._style = start.style
         self._states_via = False
         self._count = 0
+        # An item inside a repeat is taken apart only once.
         self._fields: dict[int, tuple[str, Fields]] = {}
 
     def read(self, moves: Entry, depth: int = 0) -> None:
         items = moves.items()
         if not items or depth > MAX_DEPTH:
             raise moves.error("moves is nested too deeply" if items else "moves is empty")
-        for item in items:
+        for item in map(Entry.citing_source, items):
             self._count += 1
-            _check_count(item, self._count)
+            _check_count(item.place, self._count)
             if id(item.node) not in self._fields:
                 self._fields[id(item.node)] = _kind_and_fields(item)
             self._item(item.place, *self._fields[id(item.node)], depth)
@@ -72,45 +72,61 @@ class MoveReader:
             for left in reversed(range(whole_number(entry))):
                 before = self._count
                 self.read(fields["moves"], depth + 1)
-                _check_count(entry, self._count + left * (self._count - before))
+                _check_count(entry.place, self._count + left * (self._count - before))
         elif kind == "for_each":
-            pallet = choose(entry, places.pallets, "pallet")
+            pallet = entry.choice(places.pallets, "pallet")
             name, outer = next(n for n, p in places.pallets.items() if p is pallet), places.points
             for index in range(len(pallet)):
                 places.points = outer | {name: pallet.cell(index)}
                 self.read(fields["moves"], depth + 1)
             places.points = outer
         elif kind == "tool":
-            self._tool = choose(entry, places.tools)
-            self._amend(stop=True)
+            self._stop()
+            self._add_events(self._hand.change_tool(entry), place)
         elif kind == "dwell":
-            self._amend(stop=True)
             seconds = bounded(entry, entry.non_negative())
-            self.steps.append(Step(kind, place, Target(), Style(), seconds, tool=self._tool))
+            self._add(self._step(kind, place, Target(), Style(), duration=seconds))
+        elif kind == "toolpath":
+            self._toolpath(place, fields)
         elif kind not in EVENT_KEYS:
-            self.steps.append(self._move(place, kind, fields))
+            self._add(self._move(place, kind, fields))
             self._states_via = any(key in fields for key in VIA_KEYS)
-        if events := read_events(fields, self._units):
-            if len(self.steps[-1].events) >= _MOST_EVENTS:
-                raise entry.error(f"at most {_MOST_EVENTS} events may happen at one point")
-            self._amend(stop=not self._states_via, events=events)
+        self._add_events(self._hand.events(fields), place)
 
-    def _amend(self, stop: bool, events: tuple[Event, ...] = ()) -> None:
+    def _add(self, step: Step) -> None:
+        if step.kind == "dwell":
+            self._stop()
+            step = dataclasses.replace(step, style=Style(allow=self.steps[-1].style.allow))
+        self.steps.append(step)
+
+    def _stop(self) -> None:
         last = self.steps[-1]
-        style = dataclasses.replace(last.style, via=STOP) if stop else last.style
-        self.steps[-1] = dataclasses.replace(last, style=style, events=last.events + events)
+        self.steps[-1] = dataclasses.replace(last, style=dataclasses.replace(last.style, via=STOP))
+
+    def _add_events(self, events: tuple[Event, ...], place: str) -> None:
+        if not events:
+            return
+        if len(self.steps[-1].events) >= _MOST_EVENTS:
+            raise InputError(place, f"at most {_MOST_EVENTS} events may happen at one point")
+        if not self._states_via:
+            self._stop()
+        self.steps[-1] = dataclasses.replace(self.steps[-1], events=self.steps[-1].events + events)
+
+    def _step(self, kind: str, place: str, target: Target, style: Style, **more: Any) -> Step:
+        hand = self._hand
+        return Step(kind, place, target, style, tool=hand.tool.offset, carried=hand.carried, **more)
 
     def _move(self, place: str, kind: str, fields: Fields) -> Step:
         units, target = self._units, self._places.target(fields[kind])
-        more: dict[str, Any] = {"tool": self._tool}
+        more: dict[str, Any] = {"elbow": target.elbow}
         if entry := fields.get("duration"):
             more["duration"] = bounded(entry, entry.positive())
         if "elbow" in fields:
             if target.joints:
                 raise fields["elbow"].error("joint values fix the elbow already")
-            more["elbow"] = choose(fields["elbow"], ELBOWS)
+            more["elbow"] = fields["elbow"].choice(ELBOW_SIDES)
         if "otherwise" in fields:
-            more["or_joint"] = choose(fields["otherwise"], {"joint": True})
+            more["or_joint"] = fields["otherwise"].choice({"joint": True})
         if kind == "arc":
             more["through"] = self._places.target(fields["through"])
         elif kind == "circle":
@@ -118,21 +134,64 @@ class MoveReader:
             if not 0 < abs(angle) <= _MOST_TURNS * math.tau:
                 raise fields["angle"].error(f"angle must not be 0, or over {_MOST_TURNS} turns")
             rise = units.si(fields["rise"], "length") if "rise" in fields else 0.0
-            more |= {"centre": target, "angle": angle, "lift": rise}
+            more |= {"centre": target, "angle": angle, "lift": rise, "elbow": None}
             kind, target = "arc", Target()
         elif kind == "jump":
-            fields["lift"].positive()
-            lift = units.distance(fields["lift"])
-            clear = units.distance(fields["clear"]) if "clear" in fields else lift / 2
-            if clear > lift:
-                raise fields["clear"].error("clear must not be more than lift")
-            more |= {"lift": lift, "clear": clear}
-        return Step(kind, place, target, read_style(fields, self._style, units), **more)
+            more |= _arch(fields, units)
+        return self._step(kind, place, target, read_style(fields, self._style, units), **more)
+
+    def _toolpath(self, place: str, fields: Fields) -> None:
+        frame = fields["frame"].choice(self._places.frames) if "frame" in fields else REST
+        if frame is None:
+            raise fields["frame"].error("a toolpath needs a frame that does not move")
+        unit = (
+            fields["dwell_unit"].choice({"s": 1.0, "ms": 1e-3}) if "dwell_unit" in fields else None
+        )
+        style = self._style
+        if style.via == STOP:
+            style = dataclasses.replace(style, via=DEFAULT_BLEND)
+        template = self._step("line", place, Target(), read_style(fields, style, self._units))
+        self._stop()
+        self._states_via, before = False, len(self.steps)
+        text, source = self._attachments.read(fields["toolpath"])
+        for item in GcodeReader(template, frame, unit).read(text, source):
+            self._count += 1
+            _check_count(source, self._count)
+            if isinstance(item, Step):
+                self._add(item)
+            else:
+                self._add_events((item,), self.steps[-1].place)
+        if len(self.steps) == before:
+            raise InputError(source, "has no move")
+        self._stop()
 
 
-def _check_count(item: Entry, count: int) -> None:
+def _arch(fields: Fields, units: FileUnits) -> dict[str, Any]:
+    """Return the values of a jump."""
+    if ("lift" in fields) == ("top" in fields):
+        raise fields["jump"].error("a jump needs 'lift' or 'top', and not both")
+    cross_joint = "cross" in fields and fields["cross"].choice({"line": False, "joint": True})
+    if "elbow" in fields and not cross_joint:
+        raise fields["elbow"].error("only a jump with 'cross: joint' can choose the elbow")
+    lift = units.size(fields["lift"]) if "lift" in fields else 0.0
+    top = units.si(fields["top"], "length") if "top" in fields else None
+    if "clear" not in fields and top is not None:
+        raise fields["top"].error("with 'top', give 'clear' too: the distance that stays vertical")
+    clear = [lift / 2]
+    if entry := fields.get("clear"):
+        clear = [units.distance(item) for item in entry.one_or_more()]
+        if len(clear) not in (1, 2):
+            raise entry.error("clear must be a distance, or two: [leaving, arriving]")
+        # The lower end has more room than the lift, so only one of the two must fit it.
+        if top is None and min(clear) > lift:
+            raise entry.error("clear must not be more than lift")
+    values = {"lift": lift, "top": top, "cross_joint": cross_joint}
+    return values | {"clear": clear[0], "clear_end": clear[-1]}
+
+
+def _check_count(place: str, count: int) -> None:
     if count > MAX_STEPS:
-        raise item.error(f"this passes the limit of {MAX_STEPS:,} moves, repeats included")
+        raise InputError(place, f"this passes the limit of {MAX_STEPS:,} moves, repeats included")
 
 
 def _kind_and_fields(item: Entry) -> tuple[str, Fields]:
@@ -141,7 +200,7 @@ def _kind_and_fields(item: Entry) -> tuple[str, Fields]:
     if kind is None:
         raise item.error(f"{item.name} needs one of: {', '.join(_ITEMS)}")
     for key, entry in fields.items():
-        if key != kind and key not in _ITEMS[kind]:
+        if key not in (kind, "source", *_ITEMS[kind]):
             hint = "; begin another item with '-'" if key in _ITEMS else ""
             raise entry.error(f"'{key}' does not go with '{kind}'{hint}")
     return kind, item.mapping(_ALL_KEYS, _NEEDS.get(kind, ()))

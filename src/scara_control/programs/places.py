@@ -1,21 +1,21 @@
-"""The places in a YAML program: points, frames, tools and pallets."""
+"""The places in a YAML program: points, frames and pallets."""
 
 import dataclasses
 import itertools
 import math
 
-import yaml
-
 from experiment_io.text import printable
 from experiment_io.yaml_document import Entry
+from scara_control.description.units import AXES, FileUnits
 from scara_control.model.kinematics import REST, Vector
+from scara_control.programs.attachments import Attachments
+from scara_control.programs.epson import parse_points
 from scara_control.programs.steps import MAX_STEPS, UNSTATED, JointValue, Target
-from scara_control.programs.values import Fields, Units, choose, is_mapping
+from scara_control.programs.values import Fields
 
-PLACE_KEYS = ("frames", "tools", "points", "pallets")
-_AXES = ("x", "y", "z", "yaw")
+PLACE_KEYS = ("frames", "include", "points", "pallets")
 # Each form of a target is known by its first key, and takes the others.
-_FORMS = (("joints",), ("point", "by"), ("pallet", "index", "by"), (*_AXES, "by", "frame"))
+_FORMS = (("joints",), ("point", "by"), ("pallet", "index", "by"), (*AXES, "by", "frame"))
 _TARGET_KEYS = tuple(dict.fromkeys(itertools.chain(("name",), *_FORMS)))
 _DEEPEST = 32
 
@@ -47,20 +47,23 @@ class Pallet:
 
 
 class Places:
-    def __init__(self, entries: Fields, units: Units) -> None:
+    def __init__(self, entries: Fields, units: FileUnits, attachments: Attachments) -> None:
         self._units = units
-        self._frames: dict[str, Vector | None] = {"base": REST, "tool": None}
-        self.tools = {"none": REST}
+        self.frames: dict[str, Vector | None] = {"base": REST, "tool": None}
         self.points: dict[str, Target] = {}
         self.pallets: dict[str, Pallet] = {}
 
-        for name, entry in _named(entries, "frames", "base", "tool"):
-            self._frames[name] = self._offset(entry)
-        for name, entry in _named(entries, "tools", "none"):
-            self.tools[name] = self._offset(entry)
+        for name, entry in named_entries(entries, "frames", "base", "tool"):
+            self.frames[name] = units.offset(entry.mapping(AXES))
+        for entry in entries["include"].one_or_more() if "include" in entries else ():
+            for _, point in parse_points(*attachments.read(entry)):
+                if self.points.setdefault(point.name, point) is not point:
+                    raise entry.error(f"the point '{point.name}' is included twice")
         # Points and pallets may build on each other, in any order.
-        points = dict(_named(entries, "points", "here"))
-        self._pallet_entries = dict(_named(entries, "pallets", "here", *points))
+        points = dict(named_entries(entries, "points", "here", *self.points))
+        self._pallet_entries = dict(
+            named_entries(entries, "pallets", "here", *points, *self.points)
+        )
         self._entries = points | self._pallet_entries
         self._being_read: list[str] = []
         for name in self._entries:
@@ -68,12 +71,12 @@ class Places:
 
     def target(self, entry: Entry) -> Target:
         """Read a point's name, a list of coordinates, or a mapping."""
-        if isinstance(entry.node, yaml.SequenceNode):
+        if entry.is_list:
             items = entry.items()
             if len(items) not in (3, 4):
                 raise entry.error(f"{entry.name} must be [x, y, z] or [x, y, z, yaw]")
-            return Target(pose=self._pose(dict(zip(_AXES, items, strict=False))))
-        if not is_mapping(entry):
+            return Target(pose=self._units.pose(dict(zip(AXES, items, strict=False))))
+        if not entry.is_mapping:
             return self._point(entry)
         fields = entry.mapping(_TARGET_KEYS)
         name = printable(fields.pop("name").text()) if "name" in fields else ""
@@ -89,19 +92,20 @@ class Places:
             base = self._point(fields["point"])
         elif "pallet" in fields:
             self._read(fields["pallet"].text())
-            pallet = choose(fields["pallet"], self.pallets)
+            pallet = fields["pallet"].choice(self.pallets)
             index = entry.mapping(_TARGET_KEYS, ["index"])["index"]
             base = pallet.cell(whole_number(index, len(pallet)) - 1)
         else:
-            frame = choose(fields["frame"], self._frames) if "frame" in fields else REST
-            base = Target(pose=self._pose(fields), frame=frame)
+            frame = fields["frame"].choice(self.frames) if "frame" in fields else REST
+            base = Target(pose=self._units.pose(fields), frame=frame)
         if "by" not in fields:
             return dataclasses.replace(base, name=name or base.name)
         if base.joints:
             raise fields["by"].error(f"{base.name} is given by joints, so it cannot be offset")
-        if "yaw" in fields["by"].mapping(_AXES):
+        by = fields["by"].mapping(AXES)
+        if "yaw" in by:
             base = dataclasses.replace(base, by_yaw=True)
-        return _moved(base, self._offset(fields["by"]), name or (base.name and f"near {base.name}"))
+        return _moved(base, self._units.offset(by), name or (base.name and f"near {base.name}"))
 
     def _read(self, word: str) -> None:
         """Read the point or pallet that ``word`` names, unless that is done."""
@@ -133,20 +137,12 @@ class Places:
             )
         # For a misspelt name, those that are not read yet are suggested too.
         if name not in self.points:
-            choose(entry, self._entries, "point")
-        return choose(entry, self.points, "point")
-
-    def _pose(self, fields: Fields) -> tuple[float | None, ...]:
-        units = self._units
-        place = (units.si(fields[axis], "length") if axis in fields else None for axis in "xyz")
-        return (*place, units.angle(fields["yaw"]) if "yaw" in fields else None)
-
-    def _offset(self, entry: Entry) -> Vector:
-        return tuple(value or 0.0 for value in self._pose(entry.mapping(_AXES)))
+            entry.choice({**self.points, **self._entries}, "point")
+        return entry.choice(self.points, "point")
 
     def _joints(self, entry: Entry) -> tuple[JointValue, ...]:
         items: list[tuple[str | int, Entry]] = [
-            *(entry.mapping(None).items() if is_mapping(entry) else enumerate(entry.items()))
+            *(entry.mapping(None).items() if entry.is_mapping else enumerate(entry.items()))
         ]
         if not items:
             raise entry.error("joints needs values, as a list from base to tool or by name")
@@ -175,7 +171,7 @@ def is_here(target: Target) -> bool:
     return target.pose == UNSTATED and target.by == REST and not target.joints
 
 
-def _named(entries: Fields, key: str, *taken: str) -> list[tuple[str, Entry]]:
+def named_entries(entries: Fields, key: str, *taken: str) -> list[tuple[str, Entry]]:
     named = entries[key].mapping(None) if key in entries else {}
     for name in named.keys() & set(taken):
         raise named[name].error(f"the name '{printable(name)}' is taken; choose another")

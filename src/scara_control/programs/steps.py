@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from scara_control.model.kinematics import REST, Vector
 from scara_control.model.load import Event
+from scara_control.model.shapes import Shape
 
 MAX_STEPS = 100_000
 UNSTATED = (None, None, None, None)
@@ -34,6 +35,8 @@ class Target:
     joints: tuple[JointValue, ...] = ()
     # Whether `by` states a yaw, which may be 0.
     by_yaw: bool = False
+    # The `elbow_side` that the point was taught with.
+    elbow: float | None = None
 
     @property
     def states_yaw(self) -> bool:
@@ -54,6 +57,13 @@ class Via(NamedTuple):
 STOP = Via()
 
 
+class Contact(NamedTuple):
+    """A touch that a program means. Without a ``link`` it is of all that is fixed to the tool."""
+
+    obstacle: str
+    link: str = ""
+
+
 @dataclass(frozen=True)
 class Style:
     """What a program sets for all moves, and a move for itself. Rates are along the path."""
@@ -66,11 +76,25 @@ class Style:
     # The share of the joints' limits that the move may use, if stated.
     speed_share: float | None = None
     s_curve: bool = False
+    allow: frozenset[Contact] = frozenset()
+
+
+class Carried(NamedTuple):
+    """The shapes of the tool and its part, from the tool link, in level axes that turn with it."""
+
+    tool: tuple[Shape, ...] = ()
+    # None until the program states a payload: the arm may still hold an earlier program's part.
+    part: tuple[Shape, ...] | None = None
+    # The part's shapes are from this pose, which is that of the tool's point when it was picked.
+    part_frame: Vector = REST
+
+
+NOTHING = Carried()
 
 
 @dataclass(frozen=True)
 class Step:
-    """The ``start``, or a ``line``, ``arc``, ``joint`` move, ``jump`` or ``dwell``."""
+    """The ``start``, a ``line``, ``arc``, ``joint`` move, ``jump``, ``travel`` or ``dwell``."""
 
     kind: str
     # The file and line, for messages.
@@ -88,9 +112,16 @@ class Step:
     through: Target | None = None
     centre: Target | None = None
     angle: float = 0.0
+    # A jump goes `lift` above its higher end, or to the height `top`. An arc rises by `lift`.
     lift: float = 0.0
+    top: float | None = None
+    # The distances that a jump keeps vertical as it leaves and as it arrives.
     clear: float = 0.0
-    # The `elbow_side` at the start, or at the end of a joint move.
+    clear_end: float = 0.0
+    # Whether a jump crosses by a joint move, and not in a line.
+    cross_joint: bool = False
+    # The `elbow_side` at the step's end. Only a move in the joints can change it.
     elbow: float | None = None
     # Whether a line may become a joint move.
     or_joint: bool = False
+    carried: Carried = NOTHING

@@ -1,18 +1,25 @@
 """Waypoint tables, as spreadsheets save them (docs/programs.md)."""
 
 import dataclasses
+import itertools
+import math
 import re
 from collections.abc import Sequence
 from pathlib import Path
 
 from experiment_io.errors import InputError
 from experiment_io.text import parse_number, printable
-from scara_control.programs.program import Program, Row, build_program, check_count
+from scara_control.programs.program import Program
+from scara_control.programs.steps import Step
 from scara_control.programs.table_header import Header, column_of, is_unit_row, read_header
+from scara_control.programs.table_requests import apply_requests
 from scara_control.programs.table_rows import Cells, split_table
+from scara_control.programs.waypoints import Row, check_count, waypoint_steps
 
 _TOTAL = re.compile(r"(grand |sub)?(totals?|sum|average|mean):?", re.IGNORECASE)
 _SPREADSHEET_ERROR = re.compile(r"#(N/A|[A-Z/0]+[!?]|#+)")
+# Half a turn is often written as 3.1416 or 3.142.
+_PLAINLY_WRAPPED, _ROUNDING = math.radians(60.1), 1e-3
 
 
 def parse_table(text: str, source: str) -> Program:
@@ -36,11 +43,41 @@ def parse_table(text: str, source: str) -> Program:
         Row("".join(cells[name : name + 1]), at, _numbers(row, at))
         for (_, cells), (at, row) in zip(body, texts, strict=True)
     ]
-    program = build_program(Path(source).stem, source, rows, header.scales)
-    if not header.extras:
-        return program
-    ignored = ", ".join(f"'{printable(title)}'" for title in header.extras[:20])
-    return dataclasses.replace(program, notes=(f"columns that are not used: {ignored}",))
+    steps = waypoint_steps(source, rows, header.scales)
+    steps, notes = _unwrap_yaw(steps)
+    steps, unused = apply_requests(steps, [cells for _, cells in body], header)
+    if unused:
+        titles = [f"'{printable(title)}'" for title in unused[:20]]
+        notes.append(f"columns that are not used: {', '.join(titles)}")
+    units_used = {key: unit for key, unit in header.units.items() if key != "time"}
+    title = printable(Path(source).stem)
+    return Program(title, source, tuple(steps), notes=tuple(notes), units=units_used)
+
+
+def _unwrap_yaw(steps: list[Step]) -> tuple[list[Step], list[str]]:
+    """Take the short way where the yaw was wrapped into one turn, as exported angles are."""
+    yaws = {row: yaw for row, step in enumerate(steps) if (yaw := step.target.pose[3]) is not None}
+    low, high = min(yaws.values(), default=0.0), max(yaws.values(), default=0.0)
+    signed = max(-low, high) <= math.pi + _ROUNDING
+    if not (signed or 0 <= low <= high < math.tau - _ROUNDING):
+        return steps, []
+    result, shift, notes = list(steps), 0.0, []
+    for (_, before), (row, yaw) in itertools.pairwise(yaws.items()):
+        step, turn = steps[row], yaw - before
+        if abs(turn) > math.pi + _ROUNDING:
+            short = turn - math.copysign(math.tau, turn)
+            if abs(short) > _PLAINLY_WRAPPED:
+                raise InputError(
+                    step.place,
+                    f"does the yaw turn by {math.degrees(turn):.4g}° or by "
+                    f"{math.degrees(short):.4g}°? For the long way add a row in between; "
+                    f"for the short way write it as {math.degrees(before + short):.6g}°",
+                )
+            shift += short - turn
+            notes = ["the yaw is wrapped into one turn, so the tool turns the short way"]
+        target = dataclasses.replace(step.target, pose=(*step.target.pose[:3], yaw + shift))
+        result[row] = dataclasses.replace(step, target=target)
+    return result, notes
 
 
 def _is_comment(cells: Sequence[str], labelled: bool) -> bool:

@@ -1,14 +1,15 @@
 """What the header of a waypoint table means: which column holds what, and in which unit."""
 
 import difflib
+import itertools
 import re
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from experiment_io.errors import InputError, suggest
-from scara_control.programs.program import QUANTITIES
-from scara_control.programs.values import UNITS
+from scara_control.description.units import UNITS
+from scara_control.programs.waypoints import QUANTITIES
 
 _NAMES = {key: key for key in (*QUANTITIES, "name")} | {"time": "t", "rz": "yaw"}
 _NAMES |= dict.fromkeys(("point", "label", "waypoint"), "name")
@@ -40,8 +41,10 @@ class Header:
     columns: dict[str, int]
     # The `UNITS` factor of each column whose unit is stated.
     scales: dict[str, float]
-    # The titles of the other columns.
-    extras: list[str]
+    # The names of the stated units of time, length and angle.
+    units: dict[str, str]
+    # The titles of the other columns, by their index.
+    extras: dict[int, str]
 
 
 def count_axes(cells: Sequence[str]) -> int:
@@ -50,13 +53,14 @@ def count_axes(cells: Sequence[str]) -> int:
 
 def is_unit_row(cells: Sequence[str]) -> bool:
     """Tell whether this row, under the header, holds the columns' units."""
-    return sum(_unit(cell) in UNITS["length"] for cell in cells) >= 3
+    return sum(unit_of(cell) in UNITS["length"] for cell in cells) >= 3
 
 
 def read_header(cells: Sequence[str], units: Sequence[str], place: str) -> Header:
     """``units`` is the row of units under the header, or empty."""
     columns: dict[str, int] = {}
     scales: dict[str, float] = {}
+    stated: dict[str, str] = {}
     for index, cell in enumerate(cells):
         key, unit = column_of(cell)
         if key is None or (key == "name" and key in columns):
@@ -66,25 +70,29 @@ def read_header(cells: Sequence[str], units: Sequence[str], place: str) -> Heade
                 place, f"'{cells[columns[key]]}' and '{cell}' both name the column {key}"
             )
         columns[key] = index
-        unit = unit or _unit(units[index] if index < len(units) else "")
+        unit = unit or unit_of(units[index] if index < len(units) else "")
         if unit and key in QUANTITIES:
             known = UNITS[QUANTITIES[key]]
             if unit not in known:
                 raise InputError(
                     place, f"unknown unit '{unit}' in '{cell}'; {suggest(unit, known)}"
                 )
-            scales[key] = known[unit]
+            scales[key], stated[QUANTITIES[key]] = known[unit], unit
 
-    extras = [cell for index, cell in enumerate(cells) if cell and index not in columns.values()]
+    extras = {
+        index: f"{cell} [{unit.strip('[]()')}]" if unit else cell
+        for index, (cell, unit) in enumerate(itertools.zip_longest(cells, units))
+        if cell and index not in columns.values()
+    }
     for key in QUANTITIES:
         if key not in columns:
-            _check_absent(key, extras, place)
+            _check_absent(key, list(extras.values()), place)
     bare = [axis for axis in "xyz" if axis not in scales]
     if bare and any(scales.get(axis, 1.0) != 1.0 for axis in "xyz"):
         raise InputError(
             place, f"give the unit of {' and '.join(bare)} too, as in '{bare[0]} [mm]'"
         )
-    return Header(columns, scales, extras)
+    return Header(columns, scales, stated, extras)
 
 
 def column_of(cell: str) -> tuple[str | None, str]:
@@ -94,7 +102,7 @@ def column_of(cell: str) -> tuple[str | None, str]:
     match = re.fullmatch(pattern, text)
     if not match or match[1] not in _NAMES:
         return None, ""
-    key, unit = _NAMES[match[1]], _unit(match[2])
+    key, unit = _NAMES[match[1]], unit_of(match[2])
     # Another word is a unit only in brackets: z_min is another column, z [furlong] is ours.
     bracketed = re.fullmatch(r"\s*[\[(][^\[\]()]*[\])]\s*", match[2])
     if unit and not bracketed and unit not in UNITS.get(QUANTITIES.get(key, ""), ()):
@@ -102,7 +110,7 @@ def column_of(cell: str) -> tuple[str | None, str]:
     return key, unit
 
 
-def _unit(text: str) -> str:
+def unit_of(text: str) -> str:
     word = re.sub(r"^in[\s_]+(?=\S)", "", text.lower().strip("[]()/_,:- \t\n\xa0"))
     return next((unit for unit, names in _UNIT_NAMES.items() if re.fullmatch(names, word)), word)
 

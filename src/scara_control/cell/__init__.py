@@ -1,0 +1,1 @@
+"""The cell around the arm: obstacles, the collision check, and free routes."""
