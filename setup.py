@@ -31,6 +31,7 @@ setup(
     install_requires=[
         "beautifulsoup4>=4.10",
         "click>=8.0",
+        "coal>=3",
         "jinja2>=3.0",
         "matplotlib>=3.5",
         "numpy>=1.21",

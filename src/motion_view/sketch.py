@@ -1,10 +1,11 @@
 """Stand-ins for links whose meshes are missing: a hub on each joint, and bars between them."""
 
 import itertools
-from typing import Any, NamedTuple
+import math
+from collections.abc import Iterable
+from xml.etree.ElementTree import Element, SubElement
 
 import numpy as np
-import trimesh
 
 from motion_view.linkage import Joint, Linkage
 from motion_view.stage import Array
@@ -17,19 +18,15 @@ _BARS, _HUB, _ROD = (
     (56, 61, 71, 255),
     (173, 181, 191, 255),
 )
+SKETCH = "sketch"
 _ZERO = np.zeros(3)
 
 
-class Solid(NamedTuple):
-    mesh: Any
-    color: Color
-
-
-def sketch_links(linkage: Linkage) -> dict[str, list[Solid]]:
-    """Return solids for every link, in its own frame."""
+def sketch_links(linkage: Linkage) -> dict[str, list[Element]]:
+    """Return URDF <visual> elements for every link, each with the name `SKETCH`."""
     span = sum(float(np.linalg.norm(joint.origin[:3, 3])) for joint in linkage.joints)
     radius = 0.017 * (span or 1.0)
-    solids: dict[str, list[Solid]] = {name: [] for name in linkage.links}
+    solids: dict[str, list[Element]] = {name: [] for name in linkage.links}
     # Where each link's bars start, how many joints turn it, and how thick it is.
     starts, turns, radii = {linkage.root: _ZERO}, {linkage.root: 0}, {linkage.root: 1.3 * radius}
     for joint in linkage.joints:
@@ -77,19 +74,33 @@ def _in_parent(joint: Joint, point: Array) -> Array:
     return joint.origin[:3, :3] @ point + joint.origin[:3, 3]
 
 
-def _rod(points: list[Array], axis: Array, radius: float) -> list[Solid]:
+def _rod(points: list[Array], axis: Array, radius: float) -> list[Element]:
     along = sorted(points, key=lambda point: float(point @ axis))
     return _bar(along[0] - radius * axis, along[-1] + radius * axis, radius, _ROD)
 
 
-def _hub(centre: Array, axis: Array, radius: float) -> list[Solid]:
+def _hub(centre: Array, axis: Array, radius: float) -> list[Element]:
     return _bar(centre - 1.2 * radius * axis, centre + 1.2 * radius * axis, 1.45 * radius, _HUB)
 
 
-def _bar(start: Array, end: Array, radius: float, color: Color) -> list[Solid]:
+def _bar(start: Array, end: Array, radius: float, color: Color) -> list[Element]:
     if np.linalg.norm(end - start) < radius / 100:
         return []
-    parts = [trimesh.creation.cylinder(radius, segment=(start, end), sections=32)]
+    x, y, z = end - start
+    length, rpy = math.hypot(x, y, z), (0.0, math.atan2(math.hypot(x, y), z), math.atan2(y, x))
+    parts = [_visual("cylinder", (start + end) / 2, rpy, color, radius=radius, length=length)]
     if color in _BARS:
-        parts += [trimesh.creation.icosphere(2, radius).apply_translation(p) for p in (start, end)]
-    return [Solid(part, color) for part in parts]
+        parts += [_visual("sphere", p, (0.0, 0.0, 0.0), color, radius=radius) for p in (start, end)]
+    return parts
+
+
+def _visual(kind: str, at: Array, rpy: Iterable[float], color: Color, **sizes: float) -> Element:
+    def text(values: Iterable[float]) -> str:
+        return " ".join(f"{value:.6g}" for value in values)
+
+    visual = Element("visual", name=SKETCH)
+    SubElement(visual, "origin", xyz=text(at), rpy=text(rpy))
+    SubElement(SubElement(visual, "geometry"), kind, {k: text([x]) for k, x in sizes.items()})
+    material = SubElement(visual, "material", name=f"{SKETCH}_{bytes(color).hex()}")
+    SubElement(material, "color", rgba=text(value / 255 for value in color))
+    return visual

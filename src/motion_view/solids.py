@@ -3,16 +3,21 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 from xml.etree.ElementTree import Element
 
 import numpy as np
 import trimesh
 
 from motion_view.linkage import Linkage, numbers, origin_of
-from motion_view.sketch import Color, Solid, sketch_links
+from motion_view.sketch import SKETCH, Color, sketch_links
 
 _UNPAINTED: Color = (190, 194, 200, 255)
+
+
+class Solid(NamedTuple):
+    mesh: Any
+    color: Color
 
 
 def link_solids(linkage: Linkage) -> tuple[dict[str, list[Solid]], list[str]]:
@@ -31,7 +36,11 @@ def link_solids(linkage: Linkage) -> tuple[dict[str, list[Solid]], list[str]]:
         carries = any(joint.parent == linkage.root for joint in linkage.moving)
         sketched += [name for name in linkage.links if name != linkage.root or carries]
     sketches = {n: parts for n, parts in sketch_links(linkage).items() if parts and n in sketched}
-    return {n: _by_color(parts + sketches.get(n, [])) for n, parts in solids.items()}, [*sketches]
+    for name, visuals in sketches.items():
+        solids[name] += [s for visual in visuals for s in _visual_solids(visual, linkage.robot)]
+    drawn = f"visual[@name='{SKETCH}']"
+    names = [n for n, link in linkage.links.items() if n in sketches or link.findall(drawn)]
+    return {name: _by_color(parts) for name, parts in solids.items()}, names
 
 
 def _visual_solids(visual: Element, robot: Element) -> Iterator[Solid]:
@@ -54,7 +63,7 @@ def _primitive(shape: Element) -> Any:
 
 def _read_meshes(shape: Element) -> list[Any]:
     # As a Path, a name can only be a file on this machine, and never an address to fetch.
-    path = Path(shape.attrib["filename"])
+    path = Path(shape.attrib["filename"].removeprefix("file://"))
     if not path.is_absolute() or not path.is_file():
         raise FileNotFoundError(path)
     scene = trimesh.load(path, force="scene")

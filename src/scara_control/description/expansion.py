@@ -3,17 +3,19 @@
 That is no sandbox: xacro evaluates Python, so a xacro file must be trusted like a program.
 """
 
+import os
 import re
 import resource
 import shlex
 import subprocess
 import sys
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
 from experiment_io.errors import InputError, suggest
 from experiment_io.text import MAX_FILE_BYTES, read_text
+from scara_control.description.packages import PATH_VARIABLE, find_package
 from scara_control.description.xml_file import parse_xml
 
 MAX_SECONDS, MAX_MEMORY = 10, 1_000_000_000
@@ -27,36 +29,27 @@ def parse_arguments(text: str) -> dict[str, str]:
         raise InputError("--xacro-args", f"'{text}' must be pairs like name:=value") from None
 
 
-def expand_xacro(path: Path, arguments: Mapping[str, str]) -> str:
+def expand_xacro(path: Path, arguments: Mapping[str, str], search_path: Sequence[Path]) -> str:
     parse_xml(read_text(path), str(path))
     pairs = [f"{name}:={value}" for name, value in arguments.items()]
     command = [sys.executable, "-X", "utf8", "-m", __name__, str(path.absolute()), *pairs]
-    result = subprocess.run(command, capture_output=True, stdin=subprocess.DEVNULL, check=False)
+    folders = ":".join([*map(str, search_path), os.getenv(PATH_VARIABLE, "")])
+    result = subprocess.run(
+        command,
+        capture_output=True,
+        stdin=subprocess.DEVNULL,
+        env=os.environ | {PATH_VARIABLE: folders},
+        check=False,
+    )
     if result.returncode < 0 or len(result.stdout) > MAX_FILE_BYTES:
         limits = f"{MAX_SECONDS} s of processor time and {MAX_FILE_BYTES:,} bytes"
         raise InputError(str(path), f"its macros expand beyond the limits of {limits}")
     if result.returncode:
         reason = " ".join(result.stderr.decode(errors="replace").split())[-600:]
+        if "package-not-found" in reason:
+            reason += f"; name the package's folder in {PATH_VARIABLE} or a YAML's 'package_path'"
         raise InputError(str(path), f"xacro failed: {reason}")
     return result.stdout.decode()
-
-
-def find_package(name: str, near: Path) -> str:
-    """Serve ``$(find name)`` from ROS, or else from the folders around the file."""
-    with suppress(ImportError, LookupError, OSError, ValueError):
-        from ament_index_python.packages import get_package_share_directory
-
-        return str(get_package_share_directory(name))
-    for folder in near.parents:
-        for candidate in (folder, folder / name):
-            with suppress(OSError):
-                manifest = (candidate / "package.xml").read_text(errors="replace")
-                if re.search(rf"<name>\s*{re.escape(name)}\s*</name>", manifest):
-                    return str(candidate)
-            if candidate.name == name and candidate.is_dir():
-                return str(candidate)
-    # Most such paths lead to meshes, which are never needed. An include fails with this name.
-    return f"/package-not-found/{name}"
 
 
 def _main(file: str, *pairs: str) -> None:
@@ -68,7 +61,7 @@ def _main(file: str, *pairs: str) -> None:
     from xacro import substitution_args
 
     def find(name: str) -> str:
-        return find_package(name, Path(file))
+        return str(find_package(name, Path(file)))
 
     # xacro has no public way to say where packages are.
     substitution_args._eval_find = substitution_args._eval_dict["find"] = find

@@ -8,7 +8,7 @@ import numpy as np
 
 from experiment_io.yaml_document import Entry
 from scara_control.description.arm import Arm
-from scara_control.description.robot_file import LINK_KEYS, RobotFile
+from scara_control.description.robot_file import INERTIAL_KEYS, LINK_KEYS, RobotFile
 from scara_control.description.urdf import Inertial, Urdf
 from scara_control.model import generated_dynamics
 from scara_control.model.kinematics import REST, SLIDE
@@ -38,7 +38,7 @@ def read_inertials(
     for link in filter(carrier.get, paths):
         inertial = urdf.links[link]
         flaw = inertial and _flaw(inertial)
-        if sections.get(link):
+        if sections.get(link, {}).keys() & set(INERTIAL_KEYS):
             links[link] = _override(None if flaw else inertial, sections[link])
         elif inertial and flaw:
             wrong.setdefault(flaw, []).append(link)
@@ -117,7 +117,7 @@ def _doubt(inertial: Inertial, urdf: Urdf) -> str | None:
 def _override(inertial: Inertial | None, given: Mapping[str, Entry]) -> Inertial:
     first = next(iter(given.values()))
     if inertial is None or inertial.mass == 0:
-        for key in LINK_KEYS:
+        for key in INERTIAL_KEYS:
             if key not in given:
                 raise first.error(f"the URDF has no usable inertial here, so '{key}' is needed too")
         inertial = Inertial(first.place, 1.0, np.zeros(3), np.zeros((3, 3)))

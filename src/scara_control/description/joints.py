@@ -31,15 +31,15 @@ def read_joints(urdf: Urdf, arm: Arm, file: RobotFile, notes: list[str]) -> list
         # Files often carry a simulator's round number here, which a controller must not push with.
         if joint.values.get("friction") and "coulomb_friction" not in given:
             found.append("the URDF's dry friction is not modelled; set 'coulomb_friction'")
+        if joint.unread:
+            found.append(f"the URDF's {', '.join(joint.unread)} cannot be read, and is passed over")
         optional: dict[str, Any] = {
-            key: given[key].positive() for key in ("kp", "kd") if key in given
+            key: given[key].positive() for key in ("kp", "kd", "rated_effort") if key in given
         }
-        if "acceleration" in given:
-            optional["acceleration_limit"] = given["acceleration"].positive()
-        if "jerk" in given:
-            optional["jerk_limit"] = given["jerk"].positive()
-        if "rated_effort" in given:
-            optional["rated_effort"] = given["rated_effort"].positive()
+        optional["acceleration_limit"] = _acceleration(joint, given, found)
+        optional["jerk_limit"] = (
+            given["jerk"].positive() if "jerk" in given else _stated(joint, "jerk")
+        )
         optional["continuous"] = joint.kind == "continuous"
         if "coulomb_friction" in given:
             optional["coulomb_friction"] = given["coulomb_friction"].non_negative()
@@ -59,20 +59,21 @@ def _range(joint: UrdfJoint, given: Mapping[str, Entry], found: list[str]) -> tu
     replaced = "lower" in given and "upper" in given
     if joint.kind == "continuous" or lower == upper:
         lower, upper = -math.inf, math.inf
-        if joint.kind != "continuous" and not replaced:
-            found.append("no range, so none is checked; set 'lower' and 'upper'")
     elif lower > upper:
         lower, upper = upper, lower
         if not replaced:
             found.append(
                 "the lower and upper limits are swapped, and were read the other way round"
             )
+    lower, upper = _softened(joint, lower, upper, found) if not replaced else (lower, upper)
     lower = given["lower"].number() if "lower" in given else lower
     upper = given["upper"].number() if "upper" in given else upper
     if not lower < upper or math.isfinite(lower) != math.isfinite(upper):
         place = next((given[key].place for key in ("lower", "upper") if key in given), joint.place)
         cause = f"joint '{joint.name}' needs lower < upper, but has {lower:g} and {upper:g}"
         raise InputError(place, cause)
+    if joint.kind != "continuous" and math.isinf(upper):
+        found.append("no range, so it is not moved on a driver; set 'lower' and 'upper'")
     if joint.turns and math.isfinite(upper) and max(-lower, upper) >= 20:
         found.append("the range is many turns wide; limits are in radians, not degrees")
     if not joint.turns and 20 <= upper - lower < math.inf:
@@ -80,13 +81,39 @@ def _range(joint: UrdfJoint, given: Mapping[str, Entry], found: list[str]) -> tu
     return lower, upper
 
 
+def _softened(
+    joint: UrdfJoint, lower: float, upper: float, found: list[str]
+) -> tuple[float, float]:
+    """Narrow a range to the <safety_controller>'s. Exporters write 0 to 0 where there is none."""
+    low, high = (joint.values.get(f"soft_{end}_limit") for end in ("lower", "upper"))
+    if not low and not high:
+        return lower, upper
+    soft = (lower if low is None else max(low, lower), upper if high is None else min(high, upper))
+    if soft != (lower, upper):
+        found.append("the range is that of the URDF's <safety_controller>")
+    return soft
+
+
+def _stated(joint: UrdfJoint, key: str) -> float:
+    value = joint.values.get(key, 0.0)
+    return value if value > 0 else math.inf
+
+
 def _limit(joint: UrdfJoint, given: Mapping[str, Entry], key: str, found: list[str]) -> float:
-    if key in given:
-        return given[key].positive()
-    if 0 < joint.values.get(key, 0.0) < math.inf:
-        return joint.values[key]
-    found.append(f"the {key} limit is 0 or missing, so none is checked; set '{key}'")
-    return math.inf
+    limit = given[key].positive() if key in given else _stated(joint, key)
+    if math.isinf(limit):
+        effect = "it is not moved on a driver" if key == "velocity" else "none is checked"
+        found.append(f"the {key} limit is 0 or missing, so {effect}; set '{key}'")
+    return limit
+
+
+def _acceleration(joint: UrdfJoint, given: Mapping[str, Entry], found: list[str]) -> float:
+    if "acceleration" in given:
+        return given["acceleration"].positive()
+    limits = {_stated(joint, key) for key in ("acceleration", "deceleration")} - {math.inf}
+    if len(limits) > 1:
+        found.append("the lower of the acceleration and deceleration limits holds for both")
+    return min(limits, default=math.inf)
 
 
 def _drive(urdf: Urdf, arm: Arm, joint: UrdfJoint, given: Mapping[str, Entry]) -> Drive:

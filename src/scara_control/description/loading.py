@@ -17,13 +17,17 @@ from scara_control.description.expansion import expand_xacro, parse_arguments
 from scara_control.description.fidelity import position_error
 from scara_control.description.inertials import arm_problems, read_inertials
 from scara_control.description.joints import read_joints
+from scara_control.description.link_shapes import LinkGeometry
 from scara_control.description.reduction import FullModel, PlanarLink, Reduction
-from scara_control.description.rewriting import build_model, lock_joints, viewer_text
+from scara_control.description.rewriting import build_model, lock_joints
 from scara_control.description.robot_file import RobotFile
 from scara_control.description.urdf import Urdf, parse_urdf
+from scara_control.description.viewer_urdf import viewer_text
 from scara_control.model.kinematics import SINGULAR_MARGIN, Vector, elbow_angle
 from scara_control.model.robot import GRAVITY, NO_WRIST, Joint, Robot, RobotSource
 from scara_control.settings.robot import RobotSettings
+
+SHIPPED_ROBOTS = ("course", "light")
 
 _LONGEST_ARM = 20.0
 _EXACTLY_VERTICAL = 1e-6
@@ -54,6 +58,8 @@ def load_description(files: RobotSettings) -> Description:
     problems: list[str] = []
     urdf, arm = _isolate_arm(urdf, file, files.tool, notes)
     joints = _by_role(read_joints(urdf, arm, file, notes))
+    shapes = LinkGeometry(urdf, file, path)
+    links, viewed = shapes.placed(arm), viewer_text(urdf, joints, shapes)
     urdf = read_inertials(urdf, arm, file, notes, problems)
     gravity = _gravity(file, arm, problems)
     full = _full_model(urdf, arm, file, gravity)
@@ -64,7 +70,7 @@ def load_description(files: RobotSettings) -> Description:
     load_link = urdf.require_link(load.text(), load.place) if load else None
     robot = Robot(
         name=urdf.name,
-        urdf=viewer_text(urdf),
+        urdf=viewed,
         root_frame=urdf.root,
         tool_link=arm.tool,
         joints=(*joints, NO_WRIST)[:4],
@@ -72,6 +78,8 @@ def load_description(files: RobotSettings) -> Description:
         masses=reduction.masses(geometry, load_link, load.place if load else ""),
         gravity=gravity,
         tool_point=_tool_point(file),
+        vertical_in_tool=reduction.vertical_in_tool,
+        links=links,
         source=RobotSource(files.robot, files.tool, files.xacro_args, files.robot_description),
     )
     if abs(math.sin(elbow_angle(geometry, robot.home))) < SINGULAR_MARGIN:
@@ -95,9 +103,17 @@ def load_description(files: RobotSettings) -> Description:
     return Description(robot, urdf, arm, full, tuple(reduction.links(geometry)), file, path)
 
 
+def robot_path(name: str) -> Path:
+    """Return the file ``name``, or else the shipped robot of that name."""
+    path = user_path(name)
+    if name in SHIPPED_ROBOTS and not path.is_file():
+        return shipped(f"config/{name}_robot.yaml")
+    return path
+
+
 def _read(files: RobotSettings) -> tuple[RobotFile, Path | None, Urdf]:
     default = None if files.robot_description else shipped("config/course_robot.yaml")
-    path = user_path(files.robot) if files.robot else default
+    path = robot_path(files.robot) if files.robot else default
     file = RobotFile()
     if path and path.suffix.lower() in (".yaml", ".yml"):
         file = RobotFile.read(path)
@@ -110,7 +126,8 @@ def _read(files: RobotSettings) -> tuple[RobotFile, Path | None, Urdf]:
     arguments = {name: entry.text() for name, entry in file.by_name("xacro_args", None).items()}
     arguments |= parse_arguments(files.xacro_args or "")
     if path.suffix.lower() == ".xacro":
-        return file, path, parse_urdf(expand_xacro(path, arguments), f"{path} (expanded)")
+        text = expand_xacro(path, arguments, file.package_path)
+        return file, path, parse_urdf(text, f"{path} (expanded)")
     if arguments:
         raise InputError(str(path), "is no .xacro file, so it takes no xacro arguments")
     return file, path, parse_urdf(read_text(path), str(path))

@@ -10,7 +10,7 @@ import numpy as np
 import pinocchio
 
 from experiment_io.errors import InputError
-from scara_control.model.kinematics import SLIDE, Array, Geometry
+from scara_control.model.kinematics import SLIDE, Array, Geometry, Vector
 from scara_control.model.robot import Body, Joint, Masses
 
 _SHORTEST_LINK = 1e-6
@@ -62,6 +62,10 @@ class Reduction:
     def tilts(self) -> list[float]:
         """Each joint's angle from the vertical, by role."""
         return [math.atan2(math.hypot(x, y), abs(z)) for x, y, z in self._directions]
+
+    @property
+    def vertical_in_tool(self) -> Vector:
+        return tuple(self._tool.rotation[2].tolist())
 
     def geometry(self, source: str) -> Geometry:
         tip = complex(*self._tool.translation[:2])

@@ -1,7 +1,7 @@
-"""Lock joints of a URDF, and hand the result to Pinocchio and to the viewers."""
+"""Lock joints of a URDF, and hand the result to Pinocchio."""
 
-import copy
 import dataclasses
+import itertools
 from collections.abc import Iterable, Mapping
 from typing import Any
 from xml.etree.ElementTree import Element, SubElement, tostring
@@ -9,7 +9,8 @@ from xml.etree.ElementTree import Element, SubElement, tostring
 import numpy as np
 import pinocchio
 
-from scara_control.description.urdf import Urdf, UrdfJoint
+from scara_control.description.urdf import Inertial, Urdf, UrdfJoint
+from scara_control.model.kinematics import Array
 
 
 def lock_joints(urdf: Urdf, positions: Mapping[str, float]) -> Urdf:
@@ -31,43 +32,38 @@ def build_model(urdf: Urdf) -> Any:
     for name, inertial in urdf.links.items():
         link = SubElement(robot, "link", name=name)
         if inertial is not None:
-            element = SubElement(link, "inertial")
-            SubElement(element, "origin", xyz=_numbers(inertial.centre))
-            SubElement(element, "mass", value=_numbers([inertial.mass]))
-            terms = {
-                f"i{'xyz'[i]}{'xyz'[j]}": _numbers([inertial.tensor[i, j]])
-                for i in range(3)
-                for j in range(i, 3)
-            }
-            SubElement(element, "inertia", terms)
+            add_inertial(link, inertial)
     for joint in urdf.joints.values():
-        element = _joint_element(robot, joint, "revolute" if joint.turns else joint.kind)
+        element = add_joint(robot, joint, "revolute" if joint.turns else joint.kind)
         if joint.moves:
-            SubElement(element, "axis", xyz=_numbers(joint.axis))
             # The real limits are kept apart, because they may be missing.
             SubElement(element, "limit", lower="-1", upper="1", effort="1", velocity="1")
     return pinocchio.buildModelFromXML(tostring(robot, encoding="unicode"))
 
 
-def viewer_text(urdf: Urdf) -> str:
-    """Return the file with its locked joints fixed, since nothing publishes their states."""
-    robot = copy.deepcopy(urdf.element)
-    for element in robot.findall("joint"):
-        joint = urdf.joints[element.attrib["name"]]
-        if joint.kind != element.get("type"):
-            robot.remove(element)
-            _joint_element(robot, joint, joint.kind)
-    return tostring(robot, encoding="unicode")
+def add_inertial(link: Element, inertial: Inertial) -> None:
+    element = SubElement(link, "inertial")
+    SubElement(element, "origin", xyz=numbers(inertial.centre))
+    SubElement(element, "mass", value=numbers([inertial.mass]))
+    pairs = itertools.combinations_with_replacement(range(3), 2)
+    terms = {f"i{'xyz'[i]}{'xyz'[j]}": numbers([inertial.tensor[i, j]]) for i, j in pairs}
+    SubElement(element, "inertia", terms)
 
 
-def _joint_element(robot: Element, joint: UrdfJoint, kind: str) -> Element:
+def add_joint(robot: Element, joint: UrdfJoint, kind: str) -> Element:
     element = SubElement(robot, "joint", name=joint.name, type=kind)
     SubElement(element, "parent", link=joint.parent)
     SubElement(element, "child", link=joint.child)
-    rpy = pinocchio.rpy.matrixToRpy(joint.origin.rotation)
-    SubElement(element, "origin", xyz=_numbers(joint.origin.translation), rpy=_numbers(rpy))
+    add_origin(element, joint.origin.homogeneous)
+    if joint.moves:
+        SubElement(element, "axis", xyz=numbers(joint.axis))
     return element
 
 
-def _numbers(values: Iterable[float]) -> str:
+def add_origin(element: Element, matrix: Array) -> None:
+    rpy = pinocchio.rpy.matrixToRpy(np.array(matrix[:3, :3]))
+    SubElement(element, "origin", xyz=numbers(matrix[:3, 3]), rpy=numbers(rpy))
+
+
+def numbers(values: Iterable[float]) -> str:
     return " ".join(repr(float(value)) for value in values)

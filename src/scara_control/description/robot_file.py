@@ -5,8 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
+from experiment_io.text import user_path
 from experiment_io.yaml_document import Entry, read_yaml
+from scara_control.description.packages import find_file
 
 ROBOT_FORMAT = 1
 JOINT_KEYS = (
@@ -14,10 +17,11 @@ JOINT_KEYS = (
     *("kp", "kd", "damping", "coulomb_friction"),
     *("gear_ratio", "rotor_inertia", "motor_friction", "motor_link", "coupling"),
 )
-LINK_KEYS = ("mass", "centre", "inertia")
+INERTIAL_KEYS = ("mass", "centre", "inertia")
+LINK_KEYS = (*INERTIAL_KEYS, "shape", "may_touch")
 
 _KEYS = (
-    *("urdf", "xacro_args", "tool", "tool_offset", "up", "payload_link"),
+    *("urdf", "xacro_args", "package_path", "tool", "tool_offset", "up", "payload_link"),
     *("locked", "joints", "links"),
 )
 
@@ -32,6 +36,13 @@ class RobotFile:
     def read(path: Path) -> RobotFile:
         return RobotFile(read_yaml(path).versioned(ROBOT_FORMAT, _KEYS, required=()))
 
+    @property
+    def package_path(self) -> list[Path]:
+        """The folders in which to look for packages first."""
+        entry = self.entries.get("package_path")
+        items = entry.one_or_more() if entry else []
+        return [(Path(item.source).parent / user_path(item.text())).absolute() for item in items]
+
     def by_name(self, key: str, names: Iterable[str] | None) -> dict[str, Entry]:
         """Return the section ``key``, whose own keys are among ``names`` if those are given."""
         if key not in self.entries:
@@ -42,3 +53,14 @@ class RobotFile:
         self, key: str, names: Iterable[str], keys: tuple[str, ...]
     ) -> dict[str, dict[str, Entry]]:
         return {name: entry.mapping(keys) for name, entry in self.by_name(key, names).items()}
+
+
+def plain_values(entry: Entry) -> Any:
+    """Return an entry as lists, dicts and text, to write to a robot YAML in another folder."""
+    if entry.is_list:
+        return [plain_values(item) for item in entry.items()]
+    if entry.is_mapping:
+        return {key: plain_values(value) for key, value in entry.mapping(None).items()}
+    if entry.name.lower() in ("mesh", "file"):
+        return str(find_file(entry.text(), Path(entry.source)))
+    return entry.text()

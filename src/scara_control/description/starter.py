@@ -21,7 +21,7 @@ _UNKNOWN = "FILL_IN"
 
 def starter_yaml(description: Description, files: RobotSettings, folder: Path) -> str:
     """Return the text of a robot YAML that will stand in ``folder``."""
-    if not files.robot or files.robot.lower().endswith((".yaml", ".yml")):
+    if not files.robot or description.file.entries:
         raise InputError("--starter", "needs a URDF or xacro file, not a robot YAML")
     robot, arm = description.robot, description.arm
     urdf = os.path.relpath(user_path(files.robot).resolve(), folder.resolve())
@@ -64,7 +64,9 @@ def _joint_lines(joint: Joint) -> list[str]:
             ("upper", joint.upper, unit),
             ("velocity", joint.speed_limit, f"{unit}/s"),
             ("acceleration", joint.acceleration_limit, f"{unit}/s²"),
+            ("jerk", joint.jerk_limit, f"{unit}/s³"),
             ("effort", joint.effort_limit, effort),
+            ("rated_effort", joint.rated_effort, effort),
             ("damping", joint.damping, f"{effort} s/{unit}"),
             ("coulomb_friction", joint.coulomb_friction, effort),
             ("gear_ratio", math.inf, f"rad of the motor per {unit}"),

@@ -1,17 +1,10 @@
 """Lengths and angles in a YAML file that may state its ``units``."""
 
-import math
 from collections.abc import Mapping
 
 from experiment_io.yaml_document import Entry
 from scara_control.model.kinematics import Vector
-
-UNITS = {
-    "time": {"s": 1.0, "ms": 1000.0, "min": 1 / 60},
-    "length": {"m": 1.0, "cm": 100.0, "mm": 1000.0, "in": 1 / 0.0254},
-    "angle": {"rad": 1.0, "deg": 180 / math.pi},
-}
-"""How many of each unit make the SI one. Dividing by that turns 800 mm into exactly 0.8 m."""
+from scara_control.model.units import SCALES, ProgramUnits
 
 AXES = ("x", "y", "z", "yaw")
 LARGEST = 1e6
@@ -32,12 +25,12 @@ def bounded(entry: Entry, value: float, least: float = -LARGEST) -> float:
 
 
 class FileUnits:
-    """``names`` and ``scales`` hold the units that ``entry`` states, by quantity."""
+    """``scales`` has the factor of each unit that ``entry`` states, by quantity."""
 
     def __init__(self, entry: Entry | None = None) -> None:
         stated = entry.mapping(("length", "angle")) if entry else {}
-        self.scales = {key: unit.choice(UNITS[key], "unit") for key, unit in stated.items()}
-        self.names = {key: unit.text().lower() for key, unit in stated.items()}
+        self.scales = {key: unit.choice(SCALES[key], "unit") for key, unit in stated.items()}
+        self.named = ProgramUnits.of(self.scales.get("length", 1.0), self.scales.get("angle", 1.0))
 
     def si(self, entry: Entry, quantity: str) -> float:
         return bounded(entry, entry.number() / self.scales.get(quantity, 1.0))

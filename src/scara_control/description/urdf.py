@@ -6,6 +6,7 @@ So files are read here, and Pinocchio gets them once they are mended.
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass
 from typing import Any
 from xml.etree.ElementTree import Element
@@ -22,6 +23,15 @@ MAX_LINKS = 1000
 
 _KINDS = ("revolute", "continuous", "prismatic", "fixed", "floating", "planar")
 _LARGEST = 1e9
+_NEWEST_VERSION = (1, 2)
+# The numbers that are read from a joint's elements.
+_VALUES = {
+    "limit": ("lower", "upper", "velocity", "effort", "acceleration", "deceleration", "jerk"),
+    "dynamics": ("damping", "friction"),
+    "safety_controller": ("soft_lower_limit", "soft_upper_limit"),
+}
+# What else a joint may hold without a note, because it is read elsewhere or asks nothing of us.
+_KNOWN = {"parent", "child", "origin", "axis", "mimic", "calibration", "k_position", "k_velocity"}
 
 
 @dataclass(frozen=True)
@@ -38,7 +48,7 @@ class Inertial:
 
 @dataclass(frozen=True)
 class UrdfJoint:
-    """``values`` holds the attributes of <limit> and <dynamics> that the file gives."""
+    """``values`` holds the file's attributes of <limit>, <dynamics> and <safety_controller>."""
 
     name: str
     place: str
@@ -50,6 +60,8 @@ class UrdfJoint:
     values: dict[str, float]
     # The joint that this one follows, the multiplier and the offset.
     mimic: tuple[str, float, float] | None
+    # The elements and attributes that mean nothing to us.
+    unread: tuple[str, ...] = ()
 
     @property
     def turns(self) -> bool:
@@ -67,6 +79,7 @@ class Urdf:
     source: str
     name: str
     element: Element
+    reader: ElementReader
     root: str
     links: dict[str, Inertial | None]
     joints: dict[str, UrdfJoint]
@@ -91,26 +104,31 @@ def parse_urdf(text: str, source: str) -> Urdf:
             raise InputError(place, "this is xacro, which runs code; end its name in .xacro if so")
     if robot.tag != "robot":
         raise InputError(places[robot], f"a URDF starts with <robot>, not <{robot.tag}>")
-    reader = _Reader(places)
+    version = robot.get("version", "1.0")
+    if re.fullmatch(r"\d\.\d+", version) and tuple(map(int, version.split("."))) > _NEWEST_VERSION:
+        raise InputError(places[robot], f"URDF {version} is unknown; the newest is 1.2")
+    reader = ElementReader(places)
     links = {name: reader.inertial(link) for name, link in reader.named(robot, "link").items()}
     if not 0 < len(links) <= MAX_LINKS:
         hint = "; if it only defines macros, give the file that calls them" * (not links)
         raise InputError(source, f"has {len(links)} links, and must have 1 to {MAX_LINKS}{hint}")
     joints = [reader.joint(name, joint) for name, joint in reader.named(robot, "joint").items()]
     root, ordered = _order_tree(source, list(links), joints)
-    return Urdf(source, robot.get("name") or "robot", robot, root, links, ordered)
+    return Urdf(source, robot.get("name") or "robot", robot, reader, root, links, ordered)
 
 
-class _Reader:
+class ElementReader:
+    """Reads the parts of a URDF. ``places`` has each element's file and line, for errors."""
+
     def __init__(self, places: dict[Element, str]) -> None:
-        self._places = places
+        self.places = places
 
     def named(self, robot: Element, tag: str) -> dict[str, Element]:
         found: dict[str, Element] = {}
         for element in robot.findall(tag):
             name = element.get("name", "")
             if not name or not name.isprintable() or name in found:
-                raise InputError(self._places[element], f"a <{tag}> needs a name of its own")
+                raise InputError(self.places[element], f"a <{tag}> needs a name of its own")
             found[name] = element
         return found
 
@@ -118,17 +136,17 @@ class _Reader:
         element = link.find("inertial")
         if element is None:
             return None
-        origin, inertia = self._origin(element), element.find("inertia")
+        origin, inertia = self.origin(element), element.find("inertia")
         tensor = np.array(
             [[self._number(inertia, "i" + "".join(sorted(a + b))) for a in "xyz"] for b in "xyz"]
         )
         mass = self._number(element.find("mass"), "value")
         rotated = origin.rotation @ tensor @ origin.rotation.T
         complete = inertia is not None and element.find("mass") is not None
-        return Inertial(self._places[element], mass, origin.translation.copy(), rotated, complete)
+        return Inertial(self.places[element], mass, origin.translation.copy(), rotated, complete)
 
     def joint(self, name: str, element: Element) -> UrdfJoint:
-        place, kind = self._places[element], element.get("type", "")
+        place, kind = self.places[element], element.get("type", "")
         if kind not in _KINDS:
             raise InputError(place, f"joint '{name}' has type '{kind}'; {suggest(kind, _KINDS)}")
         parent, child = (
@@ -136,43 +154,59 @@ class _Reader:
             for tag in ("parent", "child")
         )
         values: dict[str, float] = {}
+        unread = []
         mimic, axis = None, np.array([1.0, 0.0, 0.0])
         if kind != "fixed":
-            axis = self._vector(element.find("axis"), "xyz", "1 0 0")
+            axis = self.vector(element.find("axis"), "xyz", "1 0 0")
             if not axis.any():
                 raise InputError(place, f"the axis of joint '{name}' has length 0")
-            for tag, keys in (
-                ("limit", ("lower", "upper", "velocity", "effort")),
-                ("dynamics", ("damping", "friction")),
-            ):
+            for tag, keys in _VALUES.items():
                 for part in element.findall(tag)[:1]:
                     values |= {key: self._number(part, key) for key in keys if key in part.attrib}
+                    odd = sorted(part.attrib.keys() - {*keys, *_KNOWN})
+                    unread += [f"{key} of <{tag}>" for key in odd]
+            unread += [f"<{part.tag}>" for part in element if part.tag not in {*_VALUES, *_KNOWN}]
             if (follows := element.find("mimic")) is not None:
                 multiplier = self._number(follows, "multiplier", "1")
                 mimic = (follows.get("joint", ""), multiplier, self._number(follows, "offset"))
         axis = axis / np.abs(axis).max()
         direction = axis / np.linalg.norm(axis)
-        origin = self._origin(element)
-        return UrdfJoint(name, place, kind, parent, child, origin, direction, values, mimic)
+        origin = self.origin(element)
+        return UrdfJoint(
+            name, place, kind, parent, child, origin, direction, values, mimic, tuple(unread)
+        )
 
-    def _origin(self, element: Element) -> Any:
-        xyz, rpy = (self._vector(element.find("origin"), key, "0 0 0") for key in ("xyz", "rpy"))
-        return pinocchio.SE3(pinocchio.rpy.rpyToMatrix(rpy), xyz)
+    def origin(self, element: Element) -> Any:
+        origin = element.find("origin")
+        position = self.vector(origin, "xyz", "0 0 0")
+        if origin is None:
+            return pinocchio.SE3.Identity()
+        place, keys = self.places[origin], ("xyz", "rpy", "quat_xyzw")
+        # A pose that is passed over would put everything after it in the wrong place.
+        for key in origin.attrib.keys() - set(keys):
+            raise InputError(place, f"<origin> has no attribute '{key}'; {suggest(key, keys)}")
+        if "quat_xyzw" not in origin.attrib:
+            angles = self.vector(origin, "rpy", "0 0 0")
+            return pinocchio.SE3(pinocchio.rpy.rpyToMatrix(angles), position)
+        quaternion = self.vector(origin, "quat_xyzw", "0 0 0 1")
+        if "rpy" in origin.attrib or not np.linalg.norm(quaternion) > 1e-9:
+            raise InputError(place, "quat_xyzw must not be 0, or stand beside rpy")
+        return pinocchio.XYZQUATToSE3([*position, *quaternion / np.linalg.norm(quaternion)])
 
     def _number(self, element: Element | None, key: str, default: str = "0") -> float:
-        if element is not None and element.tag == "limit":
+        if element is not None and element.tag in ("limit", "safety_controller"):
             # Exporters write "inf" or 1e308 for no limit.
             text = element.attrib[key].strip().lower()
             if text.lstrip("+-") in ("inf", "infinity"):
                 return float(text)
-            value = parse_number(text, self._places[element], f"{key} of <limit>")
+            value = parse_number(text, self.places[element], f"{key} of <{element.tag}>")
             return value if abs(value) < _LARGEST else value * np.inf
-        return float(self._vector(element, key, default)[0])
+        return float(self.vector(element, key, default)[0])
 
-    def _vector(self, element: Element | None, key: str, default: str) -> Array:
+    def vector(self, element: Element | None, key: str, default: str) -> Array:
         if element is None or key not in element.attrib:
             return np.array(default.split(), float)
-        place, name = self._places[element], f"{key} of <{element.tag}>"
+        place, name = self.places[element], f"{key} of <{element.tag}>"
         vector = np.array([parse_number(word, place, name) for word in element.attrib[key].split()])
         if len(vector) != len(default.split()) or np.abs(vector).max() > _LARGEST:
             raise InputError(place, f"{name} must be {len(default.split())} number(s) below 1e9")

@@ -156,6 +156,8 @@ class Robot:
     problems: tuple[str, ...] = ()
     # The tool's point, in the frame of `tool_link`.
     tool_point: Vector = (0.0, 0.0, 0.0)
+    # The geometry's vertical axis, in the axes of `tool_link`.
+    vertical_in_tool: Vector = (0.0, 0.0, 1.0)
     links: tuple[LinkShapes, ...] = field(default=(), repr=False)
     source: RobotSource = field(default=RobotSource(), compare=False, repr=False)
 

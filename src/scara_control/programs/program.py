@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import dataclasses
-from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -13,6 +12,7 @@ from experiment_io.yaml_document import Entry, parse_yaml
 from scara_control.cell.cell_file import Cell, cell_path, parse_cell
 from scara_control.description.units import FileUnits
 from scara_control.model.kinematics import ELBOW_SIDES
+from scara_control.model.units import SI, ProgramUnits
 from scara_control.programs.attachments import Attachments, flow
 from scara_control.programs.hand import Hand
 from scara_control.programs.moves import MoveReader
@@ -43,8 +43,8 @@ class Program:
     notes: tuple[str, ...] = ()
     # Whether lines, arcs and jumps leave the wrist joint still, and not the tool's heading.
     holds_wrist: bool = False
-    # The names of the units of "length" and "angle", where it states them.
-    units: Mapping[str, str] = field(default_factory=dict)
+    # The units in which to answer.
+    units: ProgramUnits = SI
     cell: Cell = field(default=(), repr=False)
     # What the arm holds when the program is over.
     carried_at_end: Carried = field(default=Carried(), repr=False)
@@ -96,7 +96,7 @@ def parse_program(text: str, source: str) -> Program:
         steps=steps,
         text=attachments.embedded_in(text),
         holds_wrist=holds_wrist,
-        units=units.names,
+        units=units.named,
         cell=cell,
         carried_at_end=hand.carried,
     )

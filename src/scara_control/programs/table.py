@@ -9,6 +9,7 @@ from pathlib import Path
 
 from experiment_io.errors import InputError
 from experiment_io.text import parse_number, printable
+from scara_control.model.units import ProgramUnits
 from scara_control.programs.program import Program
 from scara_control.programs.steps import Step
 from scara_control.programs.table_header import Header, column_of, is_unit_row, read_header
@@ -49,9 +50,9 @@ def parse_table(text: str, source: str) -> Program:
     if unused:
         titles = [f"'{printable(title)}'" for title in unused[:20]]
         notes.append(f"columns that are not used: {', '.join(titles)}")
-    units_used = {key: unit for key, unit in header.units.items() if key != "time"}
+    named = ProgramUnits.of(header.scales.get("x", 1.0), header.scales.get("yaw", 1.0))
     title = printable(Path(source).stem)
-    return Program(title, source, tuple(steps), notes=tuple(notes), units=units_used)
+    return Program(title, source, tuple(steps), notes=tuple(notes), units=named)
 
 
 def _unwrap_yaw(steps: list[Step]) -> tuple[list[Step], list[str]]:

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from experiment_io.errors import InputError, suggest
-from scara_control.description.units import UNITS
+from scara_control.model.units import SCALES
 from scara_control.programs.waypoints import QUANTITIES
 
 _NAMES = {key: key for key in (*QUANTITIES, "name")} | {"time": "t", "rz": "yaw"}
@@ -39,10 +39,8 @@ _FILLER = r"(?:tcp|tool|target|pos|position|coord|coordinate|angle)"
 class Header:
     # The index of each of t, x, y, z, yaw and name that the table has.
     columns: dict[str, int]
-    # The `UNITS` factor of each column whose unit is stated.
+    # The `SCALES` factor of each column whose unit is stated.
     scales: dict[str, float]
-    # The names of the stated units of time, length and angle.
-    units: dict[str, str]
     # The titles of the other columns, by their index.
     extras: dict[int, str]
 
@@ -53,14 +51,13 @@ def count_axes(cells: Sequence[str]) -> int:
 
 def is_unit_row(cells: Sequence[str]) -> bool:
     """Tell whether this row, under the header, holds the columns' units."""
-    return sum(unit_of(cell) in UNITS["length"] for cell in cells) >= 3
+    return sum(unit_of(cell) in SCALES["length"] for cell in cells) >= 3
 
 
 def read_header(cells: Sequence[str], units: Sequence[str], place: str) -> Header:
     """``units`` is the row of units under the header, or empty."""
     columns: dict[str, int] = {}
     scales: dict[str, float] = {}
-    stated: dict[str, str] = {}
     for index, cell in enumerate(cells):
         key, unit = column_of(cell)
         if key is None or (key == "name" and key in columns):
@@ -72,12 +69,12 @@ def read_header(cells: Sequence[str], units: Sequence[str], place: str) -> Heade
         columns[key] = index
         unit = unit or unit_of(units[index] if index < len(units) else "")
         if unit and key in QUANTITIES:
-            known = UNITS[QUANTITIES[key]]
+            known = SCALES[QUANTITIES[key]]
             if unit not in known:
                 raise InputError(
                     place, f"unknown unit '{unit}' in '{cell}'; {suggest(unit, known)}"
                 )
-            scales[key], stated[QUANTITIES[key]] = known[unit], unit
+            scales[key] = known[unit]
 
     extras = {
         index: f"{cell} [{unit.strip('[]()')}]" if unit else cell
@@ -92,7 +89,7 @@ def read_header(cells: Sequence[str], units: Sequence[str], place: str) -> Heade
         raise InputError(
             place, f"give the unit of {' and '.join(bare)} too, as in '{bare[0]} [mm]'"
         )
-    return Header(columns, scales, stated, extras)
+    return Header(columns, scales, extras)
 
 
 def column_of(cell: str) -> tuple[str | None, str]:
@@ -105,7 +102,7 @@ def column_of(cell: str) -> tuple[str | None, str]:
     key, unit = _NAMES[match[1]], unit_of(match[2])
     # Another word is a unit only in brackets: z_min is another column, z [furlong] is ours.
     bracketed = re.fullmatch(r"\s*[\[(][^\[\]()]*[\])]\s*", match[2])
-    if unit and not bracketed and unit not in UNITS.get(QUANTITIES.get(key, ""), ()):
+    if unit and not bracketed and unit not in SCALES.get(QUANTITIES.get(key, ""), ()):
         return None, ""
     return key, unit
 

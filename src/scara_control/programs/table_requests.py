@@ -7,9 +7,10 @@ from typing import Any
 
 from experiment_io.errors import InputError
 from experiment_io.text import parse_number, printable
-from scara_control.description.units import LARGEST, UNITS
+from scara_control.description.units import LARGEST
 from scara_control.model.kinematics import ELBOW_SIDES
 from scara_control.model.load import Event, Load
+from scara_control.model.units import SCALES
 from scara_control.programs.steps import STOP, Step, Via
 from scara_control.programs.table_header import Header, unit_of
 
@@ -104,7 +105,7 @@ def _setting(key: str, title: str, unit: str, header: Header, place: str) -> tup
     length, _, time = re.sub(r" per | ", "/", unit.replace(" / ", "/"), count=1).partition("/")
     squared = re.search(r"\^?[2²]$", time)
     time = unit_of(time[: squared.start()] if squared else time)
-    lengths, times = UNITS["length"], UNITS["time"] if per else {"": 1.0}
+    lengths, times = SCALES["length"], SCALES["time"] if per else {"": 1.0}
     if unit_of(length) not in lengths or time not in times or bool(squared) != ("²" in per):
         raise InputError(place, f"state the unit of '{printable(title)}', as in '{key} [mm{per}]'")
     return key, lengths[unit_of(length)] / times[time] ** (2 if squared else 1)

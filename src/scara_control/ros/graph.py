@@ -3,8 +3,8 @@
 import json
 from dataclasses import asdict
 
-from experiment_io.text import user_path
 from plant_ros.graph import NodeSpec
+from scara_control.description.loading import robot_path
 from scara_control.execution.experiment import Experiment
 from scara_control.model.kinematics import Vector
 from scara_control.settings.driver import PLANT
@@ -56,5 +56,5 @@ def describe_graph(experiment: Experiment, start: Vector | None, lockstep: bool)
 
 
 def _files(files: RobotSettings) -> dict[str, object]:
-    file = files.robot and str(user_path(files.robot).absolute())
+    file = files.robot and str(robot_path(files.robot).absolute())
     return {"robot": file, "tool": files.tool, "xacro_args": files.xacro_args}

@@ -13,7 +13,13 @@ from scara_control.commissioning.identification import physical
 from scara_control.description.expansion import parse_arguments
 from scara_control.description.loading import Description
 from scara_control.description.reduction import PlanarLink
-from scara_control.description.robot_file import JOINT_KEYS, LINK_KEYS, ROBOT_FORMAT
+from scara_control.description.robot_file import (
+    INERTIAL_KEYS,
+    JOINT_KEYS,
+    LINK_KEYS,
+    ROBOT_FORMAT,
+    plain_values,
+)
 from scara_control.model.kinematics import Array
 
 _DIGITS = 6
@@ -36,6 +42,8 @@ def robot_document(
     arguments = {name: entry.text() for name, entry in file.by_name("xacro_args", None).items()}
     if arguments := arguments | parse_arguments(xacro_args or ""):
         document["xacro_args"] = arguments
+    if file.package_path:
+        document["package_path"] = list(map(str, file.package_path))
     if "tool_offset" in file.entries:
         document["tool_offset"] = file.entries["tool_offset"].numbers(3)
     if "up" in file.entries or robot.geometry.vertical != 2:
@@ -98,9 +106,12 @@ def _links(description: Description, table: Array, payload_link: str | None) -> 
             links[link] = {
                 key: entry.numbers(3) if key == "centre" else entry.number()
                 for key, entry in overrides[link].items()
+                if key in INERTIAL_KEYS
             }
         elif link != payload_link and link not in links and moves and link in weighed:
             links[link] = {"mass": 0.0, "centre": [0.0, 0.0, 0.0], "inertia": 0.0}
+        for key in overrides.get(link, {}).keys() - set(INERTIAL_KEYS):
+            links.setdefault(link, {})[key] = plain_values(overrides[link][key])
     return links
 
 
