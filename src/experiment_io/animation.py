@@ -20,7 +20,7 @@ _TOLERANCE = 4e-4
 
 @dataclass(frozen=True)
 class Shape:
-    """A filled polygon, a line through its points, a dot on each, or the trace of one point.
+    """A filled polygon, a line through its points, a dot on each, a trace, or a text.
 
     Attributes:
         points: n x 2 if they are fixed, rows x n x 2 if they move. A trace takes rows x 2, and
@@ -28,14 +28,16 @@ class Shape:
         pose: rows x 3, the x, y and unwrapped angle of the frame that fixed ``points`` are in.
         size: The width of a line or the diameter of a dot, in pixels.
         since: The time at which the shape appears.
+        text: What a text says. It stands to the right of its one point.
     """
 
-    kind: Literal["polygon", "line", "dots", "trace"]
+    kind: Literal["polygon", "line", "dots", "trace", "text"]
     points: ArrayLike
     color: str
     pose: ArrayLike | None = None
     size: float | None = None
     since: float | None = None
+    text: str = ""
 
 
 @dataclass(frozen=True)
@@ -95,6 +97,8 @@ def _pack_shape(shape: Shape, time: Array, tolerance: float) -> dict[str, Any]:
         "since": None if shape.since is None else float(shape.since),
         "points": _track(time if moves else time[:1], points, tolerance),
     }
+    if shape.text:
+        packed["text"] = shape.text
     if shape.pose is not None:
         reach = max(float(np.abs(points).max()), tolerance)
         packed["pose"] = _track(time, shape.pose, np.array([1, 1, 1 / reach]) * tolerance)
@@ -120,8 +124,8 @@ def essential_rows(time: Array, rows: Array, tolerance: float | Array) -> list[i
         first, last = spans.pop()
         if last - first < 2 or time[last] == time[first]:
             continue
-        share = (time[first + 1 : last, None] - time[first]) / (time[last] - time[first])
-        line = rows[first] + share * (rows[last] - rows[first])
+        fraction = (time[first + 1 : last, None] - time[first]) / (time[last] - time[first])
+        line = rows[first] + fraction * (rows[last] - rows[first])
         errors = (np.abs(rows[first + 1 : last] - line) / tolerance).max(axis=1, initial=0)
         if errors.max() > 1:
             worst = first + 1 + int(errors.argmax())

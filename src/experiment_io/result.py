@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import html
+import itertools
 import json
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -13,7 +14,8 @@ from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
 
 import numpy as np
 
-from experiment_io.bags import BAG_FOLDER, require_rosbags
+from experiment_io.bags import BAG_FOLDER, BAG_NAMES, require_rosbags
+from experiment_io.charts import COLORS, Chart, Curve
 from experiment_io.errors import InputError
 from experiment_io.interrupts import deferred_interrupts
 from experiment_io.output_folder import REPORT_NAME, SUMMARY_NAME, OutputFolder
@@ -21,7 +23,7 @@ from experiment_io.tables import Array, Columns, read_table, write_table
 from experiment_io.text import read_text, user_path
 
 if TYPE_CHECKING:
-    from experiment_io.report import Figure
+    from experiment_io.plots import Figure
 
 SUMMARY_FORMAT = 1
 Loaded = TypeVar("Loaded", bound="Result")
@@ -100,9 +102,9 @@ class Result:
 
     def plot(self) -> Figure:
         """Draw the main curves in a new pyplot figure, and return it."""
-        from experiment_io.report import plot_panels
+        from experiment_io.plots import plot_charts
 
-        return plot_panels(self.contents.title, self.t, self._panels())
+        return plot_charts(self.contents.title, self._charts())
 
     def save(self, folder: str | Path, *, bag: bool = False) -> Path:
         """Write the table, summary.json and report.html into ``folder``, and return its path.
@@ -123,7 +125,11 @@ class Result:
         """The first half of `save`: all that could not be made again."""
         self.folder = folder
         contents = self.contents
-        output = OutputFolder(folder, [*contents.inputs, *inputs])
+        # A run's log gives way to another table only. Any other result may have been made from it.
+        logs = () if self.TABLE_NAME else (Result.TABLE_NAME or "", *BAG_NAMES)
+        output = OutputFolder(
+            folder, [*contents.inputs, *inputs, *(folder / name for name in logs)]
+        )
         output.check([REPORT_NAME] if contents.report else [])
         # What has neither a summary nor a report makes no earlier results stale.
         with output.writing(adding=not (self.HAS_SUMMARY_FILE or self.HAS_REPORT)) as staging:
@@ -195,6 +201,15 @@ class Result:
     def _stack(self, names: Iterable[str]) -> Array:
         """Return these columns side by side."""
         return np.column_stack([self.columns[name] for name in names])
+
+    def _charts(self) -> Sequence[Chart]:
+        def curves(quantity: str, panel: Columns) -> list[Curve]:
+            pairs = zip(panel.items(), itertools.cycle(COLORS))
+            return [
+                Curve(name * (name != quantity), self.t, y, color) for (name, y), color in pairs
+            ]
+
+        return [Chart(label, curves(label, panel)) for label, panel in self._panels().items()]
 
     def _panels(self) -> Panels:
         return {name: {name: values} for name, values in self.columns.items() if name != "t"}

@@ -41,8 +41,8 @@ def test_plan(scara, read_table, tmp_path):
     assert (summary["format"], summary["motion_s"]) == (1, 3.4)
 
 
-def test_sim(scara, read_table, robot, tmp_path):
-    result = scara("sim", "course", "--assumed-payload", 0, "--out", tmp_path)
+def test_sim(python, read_table, robot, tmp_path):
+    result = python("scara_control", "sim", "course", "--assumed-payload", 0, "--out", tmp_path)
     assert "peak 4.19 mm, RMS 2.76 mm" in result.stdout
     log = read_table(tmp_path / "log.csv")
     poses = ["x_d", "y_d", "z_d", "yaw_d", "x", "y", "z", "yaw"]
@@ -58,14 +58,9 @@ def test_sim(scara, read_table, robot, tmp_path):
         assert_allclose(after, (q[row + 1], v[row + 1]), rtol=0, atol=1e-15)
 
     tags = Page(tmp_path / "report.html").tags
-    assert [a["alt"] for tag, a in tags if tag == "img"] == [
-        "Path",
-        "Position, velocity and acceleration",
-        "Joint setpoints",
-        "CLIK error",
-        "Tracking error",
-        "Efforts",
-        "Limits",
+    assert re.findall("<h2>(.*?)</h2>", (tmp_path / "report.html").read_text()) == [
+        *("Path", "Tracking error", "Efforts", "Limits", "Position, velocity and acceleration"),
+        *("Joint setpoints", "CLIK error", "Coriolis matrix", "Moves"),
     ]
     assert all(a[key].startswith("data:") for _, a in tags for key in {"src", "href"} & set(a))
 
@@ -76,7 +71,7 @@ def test_names_stay_plain_text_and_settings_apply(scara, read_table, program_tex
     (tmp_path / "job.yaml").write_text(text.replace("{t: 1", f"{{name: {name}, t: 1"))
     (tmp_path / "slow.yaml").write_text("/**: {ros__parameters: {rate: 500}}")
     scara("sim", "job.yaml", "--settings", "slow.yaml", cwd=tmp_path)
-    assert "script" not in [tag for tag, _ in Page(tmp_path / "out/sim/report.html").tags]
+    assert "<script>$" not in (tmp_path / "out/sim/report.html").read_text()
     assert len(read_table(tmp_path / "out/sim/log.csv")["t"]) == 501
 
 

@@ -1,14 +1,12 @@
-"""Settings, result folders and plots."""
+"""Settings, charts and loop timing."""
 
 from dataclasses import dataclass
 
 import numpy as np
 import pytest
-from matplotlib.figure import Figure
 
 from experiment_io import InputError
-from experiment_io.report import plot_curve
-from experiment_io.results import write_results
+from experiment_io.charts import Curve
 from experiment_io.settings import read_settings, setting
 from experiment_io.timing import LoopTiming
 from experiment_io.yaml_document import parse_yaml
@@ -42,24 +40,10 @@ def test_bad_settings(text, message):
         read_settings(Example(), parse_yaml(text, "file"))
 
 
-def test_a_failed_write_keeps_the_earlier_results(tmp_path, read_table):
-    values = np.array([0.1, 1 / 3, 1e-300])
-    write_results(tmp_path, "log.csv", {"a": values, "b": values}, {"format": 1}, "first")
-    (tmp_path / "summary.json").unlink()
-    (tmp_path / "summary.json").mkdir()
-    with pytest.raises(InputError, match=r"summary\.json: is a folder"):
-        write_results(tmp_path, "log.csv", {"a": values * 2}, {"format": 1}, "second")
-    assert read_table(tmp_path / "log.csv")["a"].tolist() == values.tolist()
-    assert (tmp_path / "report.html").read_text() == "first"
-    assert len(list(tmp_path.iterdir())) == 3
-
-
 def test_thinning_a_long_curve_keeps_its_peaks():
     values = np.zeros(600_001)
     values[[123_457, 123_458]] = 5, -7
-    axes = Figure().subplots()
-    plot_curve(axes, np.arange(len(values), dtype=float), values, "curve", "black")
-    drawn = axes.lines[0].get_ydata()
+    _, drawn = Curve("", np.arange(len(values)), values).points()
     assert (drawn.max(), drawn.min()) == (5, -7)
     assert len(drawn) < 6000
 

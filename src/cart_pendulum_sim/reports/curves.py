@@ -12,8 +12,9 @@ from cart_pendulum_sim.control.balance import Regulator, controllability_determi
 from cart_pendulum_sim.control.controller import believed
 from cart_pendulum_sim.reports.summary import Outcome
 from cart_pendulum_sim.settings import FREE, PERIOD
+from experiment_io.charts import BLUE, GREEN, ORANGE, PURPLE, RED
 from experiment_io.errors import RefusedError
-from experiment_io.report import BLUE, GREEN, ORANGE, PURPLE, RED, plot_curve
+from experiment_io.plots import plot_curve
 
 COLORS = (BLUE, ORANGE)
 

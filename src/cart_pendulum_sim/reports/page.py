@@ -10,7 +10,9 @@ from cart_pendulum_sim.reports import curves
 from cart_pendulum_sim.reports.summary import Outcome
 from cart_pendulum_sim.settings import FREE, FULL
 from experiment_io.animation import Animation, Scene, Shape
-from experiment_io.report import GREEN, Section, render_report, report_style, timing_section
+from experiment_io.charts import GREEN
+from experiment_io.plots import report_style
+from experiment_io.report import Section, render_report, timing_section
 
 _RAIL, _CART = "#aab1bb", "#566273"
 

@@ -6,17 +6,9 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from experiment_io.animation import Animation, Scene, Shape
-from experiment_io.report import (
-    BLUE,
-    GREEN,
-    ORANGE,
-    PURPLE,
-    RED,
-    Section,
-    plot_curve,
-    render_report,
-    report_style,
-)
+from experiment_io.charts import BLUE, GREEN, ORANGE, PURPLE, RED
+from experiment_io.plots import plot_curve, report_style
+from experiment_io.report import Section, render_report
 from horseshoe_sim.model.polygon import coordinates, placed
 from horseshoe_sim.settings import LAUNCH_TIME
 from horseshoe_sim.simulation.offline import ThrowLog

@@ -8,7 +8,9 @@ from matplotlib.colors import ListedColormap
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
-from experiment_io.report import BLUE, ORANGE, Section, render_report, report_style
+from experiment_io.charts import BLUE, ORANGE
+from experiment_io.plots import report_style
+from experiment_io.report import Section, render_report
 from experiment_io.results import write_results
 from horseshoe_sim.reports.files import SUMMARY_FORMAT, describe_setup, summarise_scene
 from horseshoe_sim.simulation.sweep import SCORES, Sweep

@@ -7,9 +7,10 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from experiment_io.charts import Chart
 from experiment_io.errors import InputError
 from experiment_io.progress import Progress, no_progress
-from experiment_io.result import Contents, Panels, Result
+from experiment_io.result import Contents, Result
 from scara_control.api.inputs import input_files, with_law
 from scara_control.api.keywords import CompareOptions, File, takes_keywords
 from scara_control.api.motion import prepare
@@ -17,13 +18,12 @@ from scara_control.api.results import PlanResult, RunResult
 from scara_control.control.laws import LAW_NAMES, make_law
 from scara_control.execution.experiment import Experiment
 from scara_control.programs.program import Program
+from scara_control.reports.comparison import comparison_contents, error_chart
 from scara_control.reports.outcome import Outcome
 from scara_control.simulation import offline
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
-
-    from experiment_io.report import Figure
 
 _WITH_INTEGRAL = "computed-torque+integral"
 
@@ -41,18 +41,8 @@ class Comparison(Result):
         """The laws from the least RMS error to the most. Those that faulted come last."""
         return list(self.summary["ranking"])
 
-    def plot(self) -> Figure:
-        """Draw each law's error over time."""
-        figure = super().plot()
-        figure.set_figheight(4)
-        # The laws differ by orders of magnitude, and all start with no error.
-        figure.axes[0].set_yscale("symlog", linthresh=1e-3, linscale=0.3)
-        figure.axes[0].set_ylim(bottom=0)
-        figure.axes[0].yaxis.set_major_formatter("{x:g}")
-        return figure
-
-    def _panels(self) -> Panels:
-        return {"error (mm)": {law: 1e3 * self.columns[f"error.{law}"] for law in self.ranking}}
+    def _charts(self) -> list[Chart]:
+        return [error_chart(self.columns)]
 
 
 @takes_keywords(CompareOptions)
@@ -74,8 +64,6 @@ def compare(
     inputs = input_files(experiment, motion.plan.program)
 
     def contents() -> Contents:
-        from scara_control.reports.comparison import comparison_contents
-
         outcomes = {name: Outcome.of(variants[name], motion, log) for name, log in logs.items()}
         return replace(comparison_contents(outcomes), inputs=inputs)
 

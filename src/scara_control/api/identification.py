@@ -9,9 +9,9 @@ from pathlib import Path
 from types import MappingProxyType
 from typing import TYPE_CHECKING
 
+from experiment_io.charts import Chart
 from experiment_io.errors import InputError, RefusedError
 from experiment_io.progress import Progress, log_notes, no_progress
-from experiment_io.report import Figure, new_plot, report_style
 from experiment_io.result import Contents, Result
 from experiment_io.settings import build_settings, check_number
 from experiment_io.text import printable, user_path
@@ -47,13 +47,10 @@ class Identification(Result):
         """The robot with the fitted masses and friction, for `plan` and `simulate`."""
         return load_robot(RobotSettings(str(Path(self.folder or "", ROBOT_NAME))))
 
-    def plot(self) -> Figure:
-        """Draw the predicted and the logged efforts of the samples that were not fitted."""
+    def _charts(self) -> list[Chart]:
         if self._fit is None:
             raise InputError("plot", "a saved identification has its curves in report.html only")
-        with report_style():
-            figure = new_plot(self.contents.title, 7.0)
-            return report.draw_efforts(figure, self._fit.description.robot, self._fit.held_out)
+        return report.effort_charts(self._fit.description.robot, self._fit.held_out)[::2]
 
 
 @takes_keywords(LoadOptions)

@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
-from functools import cached_property
-from typing import Any
+from functools import cache, cached_property, partial
+from pathlib import Path
+from typing import Any, TypeVar
 
 import numpy as np
 
-from experiment_io.result import Contents, Panels, Result
+from experiment_io.errors import RefusedError
+from experiment_io.result import Panels, Result
 from scara_control.api.inputs import input_files
 from scara_control.execution.experiment import Experiment
 from scara_control.execution.log import RunLog
@@ -19,10 +21,25 @@ from scara_control.reports.files import motion_contents
 from scara_control.reports.outcome import Outcome
 
 _POSE = ("x", "y", "z", "yaw")
+_Kind = TypeVar("_Kind", bound="_MotionResult")
 
 
 class _MotionResult(Result):
     SUMMARY_KEY = "cycle_s"
+
+    _outcome: Callable[[], Outcome] | None = None
+
+    @classmethod
+    def _from(
+        cls: type[_Kind],
+        outcome: Callable[[], Outcome],
+        inputs: list[Path],
+        facts: Mapping[str, str],
+    ) -> _Kind:
+        made = cache(outcome)
+        result = cls(lambda: replace(motion_contents(made(), facts), inputs=inputs))
+        result._outcome = made
+        return result
 
     @property
     def joint_names(self) -> list[str]:
@@ -48,6 +65,12 @@ class _MotionResult(Result):
     def tool(self) -> Array:
         """The tool's x, y, z and yaw in the robot's root frame."""
         return self._stack(_POSE)
+
+    def coriolis(self) -> Array:
+        """Return the Coriolis matrix C(q, v) at each setpoint, as an array of rows x n x n."""
+        if self._outcome is None or (matrices := self._outcome().coriolis) is None:
+            raise RefusedError("this needs a robot with masses, and a result that was not loaded")
+        return matrices
 
     def _joints(self, prefix: str) -> Array:
         return self._stack(f"{prefix}.{name}" for name in self.joint_names)
@@ -79,11 +102,8 @@ class PlanResult(_MotionResult):
         options: Mapping[str, Any],
         more_facts: Mapping[str, str] | None = None,
     ) -> PlanResult:
-        def contents() -> Contents:
-            made = motion_contents(Outcome.of(experiment, motion), more_facts or {})
-            return replace(made, inputs=inputs)
-
-        inputs, result = input_files(experiment, motion.plan.program), PlanResult(contents)
+        inputs = input_files(experiment, motion.plan.program)
+        result = PlanResult._from(partial(Outcome.of, experiment, motion), inputs, more_facts or {})
         result.origin = experiment, motion, options
         return result
 
@@ -100,12 +120,8 @@ class RunResult(_MotionResult):
     def of(
         experiment: Experiment, motion: Motion, log: RunLog, attached: bool = False
     ) -> RunResult:
-        def contents() -> Contents:
-            made = motion_contents(Outcome.of(experiment, motion, log, attached), {})
-            return replace(made, inputs=inputs)
-
         inputs = input_files(experiment, motion.plan.program)
-        return RunResult(contents)
+        return RunResult._from(partial(Outcome.of, experiment, motion, log, attached), inputs, {})
 
     @cached_property
     def a(self) -> Array:

@@ -20,7 +20,7 @@ from scara_control.reports.robot_summary import describe_robot, joint_table, sum
 from scara_control.settings.robot import LoadSettings, RobotSettings
 
 if TYPE_CHECKING:
-    from experiment_io.report import Figure
+    from experiment_io.plots import Figure
 
 _PICTURE_NAME = "workspace.png"
 
@@ -59,7 +59,7 @@ class RobotReport(Result):
 
     def plot(self) -> Figure:
         """Draw the workspace."""
-        from experiment_io.report import new_plot, report_style
+        from experiment_io.plots import new_plot, report_style
         from scara_control.reports.workspace import draw_workspace
 
         with report_style():

@@ -14,6 +14,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any
 
+from experiment_io.charts import Chart
 from experiment_io.errors import INTERRUPTED, InputError, RunFaultError, raise_fault
 from experiment_io.interrupts import handling_interrupts
 from experiment_io.output_folder import OutputFolder
@@ -27,6 +28,7 @@ from scara_control.api.keywords import File, SweepOptions, takes_keywords
 from scara_control.api.motion import prepare
 from scara_control.api.results import PlanResult, RunResult
 from scara_control.programs.program import Program
+from scara_control.reports.sweep import cloud_charts, render_sweep
 from scara_control.reports.sweep_summary import describe, summarise
 from scara_control.simulation import offline
 from scara_control.simulation.sweep import replay, workers
@@ -36,8 +38,6 @@ from scara_control.simulation.sweep.variation import QUANTITIES, Variation, read
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
-
-    from experiment_io.report import Figure
 
 # Without compiled code, this many ticks take some tens of seconds.
 _MANY_TICKS = 400_000
@@ -75,19 +75,12 @@ class SweepResult(Result):
         experiment, motion = replay.replay_experiment(self._runner, case), self._runner.motion
         return RunResult.of(experiment, motion, offline.simulate(experiment, motion))
 
-    def plot(self) -> Figure:
-        """Draw the peak error against each quantity that varies."""
-        from experiment_io.report import new_plot, report_style
-        from scara_control.reports.sweep import draw_clouds
-
-        ranges, columns = self.summary["ranges"], self.columns
+    def _charts(self) -> list[Chart]:
+        ranges = self.summary["ranges"]
         varied = [q for q in QUANTITIES if ranges[q.column][0] < ranges[q.column][1]]
-        with report_style():
-            figure = new_plot(self.contents.title, 4.0 if len(varied) < 4 else 7.0)
-            draw_clouds(
-                figure, varied or QUANTITIES[:1], columns.__getitem__, self.summary["worst"]
-            )
-        return figure
+        return cloud_charts(
+            varied or QUANTITIES[:1], self.columns.__getitem__, self.summary["worst"]
+        )
 
     def save_data(self, folder: Path, inputs: Iterable[Path] = ()) -> OutputFolder:
         # The command that replays the worst run names the folder.
@@ -210,8 +203,6 @@ def _contents(runner: Runner, tally: Tally, summary: dict[str, Any]) -> Contents
     facts, worst = describe(runner, summary), runner.variation.case(summary["worst"]["run"])
 
     def report() -> str:
-        from scara_control.reports.sweep import render_sweep
-
         return render_sweep(title, facts, summary["notes"], runner, tally)
 
     files = {replay.SETTINGS_NAME: replay.replay_settings(runner, worst)}

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import yaml
 
+from experiment_io.charts import COLORS, Chart, Curve
 from experiment_io.errors import InputError
 from experiment_io.result import SUMMARY_FORMAT, Contents, Result
 from experiment_io.settings import build_settings, check_number
@@ -23,8 +24,6 @@ from scara_control.settings.loop import LoopSettings
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
-
-    from experiment_io.report import Figure
 
 SETTINGS_NAME = "tuned.yaml"
 SLOWEST_RATE, FASTEST_RATE = 20.0, 20_000.0
@@ -43,19 +42,17 @@ class Tuning(Result):
         shared: dict[str, Any] = nodes.get("/**", {}).get("ros__parameters", {})
         return shared | {"controller": nodes["/**/controller"]["ros__parameters"]}
 
-    def plot(self) -> Figure:
-        """Draw by how much each loop amplifies a disturbance, against its frequency."""
-        from experiment_io.report import plot_panels
-
+    def _charts(self) -> list[Chart]:
+        """By how much each loop amplifies a disturbance, against its frequency."""
         if not self.columns:
             raise InputError("plot", "a saved tuning has no curves")
-        curves = {name: values for name, values in self.columns.items() if name != "frequency_hz"}
-        title, frequency = self.contents.title, self.columns["frequency_hz"]
-        figure = plot_panels(title, frequency, {"sensitivity": curves})
-        figure.set_figheight(4)
-        figure.axes[0].set(xscale="log", xlabel="frequency (Hz)", xlim=(0.5, None))
-        figure.axes[0].xaxis.set_major_formatter("{x:g}")
-        return figure
+        (_, frequency), *loops = self.columns.items()
+        shown = frequency > 0.1
+        curves = [
+            Curve(name, frequency[shown], values[shown], color)
+            for (name, values), color in zip(loops, COLORS, strict=False)
+        ]
+        return [Chart("sensitivity", curves, "frequency (Hz)", log_x=True)]
 
 
 @takes_keywords(TuneOptions)

@@ -23,6 +23,19 @@ def efforts(k: Vector, q: Array, v: Array, a: Array) -> Array:
     return result
 
 
+def coriolis_matrices(k: Vector, q: Array, v: Array) -> Array:
+    """Return C(q, v) of the Christoffel symbols for each row, so that dM/dt - 2 C is skew.
+
+    The Coriolis efforts c are the part of the efforts that is even in v, and a quadratic form in
+    it. C(q, v) w is that form's symmetric bilinear one: (c(v + w) - c(v - w)) / 4.
+    """
+
+    def even(rates: Array) -> Array:
+        return (efforts(k, q, rates, 0 * q) + efforts(k, q, -rates, 0 * q)) / 2
+
+    return np.stack([(even(v + unit) - even(v - unit)) / 4 for unit in np.eye(4)], axis=2)
+
+
 def friction_matrix(k: Vector) -> Array:
     """Return F of the viscous efforts F v: the part of the efforts that changes sign with v."""
     forward, backward = (efforts(k, 0 * v, v, 0 * v) for v in (np.eye(4), -np.eye(4)))

@@ -5,30 +5,18 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
-from matplotlib.figure import Figure
 
-from experiment_io.report import (
-    BLUE,
-    GREEN,
-    ORANGE,
-    PURPLE,
-    RED,
-    Section,
-    plot_curve,
-    render_report,
-    report_style,
-)
+from experiment_io.charts import COLORS, Chart, Curve
+from experiment_io.report import Section, note_facts, render_report
 from experiment_io.result import SUMMARY_FORMAT, Contents
+from experiment_io.tables import Columns
 from scara_control.model.kinematics import Array
 from scara_control.reports.in_force import describe_settings, summarise_settings
 from scara_control.reports.outcome import Outcome
-from scara_control.reports.page import note_facts
 from scara_control.reports.summary import describe, format_length, summarise
 
 Outcomes = Mapping[str, Outcome]
 
-_COLORS = (BLUE, ORANGE, GREEN, PURPLE, RED)
-_ABOVE: dict[str, Any] = {"loc": "lower left", "bbox_to_anchor": (0, 1), "ncol": 5}
 _PAYLOAD = "estimate.payload"
 
 
@@ -39,7 +27,10 @@ def comparison_contents(outcomes: Outcomes) -> Contents:
     )
     best = outcomes[ranked[0]]
     task = describe(best, summaries[ranked[0]])
-    facts = {label: text for label, text in task.items() if label in ("Program", "Payload")}
+    facts = {"Result": f"{ranked[0]} has the least error"}
+    if summaries[ranked[0]]["fault"]:
+        facts = {"Stopped early": "the arm faulted under every law"}
+    facts |= {label: text for label, text in task.items() if label in ("Program", "Payload")}
     shared = summarise_settings(best.experiment, without=("law", "integral", "ki", "law_gains"))
     facts |= describe_settings(shared)
     facts |= {name: _headline(summaries[name]) for name in ranked}
@@ -48,9 +39,8 @@ def comparison_contents(outcomes: Outcomes) -> Contents:
     title = f"{best.plan.program.name} on {best.experiment.robot.name}, control laws compared"
 
     def report() -> str:
-        with report_style():
-            sections = _sections(outcomes, _table({name: summaries[name] for name in ranked}))
-            return render_report(title, facts | note_facts(best.notes), sections)
+        sections = _sections(outcomes, _table({name: summaries[name] for name in ranked}))
+        return render_report(title, facts | note_facts(best.notes), sections)
 
     summary = {"format": SUMMARY_FORMAT, "ranking": ranked, "laws": summaries}
     return Contents(title, summary, facts, _columns(outcomes), report=report)
@@ -85,59 +75,46 @@ def _table(summaries: Mapping[str, dict[str, Any]]) -> list[list[str]]:
     return rows
 
 
-def _sections(outcomes: Outcomes, table: list[list[str]]) -> list[Section]:
-    colors = dict(zip(outcomes, itertools.cycle(_COLORS)))
-    sections = [
-        Section(
-            "Tracking error",
-            "The distance from the tool to its setpoint. Every law has the same setpoints, the "
-            "same plant and the same noise. Peak efforts are in N m, or N for the slide.",
-            _error_figure(outcomes, colors),
-            table,
-        ),
-        Section("Efforts", "What the motors applied.", _effort_figure(outcomes, colors)),
+def error_chart(columns: Columns) -> Chart:
+    laws = [name for name in columns if name != "t"]
+    curves = [
+        Curve(name.removeprefix("error."), columns["t"], 1e3 * columns[name], color)
+        for name, color in zip(laws, itertools.cycle(COLORS))
     ]
-    if any(outcome.log and _PAYLOAD in outcome.log.columns for outcome in outcomes.values()):
-        text = "The estimate also takes up any error in the mass that the slide lifts."
-        sections.append(Section("Estimated load", text, _load_figure(outcomes, colors)))
-    return sections
-
-
-def _error_figure(outcomes: Outcomes, colors: Mapping[str, str]) -> Figure:
-    figure = Figure(figsize=(9.5, 3.6), layout="constrained")
-    axes = figure.subplots()
-    for name, outcome in outcomes.items():
-        plot_curve(axes, outcome.joints.time, outcome.tracking.distance * 1e3, name, colors[name])
     # The laws differ by orders of magnitude, and all start with no error.
-    axes.set_yscale("symlog", linthresh=1e-3, linscale=0.3)
-    axes.yaxis.set_major_formatter("{x:g}")
-    axes.set(xlabel="time (s)", ylabel="error (mm)", ylim=(0, 2 * axes.dataLim.y1 + 1e-3))
-    axes.legend(**_ABOVE)
-    return figure
+    return Chart("error (mm)", curves, log_floor=1e-4)
 
 
-def _effort_figure(outcomes: Outcomes, colors: Mapping[str, str]) -> Figure:
+def _sections(outcomes: Outcomes, table: list[list[str]]) -> list[Section]:
+    colors = dict(zip(outcomes, itertools.cycle(COLORS)))
     robot = next(iter(outcomes.values())).experiment.robot
-    figure = Figure(figsize=(9.5, 1.7 * len(robot.chain_order)), layout="constrained")
-    column = figure.subplots(len(robot.chain_order), sharex=True)
-    for axes, role in zip(column, robot.chain_order, strict=True):
-        for name, outcome in outcomes.items():
-            if outcome.effort is not None:
-                plot_curve(axes, outcome.joints.time, outcome.effort[:, role], name, colors[name])
-                axes.lines[-1].set_linewidth(0.8)
-        axes.set_ylabel(f"{robot.joints[role].name} ({robot.joints[role].effort_unit})")
-    column[0].legend(**_ABOVE)
-    column[-1].set_xlabel("time (s)")
-    return figure
-
-
-def _load_figure(outcomes: Outcomes, colors: Mapping[str, str]) -> Figure:
-    figure = Figure(figsize=(9.5, 2.6), layout="constrained")
-    axes = figure.subplots()
-    for name, outcome in outcomes.items():
-        if outcome.log and _PAYLOAD in outcome.log.columns:
-            plot_curve(axes, outcome.joints.time, outcome.log.columns[_PAYLOAD], name, colors[name])
-    axes.update_datalim([(0, 0)])
-    axes.set(xlabel="time (s)", ylabel="load (kg)")
-    axes.legend(**_ABOVE)
-    return figure
+    efforts = [
+        Chart(
+            f"{robot.joints[role].name} ({robot.joints[role].effort_unit})",
+            [
+                Curve(name, outcome.joints.time, outcome.effort[:, role], colors[name], "thin")
+                for name, outcome in outcomes.items()
+                if outcome.effort is not None
+            ],
+            least_span=0.01,
+        )
+        for role in robot.chain_order
+    ]
+    text = (
+        "The distance from the tool to its setpoint. Every law has the same setpoints, the same "
+        "plant and the same noise. Peak efforts are in N m, or N for the slide."
+    )
+    sections = [
+        Section("Tracking error", text, table=table, charts=[error_chart(_columns(outcomes))]),
+        Section("Efforts", "What the motors applied.", charts=efforts),
+    ]
+    loads = [
+        Curve(name, outcome.joints.time, outcome.log.columns[_PAYLOAD], colors[name])
+        for name, outcome in outcomes.items()
+        if outcome.log and _PAYLOAD in outcome.log.columns
+    ]
+    if loads:
+        text = "The estimate also takes up any error in the mass that the slide lifts."
+        chart = Chart("load (kg)", loads, least_span=0.1)
+        sections.append(Section("Estimated load", text, charts=[chart]))
+    return sections

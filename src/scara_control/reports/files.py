@@ -24,7 +24,6 @@ def motion_contents(outcome: Outcome, more_facts: Mapping[str, str]) -> Contents
         return describe_stage(outcome.experiment, outcome.plan.task, outcome.joints, table).files()
 
     def report() -> str:
-        # Matplotlib is slow to import, and only the report needs it.
         from scara_control.reports.page import render_page
 
         return render_page(outcome, facts)

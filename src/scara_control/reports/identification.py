@@ -5,9 +5,9 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
-from matplotlib.figure import Figure
 
-from experiment_io.report import BLUE, ORANGE, Section, render_report, report_style
+from experiment_io.charts import ORANGE, Chart, Curve
+from experiment_io.report import Section, note_facts, render_report
 from scara_control.commissioning.identification.fit import Comparison, Finding, Fit
 from scara_control.model.robot import Robot
 
@@ -72,61 +72,55 @@ def identification_report(
     title: str, fit: Fit, facts: Mapping[str, str], notes: Sequence[str]
 ) -> str:
     robot = fit.description.robot
-    with report_style():
-        sections = [
-            Section(
-                "Efforts that were not fitted",
-                "The model's prediction from the logged positions alone, and the logged efforts, "
-                "both smoothed alike. Samples are left out while a joint rests or turns round, "
-                "since friction then takes any value, and around gaps in the log.",
-                _efforts_figure(robot, fit.held_out),
-            ),
-            Section(
-                "Parameters",
-                "These combinations, of the arm with its load, are all that efforts can show. The "
-                "inertias are the constant part of the mass matrix, rotors included. The moments "
-                "are about the elbow and the wrist, and give the part that varies. The intervals "
-                "cover noise, but not an error in the efforts' scale or in the geometry.",
-                table=parameter_table(fit),
-            ),
-            Section(
-                "Efforts that were fitted",
-                "An error that follows the motion, and does not look like noise, is something "
-                "that the model lacks.",
-                _efforts_figure(robot, fit.fitted),
-            ),
-        ]
-        numbered = {f"Note {index}": note for index, note in enumerate(notes, start=1)}
-        return render_report(title, {**facts, **numbered}, sections)
+    sections = [
+        Section(
+            "Efforts that were not fitted",
+            "The model's prediction from the logged positions alone, and the logged efforts, "
+            "both smoothed alike. Samples are left out while a joint rests or turns round, "
+            "since friction then takes any value, and around gaps in the log.",
+            charts=effort_charts(robot, fit.held_out),
+            columns=2,
+        ),
+        Section(
+            "Parameters",
+            "These combinations, of the arm with its load, are all that efforts can show. The "
+            "inertias are the constant part of the mass matrix, rotors included. The moments "
+            "are about the elbow and the wrist, and give the part that varies. The intervals "
+            "cover noise, but not an error in the efforts' scale or in the geometry.",
+            table=parameter_table(fit),
+        ),
+        Section(
+            "Efforts that were fitted",
+            "An error that follows the motion, and does not look like noise, is something "
+            "that the model lacks.",
+            charts=effort_charts(robot, fit.fitted),
+            columns=2,
+        ),
+    ]
+    return render_report(title, {**facts, **note_facts(notes)}, sections)
 
 
-def _efforts_figure(robot: Robot, comparison: Comparison) -> Figure:
-    figure = Figure(figsize=(9.5, 1.55 * len(robot.chain_order) + 0.6), layout="constrained")
-    return draw_efforts(figure, robot, comparison)
-
-
-def draw_efforts(figure: Figure, robot: Robot, comparison: Comparison) -> Figure:
-    widths = {"width_ratios": (2, 1)}
-    grid = figure.subplots(len(robot.chain_order), 2, sharex=True, gridspec_kw=widths)
-    valid, time = comparison.equations.valid, comparison.equations.time
+def effort_charts(robot: Robot, comparison: Comparison) -> list[Chart]:
+    """Return for each joint a chart of both efforts, and one of their difference."""
+    valid, charts = comparison.equations.valid, []
     used = np.flatnonzero(valid.any(axis=1))
     rows = slice(used[0], used[-1] + 1) if len(used) else slice(None)
-    for (left, right), role in zip(grid, robot.chain_order, strict=True):
-        joint = robot.joints[role]
-        logged, predicted = (x[rows, role] for x in (comparison.logged, comparison.predicted))
-        left.plot(time[rows], logged, label="not compared", color="#c5cbd3", linewidth=1.0)
-        logged, predicted = (np.where(valid[rows, role], x, np.nan) for x in (logged, predicted))
-        left.plot(time[rows], logged, label="logged", color=ORANGE, linewidth=2.6)
-        left.plot(time[rows], predicted, label="model", color=BLUE, linewidth=1.0)
-        right.plot(
-            time[rows], predicted - logged, label="model − logged", color=BLUE, linewidth=1.0
+    time = comparison.equations.time[rows]
+    for role in robot.chain_order:
+        joint, whole = robot.joints[role], comparison.logged[rows, role]
+        logged, predicted = (
+            np.where(valid[rows, role], efforts[rows, role], np.nan)
+            for efforts in (comparison.logged, comparison.predicted)
         )
-        left.set_ylabel(f"{joint.name} ({joint.effort_unit})")
-    for top, bottom in zip(grid[0], grid[-1], strict=True):
-        top.legend(ncol=3, loc="lower right", bbox_to_anchor=(1, 1))
-        bottom.set_xlabel("time (s)")
-        bottom.locator_params(axis="x", nbins=6)
-    return figure
+        curves = [
+            Curve("not compared", time, whole, "#c5cbd3", "thin"),
+            Curve("logged", time, logged, ORANGE, "thick"),
+            Curve("model", time, predicted, style="thin"),
+        ]
+        error = [Curve("", time, predicted - logged, style="thin")]
+        charts.append(Chart(f"{joint.name} ({joint.effort_unit})", curves))
+        charts.append(Chart(f"model − logged ({joint.effort_unit})", error, least_span=1e-3))
+    return charts
 
 
 def _shares(robot: Robot, comparison: Comparison) -> str:

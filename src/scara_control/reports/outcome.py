@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -10,8 +11,9 @@ from experiment_io.timing import how_run
 from scara_control.execution.experiment import Experiment
 from scara_control.execution.log import RunLog
 from scara_control.execution.motion import Motion
+from scara_control.model.dynamics import coriolis_matrices
 from scara_control.model.kinematics import Array
-from scara_control.model.limits import needed_efforts
+from scara_control.model.limits import loads_along, needed_efforts
 from scara_control.model.trajectory import Trajectory
 from scara_control.reports.schedule import Schedule
 from scara_control.reports.tracking import Tracking
@@ -58,6 +60,30 @@ class Outcome:
         notes = (*robot.remarks, *motion.notes)
         curves = task, joints, effort, clik, tracking
         return Outcome(experiment, plan, *curves, log, notes, schedule, usage, attached)
+
+    @cached_property
+    def coriolis(self) -> Array | None:
+        """The Coriolis matrix at each setpoint, from base to tool, with the assumed load."""
+        robot, (time, q, v, _) = self.experiment.robot, self.joints.arrays
+        dynamics = robot.known_dynamics(self.experiment.assumed_payload)
+        if dynamics is None:
+            return None
+        matrices = np.empty((len(time), 4, 4))
+        for loaded, rows in loads_along(robot, dynamics, time, self.schedule.events):
+            matrices[rows] = coriolis_matrices(loaded, q[rows], v[rows])
+        return matrices[:, robot.chain_order][:, :, robot.chain_order]
+
+    @property
+    def planned_points(self) -> Array:
+        return self.plan.task.position[:, :3]
+
+    @property
+    def tool_points(self) -> Array:
+        return self.tracking.pose[:, :3]
+
+    @property
+    def waypoint_points(self) -> Array:
+        return np.array([waypoint.pose[:3] for waypoint in self.plan.waypoints])
 
     def rms_effort(self, effort: Array) -> Array:
         """Return the root mean square over the cycle, in which each row holds until the next."""

@@ -1,84 +1,101 @@
-"""The sections of the HTML report."""
+"""The sections of the report of a plan or a run."""
 
 from collections.abc import Mapping, Sequence
 
-from experiment_io.errors import INTERRUPTED
-from experiment_io.report import Section, render_report, report_style, timing_section
+from experiment_io.charts import Band, Chart
+from experiment_io.report import Section, note_facts, render_report, timing_section
+from scara_control.execution.log import RunLog
 from scara_control.model.load import Event
 from scara_control.reports import curves
 from scara_control.reports.outcome import Outcome
-from scara_control.reports.scene import path_figure
+from scara_control.reports.scene import LONGEST_ANIMATION, path_animation
 from scara_control.reports.summary import format_length
 
-_MOST_TABLE_ROWS = 100
+_MOST_TABLE_ROWS, _MOST_BANDS = 100, 2000
 
 
 def render_page(outcome: Outcome, facts: Mapping[str, str]) -> str:
-    # Ctrl-C must end the command promptly, and drawing takes seconds.
-    interrupted = outcome.log is not None and outcome.log.fault == INTERRUPTED
-    with report_style():
-        sections = [] if interrupted else _sections(outcome)
-        return render_report(outcome.title, {**facts, **note_facts(outcome.notes)}, sections)
+    sections = [_path_section(outcome), *_result_sections(outcome), *_setpoint_sections(outcome)]
+    if outcome.log and outcome.log.timing:
+        sections.append(timing_section(outcome.log.timing))
+    text = "A move that starts before the last one ends cuts the corner at their waypoint."
+    sections.append(Section("Moves", text, table=_segment_table(outcome)))
+    if events := outcome.schedule.events:
+        text = "What the program does on the way, and when."
+        sections.append(Section("Events", text, table=_event_table(events)))
+    return render_report(outcome.title, {**facts, **note_facts(outcome.notes)}, sections)
 
 
-def note_facts(notes: Sequence[str]) -> dict[str, str]:
-    return {f"Note {number}": note for number, note in enumerate(notes, start=1)}
+def _path_section(outcome: Outcome) -> Section:
+    text = "The planned path is blue, and the tool leaves a red trace. The arm is schematic."
+    if outcome.joints.time[-1] > LONGEST_ANIMATION:
+        text += f" The first {LONGEST_ANIMATION:g} s are shown."
+    return Section("Path", text, animation=path_animation(outcome))
 
 
-def _sections(outcome: Outcome) -> list[Section]:
-    schedule, log = outcome.schedule, outcome.log
-    sections = [
-        Section(
-            "Path",
-            "The tool's path, and the arm at its start (pale) and end. A move that starts before "
-            "the last one ends cuts the corner, and brings the later ones forward.",
-            path_figure(outcome),
-            _segment_table(outcome),
-        ),
-        Section(
-            "Position, velocity and acceleration",
-            "The planner's setpoints. Each shaded band is a move, bands overlap in a blend, and "
-            "dotted lines are events.",
-            curves.task_figure(schedule, outcome.task),
-        ),
-        Section(
-            "Joint setpoints",
-            "What the inverse kinematics (CLIK) made of them. Dashed lines are the joints' limits.",
-            curves.joint_figure(outcome),
-        ),
-        Section(
-            "CLIK error",
-            "The planner's setpoint, minus the pose that the joint setpoints give.",
-            curves.error_figure(schedule, outcome.task.time, outcome.clik.error),
-        ),
-    ]
-    if log is not None:
-        sections.append(
-            Section(
-                "Tracking error",
-                "The planner's setpoint, minus the tool's pose in the plant.",
-                curves.error_figure(schedule, outcome.task.time, outcome.tracking.error),
-            )
-        )
-    source = "that the model needs for the setpoints" if log is None else "applied in each tick"
-    text = f"The efforts {source}. Dashed lines are the limits, where those are near."
+def _result_sections(outcome: Outcome) -> list[Section]:
+    log = outcome.log
+    sections = _error_sections(outcome, log) if log else []
     if outcome.effort is not None:
-        sections.append(Section("Efforts", text, curves.effort_figure(outcome, outcome.effort)))
+        source = "that the model needs for the setpoints" if log is None else "applied in each tick"
+        text = f"The efforts {source}. Dashed lines are the limits, where those are near."
+        charts = curves.effort_charts(outcome, outcome.effort)
+        sections.append(_over_time(outcome, "Efforts", text, charts, 2))
     if outcome.usage.binding():
         text = (
-            "How much of each limit the motion uses, after any reserve, and which is the nearest. "
-            "Under the fastest timing that one binds: a better drive there would save time."
+            "How much of each limit the motion uses, after any reserve. Under the fastest timing "
+            "the top curve is the limit that binds: a better drive there would save time."
         )
-        sections.append(Section("Limits", text, curves.usage_figure(schedule, outcome.usage)))
-    if log is not None and (estimate := log.columns.get("estimate.payload")) is not None:
+        sections.append(_over_time(outcome, "Limits", text, [curves.usage_chart(outcome.usage)]))
+    if log and (estimate := log.columns.get("estimate.payload")) is not None:
         text = "The mass that the controller finds at the tool as it moves."
-        sections.append(Section("Load", text, curves.load_figure(outcome, estimate)))
-    if schedule.events:
-        text = "What the program does on the way, and when."
-        sections.append(Section("Events", text, table=_event_table(schedule.events)))
-    if log is not None and log.timing is not None:
-        sections.append(timing_section(log.timing))
+        sections.append(_over_time(outcome, "Load", text, [curves.load_chart(outcome, estimate)]))
     return sections
+
+
+def _error_sections(outcome: Outcome, log: RunLog) -> list[Section]:
+    time, sections = outcome.joints.time, []
+    text = "The tool's setpoint, minus its pose."
+    if log.path_error is not None:
+        chart = curves.path_error_chart(time, log.path_error)
+        about = "How far the tool is from the planned path, however late it gets there."
+        sections.append(_over_time(outcome, "Distance from the path", about, [chart]))
+        text += " Most of this is the servo's lag, which is along the path."
+    charts = curves.error_charts(time, outcome.tracking.error)
+    return [*sections, _over_time(outcome, "Tracking error", text, charts, 2)]
+
+
+def _setpoint_sections(outcome: Outcome) -> list[Section]:
+    about_task = (
+        "The planner's setpoints. Each shaded band is a move, bands overlap in a blend, and "
+        "dotted lines are events."
+    )
+    about_joints = "What the inverse kinematics (CLIK) made of them. Dashed lines are the limits."
+    about_clik = "The planner's setpoint, minus the pose that the joint setpoints give."
+    about_coriolis = (
+        "The entries of C(q, v) along the joint setpoints, from the Christoffel symbols. C v is "
+        "the Coriolis and centrifugal effort. Entries that are always zero are left out."
+    )
+    clik = curves.error_charts(outcome.task.time, outcome.clik.error)
+    coriolis = [] if outcome.coriolis is None else curves.coriolis_charts(outcome, outcome.coriolis)
+    parts = (
+        ("Position, velocity and acceleration", about_task, curves.task_charts(outcome.task), 2),
+        ("Joint setpoints", about_joints, curves.joint_charts(outcome), 3),
+        ("CLIK error", about_clik, clik, 2),
+        ("Coriolis matrix", about_coriolis, coriolis, 2),
+    )
+    return [_over_time(outcome, *part) for part in parts if part[2]]
+
+
+def _over_time(
+    outcome: Outcome, title: str, text: str, charts: Sequence[Chart], columns: int = 1
+) -> Section:
+    segments, events = outcome.schedule.segments, outcome.schedule.events
+    if len(segments) > _MOST_BANDS:
+        return Section(title, text, charts=charts, columns=columns)
+    bands = [Band(s.start, s.end, f"to {s.target.name}") for s in segments if s.moves]
+    marks = [event.time for event in events]
+    return Section(title, text, charts=charts, columns=columns, bands=bands, marks=marks)
 
 
 def _segment_table(outcome: Outcome) -> list[list[str]]:

@@ -1,104 +1,144 @@
-"""The report's picture of the path and the arm: in 3D, and from above."""
+"""The report's animation of the arm and its path: in 3D, and from above."""
 
 import math
 from collections.abc import Sequence
-from typing import Any
+from dataclasses import replace
 
 import numpy as np
-from matplotlib.figure import Figure
 
-from experiment_io.report import BLUE, ORANGE
-from scara_control.model.kinematics import (
-    SLIDE,
-    Array,
-    Vector,
-    forward_kinematics,
-    link_vectors,
-    plane_order,
-)
+from experiment_io.animation import Animation, Scene, Shape, essential_rows
+from experiment_io.charts import BLUE, RED
+from scara_control.model.kinematics import ELBOW, SHOULDER, SLIDE, Array, plane_order
 from scara_control.model.robot import Robot
 from scara_control.reports.outcome import Outcome
-from scara_control.timing.plan import Waypoint
 
-_MOST_POINTS = 20_000
-_MOST_LABELS, _MOST_DOTS = 20, 500
-# As a share of the arm's reach.
-_LABEL_SPACING = 0.15
-_GRAPHITE = "#3a4250"
+LONGEST_ANIMATION = 120.0
+
+_FRAME_SECONDS, _MOST_PATH_POINTS, _MOST_LABELS, _MOST_DOTS = 0.01, 20_000, 20, 500
+# As fractions of the arm's reach.
+_LABEL_SPACING, _PATH_TOLERANCE = 0.15, 2e-4
+_GRAPHITE, _GREY, _PALE = "#3a4250", "#566273", "#dde2e8"
+# Each turns a point, given in `plane_order`, into the screen's right and up.
+_TURN, _TILT = math.radians(28), math.radians(24)
+_VIEWS = {
+    "In 3D": np.array(
+        [
+            (math.cos(_TURN), -math.sin(_TURN) * math.sin(_TILT)),
+            (math.sin(_TURN), math.cos(_TURN) * math.sin(_TILT)),
+            (0.0, math.cos(_TILT)),
+        ]
+    ),
+    "From above": np.eye(3, 2),
+}
 
 
-def path_figure(outcome: Outcome) -> Figure:
-    figure = Figure(figsize=(9.5, 4.6))
-    space: Any = figure.add_axes((0.03, 0.07, 0.52, 0.92), projection="3d")
-    above = figure.add_axes((0.66, 0.11, 0.29, 0.82))
-    robot, waypoints = outcome.experiment.robot, outcome.plan.waypoints
-
-    def draw(points: Array, *style: str, **options: Any) -> None:
-        points = points[:: math.ceil(len(points) / _MOST_POINTS)]
-        space.plot(*points[:, :3].T, *style, **options)
-        above.plot(*points[:, :2].T, *style, **options)
-
+def path_animation(outcome: Outcome) -> Animation:
+    robot, time = outcome.experiment.robot, outcome.joints.time
     order = list(plane_order(robot.geometry))
-    labels = [f"{'xyz'[axis]} (m)" for axis in order]
-    corners = np.array([waypoint.pose for waypoint in waypoints])[:, order]
     reach = robot.geometry.upper_arm_length + robot.geometry.forearm_length
-    floor, ceiling = corners[:, 2].min(), corners[:, 2].max() + 0.4 * reach
-    arms = [_skeleton(robot, q, floor, ceiling) for q in outcome.joints.position[[0, -1]].tolist()]
-    for arm, color in zip(arms, ("#c9ced6", _GRAPHITE), strict=True):
-        draw(arm, "o-", color=color, linewidth=3, markersize=5)
-    draw(outcome.task.position[:, order], color=BLUE, linewidth=2.6, label="planned")
-    if outcome.log is not None:
-        draw(outcome.tracking.pose[:, order], "--", color=ORANGE, linewidth=1.6, label="actual")
-    draw(
-        corners[:: math.ceil(len(corners) / _MOST_DOTS)],
-        "o",
-        color="white",
-        markeredgecolor="black",
-        markersize=5,
-        label="waypoints",
-    )
+    frames = np.arange(0, min(time[-1], LONGEST_ANIMATION) + _FRAME_SECONDS, _FRAME_SECONDS)
+    rows = np.unique(np.minimum(np.searchsorted(time, frames), len(time) - 1))
 
-    stacked: dict[Vector, list[str]] = {}
-    for waypoint in _spaced(waypoints, _LABEL_SPACING * reach):
-        x, y, z = (waypoint.pose[axis] for axis in order)
-        space.text(x + 0.04 * reach, y, z - 0.03 * reach, waypoint.name, va="top", zorder=10)
-        stacked.setdefault((round(x, 3), round(y, 3)), []).append(waypoint.name)
-    for (x, y), names in stacked.items():
-        above.annotate(", ".join(names), (x, y), xytext=(6, -10), textcoords="offset points")
+    planned = outcome.planned_points[:, order]
+    planned = planned[:: math.ceil(len(planned) / _MOST_PATH_POINTS)]
+    steps = np.arange(len(planned), dtype=float)
+    planned = planned[essential_rows(steps, planned, np.full(3, _PATH_TOLERANCE * reach))]
+    actual = outcome.tool_points[rows][:, order]
+    names, corners = [w.name for w in outcome.plan.waypoints], outcome.waypoint_points[:, order]
+    floor, ceiling = planned[:, 2].min(), planned[:, 2].max() + 0.3 * reach
+    q = (outcome.log.position if outcome.log else outcome.joints.position)[rows]
+    arm = _stick_figure(robot, q, outcome.tracking.pose[rows][:, order], actual, floor, ceiling)
 
-    everything = np.concatenate([corners, *arms])
-    low, high = everything.min(axis=0) - 0.05 * reach, everything.max(axis=0) + 0.05 * reach
-    space.set(xlim=(low[0], high[0]), ylim=(low[1], high[1]), zlim=(low[2], high[2]))
-    space.set(xlabel=labels[0], ylabel=labels[1], zlabel=labels[2])
-    space.set_box_aspect(high - low, zoom=1.0)
-    space.locator_params(nbins=4)
-    space.view_init(elev=22, azim=-62)
-    above.set(xlabel=labels[0], ylabel=labels[1], title="from above")
-    above.set_aspect("equal", adjustable="datalim")
-    above.margins(0.15)
-    figure.legend(*above.get_legend_handles_labels(), loc="upper left")
-    return figure
-
-
-def _spaced(waypoints: Sequence[Waypoint], spacing: float) -> list[Waypoint]:
-    """Return the waypoints whose names have room. A jump's corners are named after its ends."""
-    chosen: list[Waypoint] = []
-    for point in waypoints[:_MOST_DOTS]:
-        apart = all(math.dist(point.pose[:3], other.pose[:3]) > spacing for other in chosen)
-        if apart and len(chosen) < _MOST_LABELS and not point.name.startswith("above "):
-            chosen.append(point)
-    return chosen
+    everything = np.concatenate((planned, corners, arm.reshape(-1, 3)))
+    grid, spacing = _floor_grid(everything, floor)
+    shapes = [Shape("line", line, _PALE, size=1) for line in grid]
+    shapes += _axes(robot, np.array([*grid[0][0][:2], floor]), spacing)
+    shapes += [
+        Shape("line", planned, BLUE, size=2),
+        Shape("dots", corners[:: math.ceil(len(corners) / _MOST_DOTS)], BLUE, size=6),
+        Shape("line", arm, _GRAPHITE, size=5),
+        Shape("dots", arm[:, 1:-1], _GRAPHITE, size=9),
+        Shape("trace", actual, RED, size=4),
+        Shape("dots", actual[:, None], RED, size=9),
+    ]
+    extent = np.concatenate((everything, *grid))
+    scenes = [
+        Scene(
+            f"{title}; the grid is {spacing:g} m",
+            time[rows],
+            [replace(shape, points=np.asarray(shape.points) @ view) for shape in shapes]
+            + _labels(names, corners @ view, _LABEL_SPACING * reach),
+            _square_around(extent @ view),
+        )
+        for title, view in _VIEWS.items()
+    ]
+    return Animation(scenes, columns=2)
 
 
-def _skeleton(robot: Robot, q: Vector, floor: float, ceiling: float) -> Array:
-    """Return a stick figure from the base to the tool. Its links' height is only schematic."""
+def _stick_figure(
+    robot: Robot, q: Array, flange: Array, tool: Array, floor: float, ceiling: float
+) -> Array:
+    """Return for each row the points from the base to the tool. The links' height is schematic."""
     g = robot.geometry
-    ux, uy, fx, fy, *_ = link_vectors(g, q)
-    x, y, z = (forward_kinematics(g, q)[axis] for axis in plane_order(g))
-    axes = np.cumsum([(g.base_x, g.base_y), (ux, uy), (fx, fy)], axis=0)
+    upper = g.shoulder_offset + g.shoulder_sign * q[:, SHOULDER]
+    fore = upper + g.elbow_offset + g.elbow_sign * q[:, ELBOW]
+    shoulder = np.full(len(q), complex(g.base_x, g.base_y))
+    elbow = shoulder + g.upper_arm_length * np.exp(1j * upper)
+    wrist = elbow + g.forearm_length * np.exp(1j * fore)
     lifted = robot.joints[SLIDE].depth
-    heights = [ceiling if link < lifted else z for link in range(3)]
-    points = [(*axes[0], floor)]
-    for link, axis in enumerate(axes):
-        points += [(*axis, heights[max(link - 1, 0)]), (*axis, heights[link])]
-    return np.array([*points, (*axes[2], z), (x, y, z)])
+    heights = [floor, *(ceiling if link < lifted else flange[:, 2] for link in range(2))]
+    heights.append(flange[:, 2])
+    points = [
+        np.column_stack(np.broadcast_arrays(axis.real, axis.imag, height))
+        for link, axis in enumerate((shoulder, elbow, wrist))
+        for height in heights[link : link + 2]
+    ]
+    return np.stack((*points, flange, tool), axis=1)
+
+
+def _floor_grid(points: Array, floor: float) -> tuple[list[Array], float]:
+    rough = max(float(np.ptp(points[:, :2], axis=0).max()), 1e-3) / 7
+    unit = 10.0 ** math.floor(math.log10(rough))
+    spacing = next(factor * unit for factor in (1, 2, 5, 10) if factor * unit >= rough)
+    xs, ys = (
+        spacing * np.arange(math.floor(low / spacing - 0.2), math.ceil(high / spacing + 0.2) + 1)
+        for low, high in zip(points.min(axis=0)[:2], points.max(axis=0)[:2], strict=True)
+    )
+    lines = [np.array([(x, ys[0], floor), (x, ys[-1], floor)]) for x in xs]
+    return lines + [np.array([(xs[0], y, floor), (xs[-1], y, floor)]) for y in ys], spacing
+
+
+def _axes(robot: Robot, corner: Array, length: float) -> list[Shape]:
+    """Return the directions of the plane's two axes, at a corner of the grid."""
+    shapes = []
+    for axis, direction in zip(plane_order(robot.geometry), np.eye(2, 3), strict=False):
+        line = np.array([corner, corner + length * direction])
+        shapes += [
+            Shape("line", line, _GREY, size=1.5),
+            Shape("text", line[1:], _GREY, text="xyz"[axis]),
+        ]
+    return shapes
+
+
+def _labels(names: Sequence[str], points: Array, spacing: float) -> list[Shape]:
+    """Name the waypoints that have room. A jump's corners are named after its ends."""
+    chosen: dict[int, list[str]] = {}
+    for index, name in enumerate(names[:_MOST_DOTS]):
+        distances = {other: math.dist(points[index], points[other]) for other in chosen}
+        nearest = min(distances, key=distances.__getitem__, default=None)
+        if name.startswith("above "):
+            continue
+        if nearest is None or (distances[nearest] > spacing and len(chosen) < _MOST_LABELS):
+            chosen[index] = [name]
+        elif distances[nearest] < 0.01 * spacing and name not in chosen[nearest]:
+            chosen[nearest].append(name)
+    return [
+        Shape("text", points[[index]], _GRAPHITE, text=", ".join(stacked[:2])[:24])
+        for index, stacked in chosen.items()
+    ]
+
+
+def _square_around(points: Array) -> tuple[float, float, float, float]:
+    low, high = points.min(axis=0), points.max(axis=0)
+    (x, y), half = (low + high) / 2, 0.55 * (high - low).max()
+    return x - half, x + half, y - half, y + half

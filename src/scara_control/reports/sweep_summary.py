@@ -42,7 +42,9 @@ def describe(runner: Runner, summary: dict[str, Any]) -> dict[str, str]:
     """Return the summary as labelled lines."""
     runs, spread, worst = summary["runs"], summary["spread"], summary["worst"]
     varied = runner.variation.varied
+    faulted, error = share_of(summary["faulted_runs"], runs), format_length(summary["peak_error_m"])
     facts = {"Stopped early": summary["stopped"]} if summary["stopped"] else {}
+    facts["Result"] = f"{faulted} faulted, and the largest error is {error}"
     of = f" of {runner.runs:,}" if runs < runner.runs else ""
     facts["Runs"] = f"{runs:,}{of} with seed {summary['seed']}, in {summary['wall_s']:.1f} s"
     ranges = [
@@ -61,7 +63,7 @@ def describe(runner: Runner, summary: dict[str, Any]) -> dict[str, str]:
         for joint in runner.joints
     )
     facts["Saturated"] = share_of(summary["saturated_runs"], runs)
-    facts["Faulted"] = share_of(summary["faulted_runs"], runs)
+    facts["Faulted"] = faulted
     values = [f"{q.label} {worst[q.column]:.4g} {q.unit}".strip() for q in varied]
     error = f"peak error {format_length(worst['peak_error_m'])}"
     facts["Worst run"] = f"number {worst['run']}: {', '.join([error, *values])}"

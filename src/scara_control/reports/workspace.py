@@ -9,19 +9,12 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 from numpy.typing import NDArray
 
-from experiment_io.report import (
-    BLUE,
-    GREEN,
-    ORANGE,
-    Section,
-    render_report,
-    report_style,
-    without_formulas,
-)
+from experiment_io.charts import BLUE, GREEN, ORANGE
+from experiment_io.plots import report_style, without_formulas
+from experiment_io.report import Section, note_facts, render_report
 from scara_control.model import path_kinematics
 from scara_control.model.kinematics import ELBOW, SHOULDER, SLIDE, Array, link_vectors, plane_order
 from scara_control.model.robot import Robot
-from scara_control.reports.page import note_facts
 from scara_control.reports.robot_summary import joint_table, wrist_reach
 
 _CELLS = 500
