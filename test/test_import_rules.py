@@ -29,7 +29,7 @@ def is_allowed(path, name):
     if name == "sympy":
         return path.parts[0] == "lagrange_dynamics" or path.stem == "derivation"
     if name == "matplotlib":
-        return "reports" in path.parts or path.stem == "report"
+        return "reports" in path.parts or path.stem == "plots"
     return True
 
 

@@ -35,6 +35,12 @@ if TYPE_CHECKING:
     from scara_control.api.tuning import tune as tune
     from scara_control.control.user_law import ControlInput as ControlInput
     from scara_control.model.robot import Robot as Robot
+    from scara_control.programs.builder import By as By
+    from scara_control.programs.builder import Frame as Frame
+    from scara_control.programs.builder import Joints as Joints
+    from scara_control.programs.builder import Point as Point
+    from scara_control.programs.builder import ProgramBuilder as ProgramBuilder
+    from scara_control.programs.program import Program as Program
     from scara_control.ros.clients.arm_client import Client as Client
     from scara_control.ros.clients.goal_client import Result as Result
 
@@ -43,6 +49,8 @@ __version__ = "0.1.0"
 _EXPORTS = {
     "api.robot": ("load_robot", "inspect_robot", "RobotReport"),
     "model.robot": ("Robot",),
+    "programs.builder": ("ProgramBuilder", "Point", "By", "Joints", "Frame"),
+    "programs.program": ("Program",),
     "api.motion": ("plan", "simulate", "run"),
     "api.results": ("PlanResult", "RunResult"),
     "api.saved": ("load_result",),

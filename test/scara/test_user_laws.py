@@ -1,5 +1,7 @@
 """Control laws of the user's: objects, functions and files, with their gains and their mistakes."""
 
+import re
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
@@ -119,8 +121,7 @@ def test_a_law_that_fails_in_mid_move_stops_the_arm_on_its_path(mistake, message
         return mistake() if now.t > 0.1 else robot.inverse_dynamics(now.q, now.v, now.a_d)
 
     run = api.simulate("move.yaml", controller=effort)
-    with pytest.raises(api.RunFaultError, match=message):
-        raise api.RunFaultError(run.fault)
+    assert re.search(message, run.fault)
     assert run.error.max() < 1e-4
     assert np.abs(run.v[-1]).max() < 1e-3
     assert run.tool[-1, 1] > -0.045

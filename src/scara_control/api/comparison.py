@@ -11,13 +11,12 @@ from experiment_io.charts import Chart
 from experiment_io.errors import InputError
 from experiment_io.progress import Progress, no_progress
 from experiment_io.result import Contents, Result
-from scara_control.api.inputs import input_files, with_law
-from scara_control.api.keywords import CompareOptions, File, takes_keywords
+from scara_control.api.inputs import ProgramSource, input_files, with_law
+from scara_control.api.keywords import CompareOptions, takes_keywords
 from scara_control.api.motion import prepare
 from scara_control.api.results import PlanResult, RunResult
 from scara_control.control.laws import LAW_NAMES, make_law
 from scara_control.execution.experiment import Experiment
-from scara_control.programs.program import Program
 from scara_control.reports.comparison import comparison_contents, error_chart
 from scara_control.reports.outcome import Outcome
 from scara_control.simulation import offline
@@ -47,7 +46,7 @@ class Comparison(Result):
 
 @takes_keywords(CompareOptions)
 def compare(
-    program: File | Program | PlanResult,
+    program: ProgramSource | PlanResult,
     *,
     controller: Sequence[object] | Mapping[str, object] = (),
     progress: Progress = no_progress,

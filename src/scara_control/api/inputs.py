@@ -19,10 +19,13 @@ from scara_control.control.law_file import names_a_file, with_absolute_path
 from scara_control.control.laws import make_law
 from scara_control.execution.experiment import Experiment
 from scara_control.model.robot import Robot
+from scara_control.programs.builder import ProgramBuilder
 from scara_control.programs.loading import load_program
 from scara_control.programs.program import Program
 from scara_control.settings import SECTIONS, Settings
 from scara_control.settings.robot import RobotSettings
+
+ProgramSource = File | Program | ProgramBuilder
 
 # The setting that each keyword stands for.
 _SETTINGS = {
@@ -88,13 +91,11 @@ def with_law(experiment: Experiment, law: object, gains: Mapping[str, Any] | Non
     return replace(experiment, settings=replace(settings, controller=controller))
 
 
-def as_program(program: File | Program) -> Program:
-    if isinstance(program, Program):
-        return program
-    if not isinstance(program, str | os.PathLike):
+def as_program(program: ProgramSource) -> Program:
+    if not isinstance(program, str | Path | Program | ProgramBuilder):
         kind = type(program).__name__
-        raise InputError("program", f"must be a file, a shipped name or a Program, not a {kind}")
-    return load_program(os.fspath(program))
+        raise InputError("program", f"must be a file, a shipped name or a program, not a {kind}")
+    return load_program(program)
 
 
 def robot_files(options: RobotOptions) -> RobotSettings:

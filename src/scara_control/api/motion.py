@@ -7,9 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 from experiment_io.errors import InputError
 from experiment_io.progress import Progress, log_fault, log_notes, no_progress
-from scara_control.api.inputs import as_program, load_experiment, settings_sources
+from scara_control.api.inputs import ProgramSource, as_program, load_experiment, settings_sources
 from scara_control.api.keywords import (
-    File,
     PlanOptions,
     RunOptions,
     SimulateOptions,
@@ -19,7 +18,6 @@ from scara_control.api.results import PlanResult, RunResult
 from scara_control.description.loading import load_robot
 from scara_control.execution.experiment import Experiment
 from scara_control.execution.motion import Motion, prepare_motion
-from scara_control.programs.program import Program
 from scara_control.reports.stage import describe_stage
 from scara_control.settings.driver import PLANT
 from scara_control.simulation import offline
@@ -32,11 +30,11 @@ if TYPE_CHECKING:
 
 @takes_keywords(PlanOptions)
 def plan(
-    program: File | Program, *, progress: Progress = no_progress, **options: Unpack[PlanOptions]
+    program: ProgramSource, *, progress: Progress = no_progress, **options: Unpack[PlanOptions]
 ) -> PlanResult:
     """Plan a motion and check it against the robot's limits. Nothing moves.
 
-    ``program`` is a file, the name of a shipped program such as ``"course"``, or a `Program`.
+    ``program`` is a file, a shipped name such as ``"course"``, or a `ProgramBuilder`.
     The keywords are the options of ``scara plan``. An impossible motion raises `RefusedError`.
     """
     experiment = load_experiment(options)
@@ -47,7 +45,7 @@ def plan(
 
 @takes_keywords(SimulateOptions)
 def simulate(
-    program: File | Program | PlanResult,
+    program: ProgramSource | PlanResult,
     *,
     progress: Progress = no_progress,
     **options: Unpack[SimulateOptions],
@@ -66,7 +64,7 @@ def simulate(
 
 @takes_keywords(RunOptions)
 def run(
-    program: File | Program,
+    program: ProgramSource,
     *,
     viewer: Viewer | None = None,
     progress: Progress = no_progress,
@@ -108,7 +106,7 @@ def run(
 
 
 def prepare(
-    program: File | Program | PlanResult, options: Mapping[str, Any], progress: Progress
+    program: ProgramSource | PlanResult, options: Mapping[str, Any], progress: Progress
 ) -> tuple[Experiment, Motion]:
     """Return what to simulate: a new plan, or the given one under the keywords of both calls."""
     if not isinstance(program, PlanResult):

@@ -23,11 +23,10 @@ from experiment_io.result import Contents, Result
 from experiment_io.settings import check_number
 from experiment_io.tables import Columns, parse_table
 from loop_compiler.compiler import available
-from scara_control.api.inputs import input_files
-from scara_control.api.keywords import File, SweepOptions, takes_keywords
+from scara_control.api.inputs import ProgramSource, input_files
+from scara_control.api.keywords import SweepOptions, takes_keywords
 from scara_control.api.motion import prepare
 from scara_control.api.results import PlanResult, RunResult
-from scara_control.programs.program import Program
 from scara_control.reports.sweep import cloud_charts, render_sweep
 from scara_control.reports.sweep_summary import describe, summarise
 from scara_control.simulation import offline
@@ -97,7 +96,7 @@ class SweepResult(Result):
 
 @takes_keywords(SweepOptions)
 def sweep(
-    program: File | Program | PlanResult,
+    program: ProgramSource | PlanResult,
     *,
     runs: int = 1000,
     executor: Executor | None = None,

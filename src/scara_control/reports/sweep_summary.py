@@ -24,7 +24,7 @@ def summarise(runner: Runner, tally: Tally, replay: str | None) -> dict[str, Any
         "settings": summarise_settings(experiment),
         "motion_s": plan.motion_time / experiment.settings.supervisor.speed_override,
         "seed": variation.seed,
-        "ranges": {q.column: ends for q, ends in zip(QUANTITIES, variation.ranges, strict=True)},
+        "ranges": {q.column: [*ends] for q, ends in zip(QUANTITIES, variation.ranges, strict=True)},
         "runs": tally.runs,
         "requested_runs": runner.runs,
         "faulted_runs": tally.faults,
