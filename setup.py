@@ -51,6 +51,7 @@ setup(
         ],
         "fast": ["numba>=0.60"],
         "view": ["pycollada", "viser>=1.1"],
+        "gym": ["gymnasium>=1.0"],
         "bags": ["rosbags>=0.11"],
         # The peers that `make bench` compares with.
         "bench": ["drake", "mujoco", "toppra"],
@@ -73,7 +74,10 @@ setup(
         ],
         # The launch_testing plugin crashes the excluded versions of pytest.
         "test": [
+            "gymnasium>=1.0",
+            "ipykernel",
             "mcap-ros2-support",
+            "nbclient",
             "playwright",
             "psutil",
             "pytest>=6.2,!=8.1.0,<9.1",

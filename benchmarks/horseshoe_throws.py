@@ -71,7 +71,7 @@ def poses_near_stake(log: ThrowLog) -> Array:
     """Return the poses at ticks and impacts, and those between them wherever the shoe flew."""
     scene, settings = log.scene, log.settings
     knots = [(t, *q, *v) for t, q, v in zip(log.time, log.position, log.velocity, strict=True)]
-    knots += [(s.t, *s.position, *s.velocity_after) for s in log.strikes]
+    knots += [(s.t, *s.position, *s.velocity_after) for s in log.impacts]
     table = np.array(sorted(knots, key=lambda knot: knot[0]))
     away = abs(table[:, 1] + 1j * table[:, 2] - scene.stake.mean())
     reach = scene.radius + abs(scene.stake - scene.stake.mean()).max()
@@ -103,7 +103,7 @@ def overlap(log: ThrowLog) -> float:
 
 
 def strikes_inside(log: ThrowLog) -> bool:
-    for strike in log.strikes:
+    for strike in log.impacts:
         shoe = shapes(log.scene.outline, np.array([strike.position]))[0]
         point = shapely.Point(shapely.shortest_line(shoe, stake_of(log.scene)).coords[0])
         if shoe.convex_hull.exterior.distance(point) > 1e-3:
@@ -115,7 +115,7 @@ def impulse_errors(log: ThrowLog) -> list[float]:
     """Compare each single frictionless impact with P = -(1 + e) J v / (J M⁻¹ Jᵀ)."""
     scene, errors = log.scene, []
     masses = np.array([scene.mass, scene.mass, scene.inertia])
-    for strike in log.strikes if log.settings.friction == 0 else ():
+    for strike in log.impacts if log.settings.friction == 0 else ():
         if len(strike.contacts) == 1:
             shoe = shapes(scene.outline, np.array([strike.position]))[0]
             on_shoe, on_stake = np.array(shapely.shortest_line(shoe, stake_of(scene)).coords)
@@ -131,7 +131,7 @@ def impulse_errors(log: ThrowLog) -> list[float]:
 def retrace_error(log: ThrowLog) -> float:
     """Reverse the shoe 10 ms after its last impact, and follow it back to the launcher."""
     release = round(LAUNCH / TICK)
-    last = round(log.strikes[-1].t / TICK) + 10 if log.strikes else math.inf
+    last = round(log.impacts[-1].t / TICK) + 10 if log.impacts else math.inf
     turn = int(min(last, len(log.position) - 1))
     shoe, worst = Shoe(log.scene), 0.0
     q, v = tuple(log.position[turn].tolist()), tuple((-log.velocity[turn]).tolist())
@@ -149,7 +149,7 @@ def judge(log: ThrowLog) -> dict[str, float]:
     energy = (log.velocity**2 @ masses)[round(LAUNCH / TICK) :]
     gains = [
         masses @ np.square(s.velocity_after) / (masses @ np.square(s.velocity_before)) - 1
-        for s in log.strikes
+        for s in log.impacts
     ]
     figures = {
         "Energy gain in an impact, relative": max(gains, default=-1.0),
@@ -172,7 +172,7 @@ def report(seeds: Sequence[int], elastic: bool) -> bool:
         log = simulate(*random_throw(scene, seed, elastic))
         seconds.append(time.process_time() - started)
         rows.append(judge(log))
-        counts.append(len(log.strikes))
+        counts.append(len(log.impacts))
         inside += strikes_inside(log)
     print(
         f"\n{'Elastic and frictionless' if elastic else 'Any restitution, friction and drag'}: "

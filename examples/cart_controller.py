@@ -1,8 +1,10 @@
 """Your own controller for the cart's plant node: here, poles placed on the light model."""
 
+from contextlib import suppress
+
 import numpy as np
 import rclpy
-from rclpy.executors import ExternalShutdownException
+from rclpy.executors import ExternalShutdownException, SingleThreadedExecutor
 from rclpy.qos import QoSProfile, ReliabilityPolicy
 from scipy.signal import place_poles
 from sensor_msgs.msg import JointState
@@ -27,7 +29,8 @@ node = rclpy.create_node("my_controller")
 commands = node.create_publisher(JointState, "joint_commands", 1)
 newest = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)
 node.create_subscription(JointState, "joint_feedback", answer, newest)
-try:
-    rclpy.spin(node)
-except (KeyboardInterrupt, ExternalShutdownException):
-    node.destroy_node()
+executor = SingleThreadedExecutor()
+executor.add_node(node)
+with suppress(KeyboardInterrupt, ExternalShutdownException):
+    while rclpy.ok():
+        executor.spin_once(timeout_sec=0.1)

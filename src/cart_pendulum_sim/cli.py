@@ -1,15 +1,18 @@
-"""The ``cart-pendulum`` command's options. `commands` does the work, and is imported late."""
+"""The ``cart-pendulum`` command's options. The API does the work, and is imported late."""
 
 import os
+from pathlib import Path
 from typing import Any
 
 import click
 
+import cart_pendulum_sim as api
 from cart_pendulum_sim.options import OPTIONS, flag
 from experiment_io.command_line import (
     CONTEXT,
     bag_option,
-    execute,
+    command_context,
+    no_wait_option,
     node_options,
     options,
     out_option,
@@ -49,7 +52,8 @@ def main() -> None:
 
 @main.command(epilog=_TASK_HELP)
 @_task_options
-def sim(**arguments: Any) -> None:
+@command_context()
+def sim(out: Path, view: bool, bag: bool, **keywords: Any) -> None:
     """Simulate a task offline, without ROS.
 
     Writes log.csv, summary.json and report.html.
@@ -58,13 +62,23 @@ def sim(**arguments: Any) -> None:
     Example:
       cart-pendulum sim swing-up --lengths 0.5,0.14 --out out/sim
     """
-    execute("cart_pendulum_sim.commands:sim", **arguments)
+    from motion_view.viewer import run_experiment
+
+    run_experiment(
+        api.CartResult,
+        lambda progress, _: api.simulate(progress=progress, **keywords),
+        out,
+        view,
+        bag,
+    )
 
 
 @main.command(epilog=_TASK_HELP)
 @_task_options
 @node_options
-def run(**arguments: Any) -> None:
+@no_wait_option
+@command_context()
+def run(out: Path, view: bool, bag: bool, **keywords: Any) -> None:
     """Run a task through two ROS 2 nodes.
 
     Starts controller and plant, a process each, and writes log.csv, summary.json and report.html.
@@ -73,7 +87,15 @@ def run(**arguments: Any) -> None:
     Example:
       cart-pendulum run balance --out out/run
     """
-    execute("cart_pendulum_sim.commands:run", **arguments)
+    from motion_view.viewer import run_experiment
+
+    run_experiment(
+        api.CartResult,
+        lambda progress, viewer: api.run(progress=progress, viewer=viewer, **keywords),
+        out,
+        view,
+        bag,
+    )
 
 
 main.add_command(view_command("cart-pendulum"))

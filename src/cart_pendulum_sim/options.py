@@ -1,6 +1,32 @@
-"""The options that the command line and the launch file share. This imports little."""
+"""The options that the API, the command line and the launch file share. This imports little."""
 
-from typing import NamedTuple
+from __future__ import annotations
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Literal, NamedTuple, TypedDict
+
+# The command line and the launch file give numbers as text, with commas between them.
+Number = float | str | None
+Numbers = Sequence[float] | str | None
+
+
+class CartOptions(TypedDict, total=False):
+    lengths: Numbers
+    masses: Numbers
+    cart_mass: Number
+    rail: Number
+    force_limit: Number
+    model: Literal["full", "light"] | None
+    settings: str | Path | None
+
+
+class TaskOptions(CartOptions, total=False):
+    assumed_masses: Numbers
+    push: Numbers
+    target: Number
+    swing_time: Number
+    duration: Number
 
 
 class Option(NamedTuple):

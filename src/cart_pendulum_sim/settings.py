@@ -1,6 +1,7 @@
 """The cart's settings. Each is a node parameter, and offline runs read the same file."""
 
 from dataclasses import dataclass
+from pathlib import Path
 
 from experiment_io.errors import InputError, suggest
 from experiment_io.settings import read_parameter_files, setting
@@ -125,7 +126,7 @@ class Settings:
 _SECTIONS = {"/**": "cart", "/**/plant": "plant", "/**/controller": "controller"}
 
 
-def load_settings(file: str | None = None) -> Settings:
+def load_settings(file: str | Path | None = None) -> Settings:
     """Read config/cart_pendulum.yaml, then lay ``file`` over it. Both are ROS parameter files."""
     defaults = Settings(Cart(), PlantSettings(), ControllerSettings())
     try:

@@ -1,14 +1,16 @@
-"""The ``horseshoe`` command's options. `commands` does the work, and is imported late."""
+"""The ``horseshoe`` command's options. The API does the work, and is imported late."""
 
+from pathlib import Path
 from typing import Any
 
 import click
 
+import horseshoe_sim as api
 from experiment_io.command_line import (
     CONTEXT,
     Decorator,
     bag_option,
-    execute,
+    command_context,
     node_options,
     options,
     out_option,
@@ -67,7 +69,8 @@ def main() -> None:
 
 @main.command()
 @_throw_options
-def sim(**arguments: Any) -> None:
+@command_context()
+def sim(out: Path, view: bool, bag: bool, **keywords: Any) -> None:
     """Simulate a throw offline, without ROS.
 
     Writes log.csv, summary.json and report.html.
@@ -76,13 +79,22 @@ def sim(**arguments: Any) -> None:
     Example:
       horseshoe sim --angle 90 --restitution 1 --friction 0 --drag 0
     """
-    execute("horseshoe_sim.commands:sim", **arguments)
+    from motion_view.viewer import run_experiment
+
+    run_experiment(
+        api.ThrowResult,
+        lambda progress, _: api.simulate(progress=progress, **keywords),
+        out,
+        view,
+        bag,
+    )
 
 
 @main.command()
 @_throw_options
 @node_options
-def run(**arguments: Any) -> None:
+@command_context()
+def run(out: Path, view: bool, bag: bool, **keywords: Any) -> None:
     """Throw on the ROS 2 plant node, at 1 kHz.
 
     Writes log.csv, summary.json and report.html. The plant needs no commands, so with --lockstep
@@ -92,7 +104,15 @@ def run(**arguments: Any) -> None:
     Example:
       horseshoe run --out out/run
     """
-    execute("horseshoe_sim.commands:run", **arguments)
+    from motion_view.viewer import run_experiment
+
+    run_experiment(
+        api.ThrowResult,
+        lambda progress, viewer: api.run(progress=progress, viewer=viewer, **keywords),
+        out,
+        view,
+        bag,
+    )
 
 
 @main.command()
@@ -100,7 +120,8 @@ def run(**arguments: Any) -> None:
 @_setting_options(GridSettings)
 @_setting_options(ThrowSettings, "angle", "spin")
 @_scene_option
-def sweep(**arguments: Any) -> None:
+@command_context()
+def sweep(out: Path, **keywords: Any) -> None:
     """Draw the map of ringers over start angle and spin.
 
     Writes runs.csv, summary.json and report.html.
@@ -109,7 +130,9 @@ def sweep(**arguments: Any) -> None:
     Example:
       horseshoe sweep --restitution 0.1 --out out/sweep
     """
-    execute("horseshoe_sim.commands:sweep", **arguments)
+    from experiment_io.command import produce
+
+    produce(api.SweepResult, lambda progress: api.sweep(progress=progress, **keywords), out)
 
 
 main.add_command(view_command("horseshoe"))

@@ -41,7 +41,7 @@ class ThrowSettings:
     )
 
     @property
-    def most_ticks(self) -> int:
+    def max_ticks(self) -> int:
         seconds = self.duration or (LONGEST_THROW if self.drag else THROW_WITHOUT_DRAG)
         return max(round(seconds * 1e9 / PERIOD_NS), 1)
 

@@ -5,11 +5,13 @@ from collections.abc import Sequence
 from horseshoe_sim.model.scene import Scene
 from horseshoe_sim.model.urdf import SHOE_LINK, scene_urdf
 from horseshoe_sim.settings import JOINTS, ThrowSettings
-from horseshoe_sim.simulation.throw import Strike, start_position
+from horseshoe_sim.simulation.throw import ShoeImpact, start_position
 from motion_view.stage import Mark, Stage, Trace
 
 
-def describe_stage(scene: Scene, settings: ThrowSettings, strikes: Sequence[Strike] = ()) -> Stage:
+def describe_stage(
+    scene: Scene, settings: ThrowSettings, strikes: Sequence[ShoeImpact] = ()
+) -> Stage:
     """A throw has no plan. The camera takes in the start, and the ground around the stake."""
     top, stake = scene.plate.thickness, complex(scene.stake.mean())
     around = (stake + scene.radius * side for side in (1, 1j, -1, -1j))

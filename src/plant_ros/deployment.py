@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING
 from experiment_io.errors import InputError
 from experiment_io.progress import Progress
 from plant_ros import graph
+from plant_ros.scheduling import without_preempting
 from plant_ros.signals import acknowledge, catch_signals
 
 if TYPE_CHECKING:
@@ -78,7 +79,10 @@ class Deployment:
             from plant_ros.spinning import open_node
 
             arguments = ["client", *graph.ros_arguments(self.namespace)]
-            with open_node("client", arguments, self.has_peers) as node:
+            with (
+                open_node("client", arguments, self.has_peers, own_context=True) as node,
+                without_preempting(),
+            ):
                 if self.on_position:
                     _follow(node, "joint_states", joints, self.on_position)
                 try:

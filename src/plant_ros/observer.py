@@ -12,7 +12,6 @@ from experiment_io.progress import Progress
 from experiment_io.timing import LoopTiming
 from plant_ros import qos, status
 from plant_ros.plant_log import BATCH, PlantLogReader, PlantRows
-from plant_ros.scheduling import lower_priority
 from plant_ros.spinning import spin_once
 
 # How many seconds a stage may go without progress.
@@ -30,7 +29,6 @@ class Observer:
         progress: Progress,
         watch: Callable[[], None],
     ) -> None:
-        lower_priority()
         self.node = node
         self.log = PlantLogReader(node, joints, period_ns)
         self.statuses: dict[str, status.Status] = {}

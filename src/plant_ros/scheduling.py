@@ -3,7 +3,8 @@
 import os
 import threading
 import zlib
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -51,6 +52,24 @@ def lower_priority() -> None:
             os.sched_setaffinity(thread, _CORES)
             os.sched_setscheduler(thread, os.SCHED_BATCH, os.sched_param(0))
             os.setpriority(os.PRIO_PROCESS, thread, _NICENESS)
+
+
+@contextmanager
+def without_preempting() -> Iterator[None]:
+    """As `lower_priority`, but for a while. Niceness is left alone: it cannot be taken back."""
+
+    def change(old: int, new: int) -> None:
+        for thread in _threads():
+            with suppress(OSError):
+                if os.sched_getscheduler(thread) == old:
+                    os.sched_setscheduler(thread, new, os.sched_param(0))
+
+    policies = (os.SCHED_OTHER, os.SCHED_BATCH) if hasattr(os, "SCHED_BATCH") else (0, 0)
+    change(*policies)
+    try:
+        yield
+    finally:
+        change(*reversed(policies))
 
 
 def _pin(core: int) -> None:

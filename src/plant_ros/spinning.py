@@ -1,5 +1,6 @@
 """The life of a node's process: start ROS, spin, and leave DDS in good order."""
 
+import atexit
 import gc
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -9,33 +10,54 @@ from rclpy.executors import Executor, SingleThreadedExecutor
 from rclpy.node import Node
 from rclpy.signals import SignalHandlerOptions
 
-from experiment_io.errors import ScaraControlError
+from experiment_io.errors import INTERRUPTED_STATUS, ScaraControlError
 from plant_ros.discovery import joining_dds
+from plant_ros.exit_timer import exit_soon
 from plant_ros.graph import report_joined
-from plant_ros.signals import acknowledge, raise_if_stopping
+from plant_ros.signals import acknowledge, raise_if_stopping, stop_requests
 
 # Without a timeout the events executor can hang at full load and ignore signals.
 _SPIN_TIMEOUT = 0.1
+
+_CRASHED = 1
 
 _errors: list[ScaraControlError] = []
 
 
 @contextmanager
 def open_node(
-    name: str, arguments: Sequence[str] | None = None, has_peers: bool = False
+    name: str,
+    arguments: Sequence[str] | None = None,
+    has_peers: bool = False,
+    own_context: bool = False,
 ) -> Iterator[Node]:
-    """Yield a node that `spin_once` can spin. ``arguments`` default to the command line's."""
+    """Yield a node that `spin_once` can spin. ``arguments`` default to the command line's.
+
+    ``own_context`` is for a process that goes on afterwards, and leaves ROS's default context free.
+    """
+    # The caller's program may use ROS itself.
+    context = rclpy.Context() if rclpy.ok() or own_context else None
     with joining_dds(has_peers):
-        rclpy.init(args=arguments, signal_handler_options=SignalHandlerOptions.NO)
-        node = Node(name)
-    executor = make_executor()
+        rclpy.init(args=arguments, context=context, signal_handler_options=SignalHandlerOptions.NO)
+        node = Node(name, context=context)
+    executor = make_executor(context)
+
+    def leave() -> None:
+        node.destroy_node()
+        rclpy.shutdown(context=context)
+
     try:
         executor.add_node(node)
         yield node
     finally:
         executor.shutdown()
-        node.destroy_node()
-        rclpy.shutdown()
+        if own_context and stop_requests():
+            # The same signal may be ending the other nodes, which can deadlock our leaving. So
+            # that waits until the caller has saved its results.
+            atexit.register(leave)
+            atexit.register(exit_soon, INTERRUPTED_STATUS)
+        else:
+            leave()
 
 
 def spin_once(node: Node) -> None:
@@ -61,7 +83,7 @@ def run_node(name: str, build: Callable[[Node], object]) -> int:
     """
     with open_node(name) as node:
         report_joined()
-        built, status = None, 0
+        built, status = None, _CRASHED
         try:
             built = build(node)
             # A full collection over everything that was imported would take many ticks.
@@ -69,15 +91,17 @@ def run_node(name: str, build: Callable[[Node], object]) -> int:
             while True:
                 spin_once(node)
         except KeyboardInterrupt:
-            pass
+            status = 0
         except ScaraControlError as error:
             node.get_logger().fatal(str(error))
             status = error.exit_status
         finally:
+            ending = _CRASHED
             try:
                 ending = _wind_down(node, getattr(built, "wind_down", lambda: True))
             finally:
                 getattr(built, "close", int)()
+                exit_soon(status or ending)
         return status or ending
 
 
@@ -93,10 +117,10 @@ def _wind_down(node: Node, done: Callable[[], bool]) -> int:
     return status
 
 
-def make_executor() -> Executor:
+def make_executor(context: rclpy.Context | None = None) -> Executor:
     """Prefer the events executor, which takes less than half the CPU time per tick."""
     try:
         from rclpy.experimental import EventsExecutor
     except ImportError:
-        return SingleThreadedExecutor()
-    return EventsExecutor()
+        return SingleThreadedExecutor(context=context)
+    return EventsExecutor(context=context)

@@ -1,26 +1,29 @@
+import dataclasses
 import functools
-import json
 
 import numpy as np
 import pytest
 
+import cart_pendulum_sim.api
+from cart_pendulum_sim.control.controller import assumed_cart
+from cart_pendulum_sim.control.swing_up import plan_swing_up
+
 
 @pytest.fixture(scope="session")
-def cart_pendulum(python):
-    return functools.partial(python, "cart_pendulum_sim")
+def remembered_plan():
+    return functools.cache(plan_swing_up)
 
 
-@pytest.fixture(scope="session")
-def results(cart_pendulum, read_table, tmp_path_factory):
-    """Run a command line once, and return its log, its summary and its folder."""
+@pytest.fixture
+def cart(monkeypatch, remembered_plan):
+    """The package, which here optimises each swing-up only once."""
 
-    @functools.cache
-    def run(arguments, status=0):
-        out = tmp_path_factory.mktemp("cart")
-        cart_pendulum(*arguments.split(), "--out", out, status=status)
-        return read_table(out / "log.csv"), json.loads((out / "summary.json").read_text()), out
+    def plan(cart, settings, progress):
+        same = dataclasses.replace(settings, assumed_masses=None)
+        return remembered_plan(assumed_cart(cart, settings), same)
 
-    return run
+    monkeypatch.setattr(cart_pendulum_sim.api, "plan_swing_up", plan)
+    return cart_pendulum_sim
 
 
 @pytest.fixture(scope="session")

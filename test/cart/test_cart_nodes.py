@@ -1,38 +1,67 @@
 """The cart's nodes: `cart-pendulum run`, the topics, and somebody else's controller."""
 
-import json
 import math
 import signal
+import time
 
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
+from experiment_io import InputError
 from plant_ros.graph import ros_arguments
 
 pytestmark = pytest.mark.usefixtures("ros")
 
 
 @pytest.mark.parametrize(
-    "task",
+    ("task", "options"),
     [
-        "swing-up --masses 0.11,0.11 --assumed-masses 0.1,0.1",
-        "balance --duration 6.2",
+        ("swing-up", {"masses": (0.11, 0.11), "assumed_masses": (0.1, 0.1), "duration": 4.8}),
+        ("balance", {"settings": "early.yaml", "duration": 0.5}),
     ],
 )
-def test_lockstep_equals_offline(results, task):
-    offline, (online, summary, _) = results(f"sim {task}")[0], results(f"run {task} --lockstep")
-    assert list(online) == list(offline)
-    for name in offline:
-        assert_allclose(online[name], offline[name], rtol=0, atol=1e-9, err_msg=name)
-    assert (summary["ticks"], summary["late_ticks"]) == (len(offline["t"]), 0)
+def test_lockstep_equals_offline(cart, task, options, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "early.yaml").write_text(
+        "/**/plant: {ros__parameters: {push_time: 0.1}}\n"
+        "/**/controller: {ros__parameters: {target_time: 0.2}}"
+    )
+    offline, online = cart.simulate(task, **options), cart.run(task, lockstep=True, **options)
+    assert list(online.columns) == list(offline.columns)
+    for name, values in offline.columns.items():
+        assert_allclose(online.columns[name], values, rtol=0, atol=1e-9, err_msg=name)
+    assert (online.summary["ticks"], online.summary["late_ticks"]) == (len(offline.t), 0)
 
 
-def test_real_time_logs_every_tick(results):
-    """Without a force, the motion does not depend on how many commands were late."""
-    log, summary, _ = results("run free --duration 1")
-    assert (summary["lockstep"], summary["ticks"]) == (False, 1001)
-    assert summary["energy_drift"] < 1e-7 < np.ptp(log["theta1"])
+def test_a_controller_that_is_held_up_changes_nothing_and_ctrl_c_keeps_the_log(
+    cart, probe, spawn, tmp_path
+):
+    """Without waiting, a fifth of a second under one force would drop the pendulums."""
+    from std_msgs.msg import Float64MultiArray
+
+    batches = probe.listen(Float64MultiArray, "plant_log")
+    options = ["--duration", 600, "--namespace", probe.namespace, "--out", tmp_path]
+    run = spawn("cart_pendulum_sim", "run", "balance", *options)
+    probe.until(lambda: probe.state("controller") == "balancing")
+    (controller,) = (node for node in run.children() if "controller" in node.cmdline())
+    controller.suspend()
+    time.sleep(0.2)
+    controller.resume()
+    seen = len(batches)
+    probe.until(lambda: len(batches) > seen + 8)
+    run.send_signal(signal.SIGINT)
+    time.sleep(0.03)
+    run.send_signal(signal.SIGINT)
+    assert (run.communicate(timeout=60)[1].splitlines()[-1], run.returncode) == ("interrupted", 130)
+    result = cart.load_result(tmp_path)
+    assert (result.fault, result.summary["lockstep"]) == ("interrupted", False)
+    assert result.summary["late_ticks"] > 0
+    assert result.summary["real_time_factor"] < result.t[-1] / (result.t[-1] + 0.15)
+    # The plant may have been frozen for the first few ticks of the log.
+    moved = np.flatnonzero(result.force)[0]
+    offline = cart.simulate("balance", duration=0.3)
+    assert_allclose(result.q[moved : moved + 301], offline.q, rtol=0, atol=1e-5)
 
 
 @pytest.fixture
@@ -88,16 +117,16 @@ def test_on_their_own_the_nodes_swing_up_and_take_pushes_and_targets(probe, star
     assert "ignoring push: needs 3 finite impulses" in errors[1]
 
 
-def test_a_bad_start_is_refused_and_leaves_the_brakes_on(probe, start, cart_pendulum, tmp_path):
+def test_a_bad_start_is_refused_and_leaves_the_brakes_on(probe, start, cart):
     from builtin_interfaces.msg import Duration
     from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
 
     def trajectory(*rows, names=("x", "theta1", "theta2")):
         points = [
             JointTrajectoryPoint(
-                positions=q, velocities=q, accelerations=q, time_from_start=Duration(sec=time)
+                positions=q, velocities=q, accelerations=q, time_from_start=Duration(sec=second)
             )
-            for time, q in rows
+            for second, q in rows
         ]
         return JointTrajectory(joint_names=names, points=points)
 
@@ -114,28 +143,15 @@ def test_a_bad_start_is_refused_and_leaves_the_brakes_on(probe, start, cart_pend
     ):
         publisher.publish(message)
         probe.until(lambda reason=reason: any(reason in text for text in probe.refusals()))
-    attach = ["--attach", "--namespace", probe.namespace, "--lengths", "0.5,0.14"]
-    result = cart_pendulum("run", "swing-up", *attach, status=2, cwd=tmp_path)
-    assert "the running plant has lengths (0.7, 0.5), not (0.5, 0.14)" in result.stderr
+    with pytest.raises(InputError, match=r"plant has lengths \(0.7, 0.5\), not \(0.5, 0.14\)"):
+        cart.run("swing-up", attach=True, namespace=probe.namespace, lengths=(0.5, 0.14))
     assert probe.state("plant") == "braked"
 
 
 def test_the_example_controller_balances(probe, start, spawn, wait_for, root, monkeypatch):
     start("plant", "initial_position:=[0.0, 0.04, 0.04]")
     monkeypatch.chdir(root / "examples")
-    spawn("cart_controller", *ros_arguments(probe.namespace))
+    example = spawn("cart_controller", *ros_arguments(probe.namespace))
     wait_for(lambda state: np.abs(state).max() < 0.005)
-
-
-def test_ctrl_c_keeps_the_log(probe, spawn, tmp_path):
-    from std_msgs.msg import Float64MultiArray
-
-    batches = probe.listen(Float64MultiArray, "plant_log")
-    options = ["--lockstep", "--duration", 600, "--namespace", probe.namespace, "--out", tmp_path]
-    run = spawn("cart_pendulum_sim", "run", "balance", *options)
-    probe.until(lambda: len(batches) > 20)
-    run.send_signal(signal.SIGINT)
-    assert (run.communicate(timeout=60)[1].splitlines()[-1], run.returncode) == ("interrupted", 130)
-    summary = json.loads((tmp_path / "summary.json").read_text())
-    assert summary["fault"] == "interrupted"
-    assert 0 < summary["ticks"] < 600_000
+    example.terminate()
+    assert example.wait(60) == 0

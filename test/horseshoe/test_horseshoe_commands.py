@@ -9,14 +9,16 @@ import shapely
 from numpy.testing import assert_allclose
 from shapely import affinity
 
+import horseshoe_sim
+
 
 @pytest.fixture
-def horseshoe(python, tmp_path):
-    return functools.partial(python, "horseshoe_sim", cwd=tmp_path)
+def horseshoe(command, tmp_path):
+    return functools.partial(command, "horseshoe_sim", cwd=tmp_path)
 
 
-def test_the_default_files_show_a_ringer(horseshoe, read_table, tmp_path):
-    assert "ringer, at rest" in horseshoe("sim").stdout
+def test_the_default_files_show_a_ringer(python, read_table, tmp_path):
+    assert "ringer, at rest" in python("horseshoe_sim", "sim", cwd=tmp_path).stdout
     log = read_table(tmp_path / "out/sim/log.csv")
     summary = json.loads((tmp_path / "out/sim/summary.json").read_text())
     assert list(log) == ["t", "x", "y", "theta", "vx", "vy", "omega"]
@@ -32,18 +34,21 @@ def test_the_default_files_show_a_ringer(horseshoe, read_table, tmp_path):
     assert shoe.distance(shapely.Polygon(stake)) == pytest.approx(summary["distance_m"])
     report = (tmp_path / "out/sim/report.html").read_text()
     assert all(f"<figcaption>{angle}°: " in report for angle in range(0, 360, 60))
+    made, loaded = horseshoe_sim.simulate(), horseshoe_sim.load_result(tmp_path / "out/sim")
+    assert (loaded.summary, loaded.score) == (made.summary, "ringer")
+    assert np.array_equal(np.c_[loaded.q, loaded.v], np.c_[made.q, made.v])
+    assert len(loaded.plot().axes) == 3
 
 
-def test_an_elastic_throw_keeps_its_energy_and_is_not_scored(horseshoe, read_table, tmp_path):
-    result = horseshoe("sim", "--angle", -90, "--restitution", 1, "--friction", 0, "--drag", 0)
-    log = read_table(tmp_path / "out/sim/log.csv")
-    summary = json.loads((tmp_path / "out/sim/summary.json").read_text())
+def test_an_elastic_throw_keeps_its_energy_and_is_not_scored():
+    result = horseshoe_sim.simulate(angle=-90, restitution=1, friction=0, drag=0)
+    log, summary = result.columns, result.summary
     speed = np.hypot(log["vx"], log["vy"])
     energy = summary["mass"] * speed**2 + summary["inertia"] * log["omega"] ** 2
     assert_allclose(energy[200:], energy[200], rtol=1e-12)
     assert (log["theta"][0], log["t"][-1]) == (-np.pi / 2, 3)
     assert (summary["ringer"], summary["score"], bool(summary["impacts"])) == (False, None, True)
-    assert "still moving" in result.stdout
+    assert "still moving" in repr(result)
 
 
 def test_a_sweep_agrees_with_single_throws(horseshoe, read_table, tmp_path):
@@ -53,8 +58,9 @@ def test_a_sweep_agrees_with_single_throws(horseshoe, read_table, tmp_path):
     assert runs["spin"].tolist() == [0] * 4 + [17] * 4
     assert runs["ringer"].tolist() == [0, 0, 1, 0] * 2
     assert (runs["ringer"] + runs["close"] + runs["miss"] == 1).all()
-    horseshoe("sim", "--angle", 90)
-    single = json.loads((tmp_path / "out/sim/summary.json").read_text())
+    single = horseshoe_sim.simulate(angle=90).summary
+    (axes,) = horseshoe_sim.load_result(tmp_path / "out/sweep").plot().axes
+    assert axes.get_ylabel() == "spin (rad/s)"
     assert runs["distance"][-1] == single["distance_m"]
     assert "The map of ringers" in (tmp_path / "out/sweep/report.html").read_text()
 

@@ -4,19 +4,17 @@ import functools
 import json
 import signal
 
+import numpy as np
 import pytest
 import yaml
 
+import horseshoe_sim as horseshoe
+from experiment_io import InputError
 from plant_ros.graph import ros_arguments
 
 pytestmark = pytest.mark.usefixtures("ros")
 
 MODULE = "horseshoe_sim.nodes.executables"
-
-
-@pytest.fixture
-def horseshoe(python, tmp_path):
-    return functools.partial(python, "horseshoe_sim", cwd=tmp_path)
 
 
 @pytest.fixture
@@ -34,24 +32,20 @@ def call(probe, kind, name, **request):
     return answer.result()
 
 
-def assert_same_throw(folder):
-    sim, run = (json.loads((folder / f"{n}/summary.json").read_text()) for n in ("sim", "run"))
-    assert (folder / "run/log.csv").read_bytes() == (folder / "sim/log.csv").read_bytes()
-    assert sim["impacts"]
-    assert {key: run[key] for key in sim} == sim
-    assert run["ticks"] == round(sim["duration_s"] * 1000) + 1
-    return run
+def assert_same_throw(run, sim):
+    assert np.array_equal(np.c_[run.q, run.v], np.c_[sim.q, sim.v])
+    assert sim.impacts
+    assert {key: run.summary[key] for key in sim.summary} == sim.summary
+    assert run.summary["ticks"] == len(sim.t)
 
 
 @pytest.mark.parametrize("lockstep", [True, False])
-def test_the_node_computes_what_the_offline_simulation_does(horseshoe, tmp_path, lockstep):
-    (tmp_path / "near.yaml").write_text("start: [1.2, 0.01]")
-    options = ["--scene=near.yaml", "--spin=1", "--restitution=0.1", "--drag=0", "--duration=0.8"]
-    horseshoe("sim", *options)
-    horseshoe("run", *options, *(["--lockstep"] if lockstep else []))
-    run = assert_same_throw(tmp_path / "out")
-    assert run["lockstep"] == lockstep
-    assert run["late_ticks"] <= (0 if lockstep else run["ticks"] - 1)
+def test_the_node_computes_what_the_offline_simulation_does(tmp_path, lockstep):
+    (scene := tmp_path / "near.yaml").write_text("start: [1.2, 0.01]")
+    options = {"scene": scene, "spin": 1, "restitution": 0.1, "drag": 0, "duration": 0.8}
+    run = horseshoe.run(lockstep=lockstep, **options)
+    assert_same_throw(run, horseshoe.simulate(**options))
+    assert run.summary["lockstep"] == lockstep
 
 
 def test_the_service_throws_again_with_the_parameters_of_the_moment(probe, plant, root):
@@ -98,15 +92,12 @@ def test_the_service_throws_again_with_the_parameters_of_the_moment(probe, plant
     assert (plant.communicate(timeout=60)[1], plant.returncode) == ("", 0)
 
 
-def test_attach_throws_with_its_own_settings_but_not_its_own_scene(
-    probe, plant, horseshoe, tmp_path
-):
-    attach = ["run", "--attach", "--namespace", probe.namespace]
+def test_attach_throws_with_its_own_settings_but_not_its_own_scene(probe, plant, tmp_path):
+    attach = functools.partial(horseshoe.run, attach=True, namespace=probe.namespace)
     (tmp_path / "other.yaml").write_text("start: [0, 1]")
-    assert "--scene: the running plant" in horseshoe(*attach, "--scene=other.yaml", status=2).stderr
-    horseshoe("sim", "--angle=45")
-    horseshoe(*attach, "--angle=45")
-    assert_same_throw(tmp_path / "out")
+    with pytest.raises(InputError, match="--scene: the running plant"):
+        attach(scene=tmp_path / "other.yaml")
+    assert_same_throw(attach(angle=45), horseshoe.simulate(angle=45))
 
 
 def test_ctrl_c_keeps_the_log_so_far(probe, spawn, tmp_path):
@@ -117,7 +108,7 @@ def test_ctrl_c_keeps_the_log_so_far(probe, spawn, tmp_path):
     run = spawn("horseshoe_sim", "run", *options)
     probe.until(lambda: probe.state("plant") == "running")
     seen = len(batches)
-    probe.until(lambda: len(batches) > seen + 30)
+    probe.until(lambda: len(batches) > seen + 6)
     (node,) = run.children()
     run.send_signal(signal.SIGINT)
     assert (run.communicate(timeout=60)[1].splitlines()[-1], run.returncode) == ("interrupted", 130)

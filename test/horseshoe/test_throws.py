@@ -51,9 +51,9 @@ def test_seeded_throws_meet_the_targets(benchmark_code, throw, elastic):
     logs = [throw(settings, scene) for scene, settings in cases]
     assert sum(map(benchmark_code["strikes_inside"], logs)) >= 20
     for log in logs:
-        said = any(hit.inside for strike in log.strikes for hit in strike.contacts)
+        said = any(hit.inside for strike in log.impacts for hit in strike.contacts)
         assert said or not benchmark_code["strikes_inside"](log)
-    kinds = {hit.kind for log in logs for strike in log.strikes for hit in strike.contacts}
+    kinds = {hit.kind for log in logs for strike in log.impacts for hit in strike.contacts}
     assert kinds >= {"shoe corner", "stake corner"}
 
 
@@ -72,13 +72,13 @@ def test_launch_and_drag_follow_their_closed_forms():
     pushed, dragged = np.minimum(t, 0.2), np.maximum(t - 0.2, 0)
     travel = pushed**2 / 0.4 + (1 - np.exp(-2.5 * dragged)) / 2.5
     assert_allclose(log.position[:-1], (0, 1, math.pi / 2) + release * travel, rtol=0, atol=1e-10)
-    assert (log.score, log.strikes, log.velocity[-1].tolist()) == ("miss", [], [0, 0, 0])
+    assert (log.score, log.impacts, log.velocity[-1].tolist()) == ("miss", [], [0, 0, 0])
 
 
 def test_the_default_throw_is_a_ringer_and_other_angles_strike_too(throw):
     assert {throw(ThrowSettings(angle=a)).score for a in (-10.0, 0.0, 10.0)} == {"ringer"}
     others = [throw(ThrowSettings(angle=float(angle))) for angle in range(30, 360, 30)]
-    assert all(log.strikes for log in others)
+    assert all(log.impacts for log in others)
     assert {log.score for log in others} >= {"close", "miss"}
 
 
@@ -99,7 +99,7 @@ def test_a_central_impact_rebounds_straight(
     throw, outline, stake, reach, kinds, restitution, friction
 ):
     log = throw(straight(restitution, friction), outline=outline, stake=stake)
-    (strike,) = log.strikes
+    (strike,) = log.impacts
     assert [hit.kind for hit in strike.contacts] == kinds
     assert {hit.inside for hit in strike.contacts} == {reach < 0}
     assert strike.t == pytest.approx(0.1 + (1 - reach) / 4, abs=1e-7)
@@ -112,20 +112,20 @@ def test_a_central_impact_rebounds_straight(
 def test_corner_on_corner_a_little_off_centre(throw, offset):
     assert throw(
         straight(), outline=DIAMOND, stake=POINT_FIRST + offset * 1j, reversible=False
-    ).strikes
+    ).impacts
 
 
 @pytest.mark.parametrize(("clearance", "count"), [(1e-6, 0), (-1e-6, 1)])
 def test_a_graze_by_a_micrometre_at_full_speed(throw, clearance, count):
     stake = np.array([2, 2.01 + 0.02j, 1.99 + 0.02j]) + (0.05 + clearance) * 1j
-    assert len(throw(straight(speed=15.0), outline=DIAMOND, stake=stake).strikes) == count
+    assert len(throw(straight(speed=15.0), outline=DIAMOND, stake=stake).impacts) == count
 
 
 @pytest.mark.parametrize("stake", [POINT_FIRST, FLAT_FIRST])
 def test_chatter_under_the_launcher_settles_into_rest(throw, stake):
     log = throw(straight(0.6, 0.3), stake=stake, start=0.999 - SCENE.outline[15].real + 0j)
     # A ball that falls 1 mm at 20 m/s² has stopped bouncing after 10 ms (1 + e) / (1 - e).
-    assert log.strikes[-1].t == pytest.approx(0.04, abs=1e-3)
+    assert log.impacts[-1].t == pytest.approx(0.04, abs=1e-3)
     assert_allclose(log.velocity[45:200], 0, atol=1e-7)
     assert log.score == "ringer"
 
@@ -133,7 +133,7 @@ def test_chatter_under_the_launcher_settles_into_rest(throw, stake):
 @pytest.mark.parametrize(("restitution", "friction"), [(0.0, 0.0), (0.0, 2.0), (0.7, 20.0)])
 def test_a_shoe_whirled_round_the_stake_slides_over_its_joints(throw, restitution, friction):
     settings = ThrowSettings(10.0, 8.0, 60.0, restitution, friction, 0.0, 0.3)
-    assert throw(settings, start=2 + 0.01j).strikes
+    assert throw(settings, start=2 + 0.01j).impacts
 
 
 @pytest.mark.parametrize(("restitution", "friction"), [(1.0, 0.0), (0.0, 0.1), (0.7, 20.0)])
@@ -141,7 +141,7 @@ def test_a_stake_driven_into_a_narrow_notch(throw, restitution, friction):
     notch = np.array([-0.1 - 0.06j, 0.1 - 0.06j, 0.1 - 0.02j, -0.08, 0.1 + 0.02j, 0.1 + 0.06j])
     outline = np.append(notch, -0.1 + 0.06j)
     settings = dataclasses.replace(straight(restitution, friction), angle=0.5, duration=0.3)
-    assert throw(settings, outline=outline, start=1.85 + 0j, reversible=False).strikes
+    assert throw(settings, outline=outline, start=1.85 + 0j, reversible=False).impacts
 
 
 def test_a_shoe_pressed_into_a_self_locking_wedge_comes_to_rest(throw, tmp_path):
@@ -153,7 +153,7 @@ def test_a_shoe_pressed_into_a_self_locking_wedge_comes_to_rest(throw, tmp_path)
     )
     scene = load_scene(str(tmp_path / "press.yaml"))
     log = throw(ThrowSettings(speed=15.0, spin=1.0, restitution=0.5), scene)
-    assert len(log.strikes) < 50
+    assert len(log.impacts) < 50
     assert_allclose(log.velocity[35:], 0, atol=1e-9)
     assert_allclose(log.position[35:] - log.end, 0, atol=1e-9)
     work = log.position @ launch_effort(scene, log.settings)

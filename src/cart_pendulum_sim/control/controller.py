@@ -15,20 +15,20 @@ COASTING, SWINGING, BALANCING, FALLEN = "free", "swinging", "balancing", "fallen
 
 FALLEN_LEAN = math.pi / 2
 # The cart needs room beyond its target to catch the pendulums.
-_TARGET_SHARE = 0.8
+_USABLE_RAIL = 0.8
 _SLIDING = np.array([0.0, 0, 0, 1, 0, 0])
 
 
-def believed(cart: Cart, settings: ControllerSettings) -> Cart:
+def assumed_cart(cart: Cart, settings: ControllerSettings) -> Cart:
     """Return the cart as the controller takes it to be."""
     return dataclasses.replace(cart, masses=settings.assumed_masses or cart.masses)
 
 
 def check_target(cart: Cart, target: float) -> None:
-    if not abs(target) <= _TARGET_SHARE * cart.rail * (1 + 1e-12):
+    if not abs(target) <= _USABLE_RAIL * cart.rail * (1 + 1e-12):
         raise RefusedError(
-            f"the target {target:g} m is not within ±{_TARGET_SHARE * cart.rail:g} m, the "
-            f"{_TARGET_SHARE:.0%} of the rail that leave room to balance"
+            f"the target {target:g} m is not within ±{_USABLE_RAIL * cart.rail:g} m, the "
+            f"{_USABLE_RAIL:.0%} of the rail that leave room to balance"
         )
 
 
@@ -39,7 +39,7 @@ class Controller:
         self, task: str, cart: Cart, settings: ControllerSettings, plan: Plan | None = None
     ) -> None:
         self.state = COASTING if task == FREE else BALANCING if plan is None else SWINGING
-        self._cart = cart = believed(cart, settings)
+        self._cart = cart = assumed_cart(cart, settings)
         self._target = 0.0
         self._scheduled, self._scheduled_tick = (
             settings.target,
@@ -53,10 +53,10 @@ class Controller:
         self._gain = regulator.gain.tolist()
         if plan is not None:
             self._table = tracking_table(cart, plan, regulator).tolist()
-        # A jump of the target would be a blow to the pendulums, so the setpoint glides to it.
+        # A jump of the target would be a blow to the pendulums, so the setpoint ramps to it.
         self._setpoint: float | None = None
-        self._glide = 0.2 * max(cart.lengths) / natural_time(cart) * PERIOD
-        self._glide = min(self._glide, regulator.largest_multiple(_SLIDING) * PERIOD / 4)
+        self._ramp_step = 0.2 * max(cart.lengths) / natural_time(cart) * PERIOD
+        self._ramp_step = min(self._ramp_step, regulator.largest_multiple(_SLIDING) * PERIOD / 4)
         self._tick = 0
 
     def move_to(self, target: float) -> None:
@@ -72,7 +72,11 @@ class Controller:
             force, reference, gain = row[0], row[1:7], row[7:]
         else:
             self.state = BALANCING
-            force, reference, gain = 0.0, [self._glide_on(tick, q[0]), 0, 0, 0, 0, 0], self._gain
+            force, reference, gain = (
+                0.0,
+                [self._ramped_setpoint(tick, q[0]), 0, 0, 0, 0, 0],
+                self._gain,
+            )
         error = [value - wanted for value, wanted in zip(q + v, reference, strict=True)]
         error[1:3] = map(lean, error[1:3])
         if max(abs(error[1]), abs(error[2])) > FALLEN_LEAN:
@@ -81,11 +85,11 @@ class Controller:
         force -= sum([k * e for k, e in zip(gain, error, strict=True)])
         return min(max(force, -self._cart.force_limit), self._cart.force_limit)
 
-    def _glide_on(self, tick: int, x: float) -> float:
+    def _ramped_setpoint(self, tick: int, x: float) -> float:
         if self._scheduled is not None and tick >= self._scheduled_tick:
             self._target, self._scheduled = self._scheduled, None
         if self._setpoint is None:
             self._setpoint, self._tick = x, tick
-        reach, self._tick = self._glide * (tick - self._tick), tick
+        reach, self._tick = self._ramp_step * (tick - self._tick), tick
         self._setpoint += min(max(self._target - self._setpoint, -reach), reach)
         return self._setpoint

@@ -1,18 +1,23 @@
 """The closed loop in one process, with the same controller and plant that the nodes wrap."""
 
 from dataclasses import dataclass
+from typing import Protocol
 
 import numpy as np
 
-from cart_pendulum_sim.control.controller import Controller
 from cart_pendulum_sim.model.dynamics import Array
 from cart_pendulum_sim.model.plant import CartPlant
-from cart_pendulum_sim.settings import PERIOD_NS
+from cart_pendulum_sim.settings import PERIOD_NS, Vector
 from experiment_io.progress import Progress, no_progress
 from experiment_io.timing import LoopTiming
 
 UPRIGHT = 0.1
 """A pendulum within this many radians of the vertical counts as upright."""
+
+
+class ForceLaw(Protocol):
+    def step(self, tick: int, q: Vector, v: Vector) -> float:
+        """Return the force for the state that is ``tick`` ticks after the start."""
 
 
 @dataclass(frozen=True)
@@ -42,7 +47,7 @@ class RunLog:
 
 
 def simulate(
-    plant: CartPlant, controller: Controller, ticks: int, progress: Progress = no_progress
+    plant: CartPlant, controller: ForceLaw, ticks: int, progress: Progress = no_progress
 ) -> RunLog:
     rows = np.empty((ticks, 7))
     for tick in range(ticks):

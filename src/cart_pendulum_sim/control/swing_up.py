@@ -8,7 +8,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from cart_pendulum_sim.control.balance import check_controllable
-from cart_pendulum_sim.control.controller import Controller, believed
+from cart_pendulum_sim.control.controller import Controller, assumed_cart
 from cart_pendulum_sim.control.loop import simulate
 from cart_pendulum_sim.control.shooting import Shooting
 from cart_pendulum_sim.control.tracking import Plan
@@ -48,7 +48,7 @@ def plan_swing_up(
 
     One that also works with bobs 10% heavier and lighter is preferred.
     """
-    cart = believed(cart, settings)
+    cart = assumed_cart(cart, settings)
     check_controllable(cart)
     durations = [settings.swing_time] if settings.swing_time else _durations(cart, settings.reserve)
     solved = 0

@@ -5,6 +5,7 @@ import math
 
 import numpy as np
 
+from cart_pendulum_sim.model import generated_full
 from cart_pendulum_sim.model.dynamics import generated
 from cart_pendulum_sim.settings import (
     FASTEST,
@@ -21,26 +22,26 @@ from lagrange_dynamics.plant import Axis, Plant
 
 HANGING = (0.0, math.pi, math.pi)
 
-# In a blow the light model acts as the full one does with bobs of this share of their mass.
-_LIGHT_SHARE = 1e-9
+# In an impact the light model acts as the full one does with bobs of this fraction of their mass.
+_LIGHT_MASS_SCALE = 1e-9
 
 
 class _Model:
-    """The cart's motion, with the mass matrix that carries a blow from the cart to the bobs."""
+    """The cart's motion, with the mass matrix that carries an impulse from the cart to the bobs."""
 
     def __init__(self, cart: Cart) -> None:
         module, self.constants = generated(cart)
         self.step = module.step
         self._lengths = cart.lengths
-        self._share = 1.0 if cart.model == FULL else _LIGHT_SHARE
-        masses = tuple(self._share * mass for mass in cart.masses)
-        self._full, self._full_k = generated(dataclasses.replace(cart, model=FULL, masses=masses))
+        self._mass_scale = 1.0 if cart.model == FULL else _LIGHT_MASS_SCALE
+        masses = tuple(self._mass_scale * mass for mass in cart.masses)
+        _, self._full_constants = generated(dataclasses.replace(cart, model=FULL, masses=masses))
 
     def mass_matrix(self, q: Vector, k: Vector = (), t: float = 0.0) -> tuple[Vector, ...]:
-        return tuple(self._full.mass_matrix(q, self._full_k))
+        return generated_full.mass_matrix(q, self._full_constants)
 
     def velocity_jump(self, q: Vector, impulses: Vector) -> Vector:
-        on_bobs = self._share * np.array(impulses[1:])
+        on_bobs = self._mass_scale * np.array(impulses[1:])
         momentum = (impulses[0] + on_bobs.sum(), *(-on_bobs * self._lengths * np.cos(q[1:])))
         return tuple(np.linalg.solve(self.mass_matrix(q), momentum).tolist())
 
@@ -54,7 +55,7 @@ class CartPlant(Plant):
     """Hangs at rest unless ``settings`` say otherwise. Efforts on the hinges are ignored."""
 
     def __init__(self, cart: Cart, settings: PlantSettings) -> None:
-        self._blows = model = _Model(cart)
+        self._impacts = model = _Model(cart)
         axes = [Axis(JOINTS[0], cart.force_limit, -cart.rail, cart.rail)]
         axes += [Axis(name, 0.0, -math.inf, math.inf) for name in JOINTS[1:]]
         start = settings.initial_position or HANGING
@@ -81,7 +82,7 @@ class CartPlant(Plant):
     def _jump(self, q: Vector, impulses: Vector) -> Vector:
         if len(impulses) != len(JOINTS) or not all(map(math.isfinite, impulses)):
             raise InputError("push", "needs 3 finite impulses in N s: on the cart and on each bob")
-        jump = self._blows.velocity_jump(q, impulses)
+        jump = self._impacts.velocity_jump(q, impulses)
         if not all(abs(change) <= FASTEST for change in jump):
             raise InputError("push", f"would change a speed by more than {FASTEST:g} m/s or rad/s")
         return jump

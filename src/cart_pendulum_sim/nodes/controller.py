@@ -30,6 +30,8 @@ from plant_ros.scheduling import take_priority
 from plant_ros.signals import raise_if_stopping
 from plant_ros.status import StatusPublisher
 
+_STATES_TO_START = 5
+
 
 @dataclass(frozen=True)
 class TaskSettings:
@@ -48,7 +50,7 @@ class ControllerNode:
         check_choice("task", task.task, TASKS)
         self._task, self._silent = task.task, task.wait_for_start
         self._controller = self._first_controller()
-        self._start_ns: int | None = None
+        self._start_ns = self._last_ns = self._answered = 0
         self._target: float | None = None
 
         details = asdict(self._cart) | asdict(self._settings)
@@ -73,12 +75,15 @@ class ControllerNode:
     def _on_state(self, now_ns: int, q: Vector, v: Vector) -> None:
         if self._silent:
             return
-        if self._start_ns is None:
-            self._start_ns = now_ns
+        if now_ns != self._last_ns and self._answered < _STATES_TO_START:
+            # The plant stays frozen until our first command arrives, however many ticks that takes.
+            self._start_ns = now_ns - self._answered * PERIOD_NS
+            self._answered += 1
+        self._last_ns = now_ns
         tick = max(round((now_ns - self._start_ns) / PERIOD_NS), 0)
         self._link.send(now_ns, (self._controller.step(tick, q, v), 0.0, 0.0))
 
-        if self._status.state != self._controller.state:
+        if self._answered == _STATES_TO_START and self._status.state != self._controller.state:
             self._status.enter(self._controller.state, start_ns=self._start_ns)
             if self._controller.state == FALLEN:
                 self._logger.warning("a pendulum has fallen, so the force is 0 from now on")

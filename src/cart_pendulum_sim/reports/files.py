@@ -1,24 +1,37 @@
-"""Write a run's log, summary, report and view (docs/cart.md)."""
+"""A run's log, summary, report, view and bag (docs/cart.md)."""
 
 from pathlib import Path
 
 import numpy as np
 
-from cart_pendulum_sim.reports.page import render_page
+from cart_pendulum_sim.model.urdf import make_urdf
 from cart_pendulum_sim.reports.summary import Outcome, describe, summarise
 from cart_pendulum_sim.settings import JOINTS, NAMESPACE
 from cart_pendulum_sim.viewing import describe_stage
 from experiment_io.bags import write_bag
-from experiment_io.results import write_results
+from experiment_io.result import Contents
 
 
-def write_files(folder: Path, outcome: Outcome, bag: Path | None) -> dict[str, str]:
-    """Write the files, and return the headline figures as labelled lines."""
-    summary, stage = summarise(outcome), describe_stage(outcome.experiment, outcome.plan)
-    facts, log = describe(outcome, summary), outcome.log
-    page = render_page(outcome, facts)
-    write_results(folder, "log.csv", outcome.columns(), summary, page, stage.files())
-    if bag:
-        effort = np.outer(log.force, (1.0, 0.0, 0.0))
-        write_bag(bag, NAMESPACE, JOINTS, log.time, log.position, log.velocity, effort, stage.urdf)
-    return facts
+def cart_contents(outcome: Outcome) -> Contents:
+    experiment, log, summary = outcome.experiment, outcome.log, summarise(outcome)
+    facts = describe(outcome, summary)
+
+    def report() -> str:
+        from cart_pendulum_sim.reports.page import render_page
+
+        return render_page(outcome, facts)
+
+    def bag(folder: Path) -> None:
+        effort, urdf = np.outer(log.force, (1.0, 0.0, 0.0)), make_urdf(experiment.cart)
+        write_bag(folder, NAMESPACE, JOINTS, log.time, log.position, log.velocity, effort, urdf)
+
+    return Contents(
+        title=outcome.title,
+        summary=summary,
+        facts=facts,
+        columns=outcome.columns(),
+        files=lambda: describe_stage(experiment, outcome.plan).files(),
+        report=report,
+        bag=bag,
+        inputs=[experiment.settings_file] if experiment.settings_file else [],
+    )

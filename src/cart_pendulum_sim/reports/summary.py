@@ -7,15 +7,17 @@ from typing import Any
 import numpy as np
 
 from cart_pendulum_sim.control.balance import Regulator, controllability_determinant, length_gap
-from cart_pendulum_sim.control.controller import FALLEN_LEAN, believed
+from cart_pendulum_sim.control.controller import FALLEN_LEAN, assumed_cart
 from cart_pendulum_sim.control.loop import UPRIGHT, RunLog
 from cart_pendulum_sim.control.tracking import Plan
 from cart_pendulum_sim.model.dynamics import Array, Dynamics
-from cart_pendulum_sim.settings import FREE, FULL, GRAVITY, PERIOD, Vector
+from cart_pendulum_sim.settings import FREE, FULL, GRAVITY, PERIOD, SWING_UP, Vector
 from cart_pendulum_sim.simulation.experiment import Experiment
-from experiment_io.results import Columns, how_run
+from experiment_io.result import SUMMARY_FORMAT
+from experiment_io.tables import Columns
+from experiment_io.timing import how_run
 
-SUMMARY_FORMAT = 1
+_NOT_UP = "the swing-up did not bring both pendulums up"
 
 
 @dataclass(frozen=True)
@@ -25,6 +27,8 @@ class Outcome:
     experiment: Experiment
     plan: Plan | None
     log: RunLog
+    # The name of the function that stood in for the task's own controller, if any.
+    user_controller: str | None = None
 
     @property
     def title(self) -> str:
@@ -45,7 +49,7 @@ class Outcome:
         """The scheduled target, if the run lasted until the cart set out."""
         controller = self.experiment.controller
         due = self.experiment.task != FREE and controller.target_time < self.log.time[-1]
-        return controller.target if due else None
+        return controller.target if due and not self.user_controller else None
 
     def columns(self) -> Columns:
         log, names = self.log, ("t", "x", "theta1", "theta2", "v", "omega1", "omega2", "force")
@@ -70,23 +74,24 @@ class Outcome:
 
 def summarise(outcome: Outcome) -> dict[str, Any]:
     experiment, plan, log = outcome.experiment, outcome.plan, outcome.log
-    cart, model = experiment.cart, believed(experiment.cart, experiment.controller)
+    cart, model = experiment.cart, assumed_cart(experiment.cart, experiment.controller)
     summary: dict[str, Any] = {
         "format": SUMMARY_FORMAT,
         "task": experiment.task,
-        "cart": asdict(cart),
+        "cart": {k: list(v) if isinstance(v, tuple) else v for k, v in asdict(cart).items()},
         "duration_s": float(log.time[-1]),
         "peak_x_m": float(np.abs(log.position[:, 0]).max()),
         "final_x_m": float(log.position[-1, 0]),
         "peak_force_n": float(np.abs(log.force).max()),
         "saturated_ticks": int((np.abs(log.force) >= cart.force_limit).sum()),
         "rail_end_ticks": int((np.abs(log.position[:, 0]) >= cart.rail - 1e-12).sum()),
-        "push": outcome.push,
+        "push": outcome.push and list(outcome.push),
+        "user_controller": outcome.user_controller,
         "fault": outcome.fault,
     }
     if experiment.task != FREE:
         summary |= {
-            "assumed_masses_kg": model.masses,
+            "assumed_masses_kg": list(model.masses),
             "target_m": outcome.target,
             "swing_s": None if plan is None else int(plan.time_ns[-1]) / 1e9,
             "upright_s": log.upright_from(),
@@ -102,11 +107,20 @@ def summarise(outcome: Outcome) -> dict[str, Any]:
 def describe(outcome: Outcome, summary: dict[str, Any]) -> dict[str, str]:
     """Return the summary as labelled lines."""
     experiment, cart = outcome.experiment, outcome.experiment.cart
-    facts = {"Fault": summary["fault"]} if summary["fault"] else {}
+    end = f"{summary['duration_s']:g} s"
+    verdict = (
+        f"done: {'moved freely for' if experiment.task == FREE else 'both are up after'} {end}"
+    )
+    if outcome.log.fault:
+        facts = {"Stopped early": f"{outcome.log.fault}, at {end}"}
+    else:
+        facts = {"Result": f"failed: {outcome.fault}" if outcome.fault else verdict}
     facts["Cart"] = f"{cart.cart_mass:g} kg, {cart.model} model"
     facts["Pendulums"] = f"{_pair(cart.lengths)} m, {_pair(cart.masses)} kg"
-    if summary.get("assumed_masses_kg", cart.masses) != cart.masses:
+    if tuple(summary.get("assumed_masses_kg", cart.masses)) != cart.masses:
         facts["Pendulums"] += f", taken for {_pair(summary['assumed_masses_kg'])} kg"
+    if outcome.user_controller:
+        facts["Controller"] = f"your own, {outcome.user_controller}"
     if summary.get("swing_s"):
         facts["Swing-up"] = f"planned to take {summary['swing_s']:g} s"
     if (upright := summary.get("upright_s")) is not None:
@@ -124,7 +138,7 @@ def describe(outcome: Outcome, summary: dict[str, Any]) -> dict[str, str]:
         facts["Rail"] += ": the cart hit an end"
     if "energy_drift" in summary:
         lossy = cart.cart_damping or any(cart.hinge_damping) or summary["rail_end_ticks"]
-        note = " (not kept under damping, a push or a blow)" if lossy or outcome.push else ""
+        note = " (not kept under damping, a push or an impact)" if lossy or outcome.push else ""
         for name in ("energy", "momentum"):
             facts[name.title()] = f"changes by a relative {summary[f'{name}_drift']:.1e}{note}"
     if experiment.task != FREE:
@@ -139,12 +153,14 @@ def describe(outcome: Outcome, summary: dict[str, Any]) -> dict[str, str]:
 
 
 def _fall(outcome: Outcome) -> str | None:
+    if outcome.experiment.task == SWING_UP and not outcome.plan:
+        return _NOT_UP if outcome.log.upright_from() is None else None
     balanced = outcome.plan.ticks if outcome.plan else 0
     fallen = np.flatnonzero(outcome.log.lean[balanced:] > FALLEN_LEAN)
     if outcome.experiment.task == FREE or not len(fallen):
         return None
     if outcome.plan and fallen[0] == 0:
-        return "the swing-up did not bring both pendulums up"
+        return _NOT_UP
     return f"a pendulum fell at t = {(balanced + fallen[0]) * PERIOD:.3f} s"
 
 

@@ -5,12 +5,13 @@ from __future__ import annotations
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from cart_pendulum_sim.control.balance import Regulator
-from cart_pendulum_sim.control.controller import believed, check_target
+from cart_pendulum_sim.control.controller import assumed_cart, check_target
 from cart_pendulum_sim.control.tracking import Plan
 from cart_pendulum_sim.model.plant import HANGING, CartPlant, velocity_jump
 from cart_pendulum_sim.options import OPTIONS, flag
@@ -28,12 +29,12 @@ from cart_pendulum_sim.settings import (
     load_settings,
 )
 from experiment_io.errors import InputError
-from experiment_io.settings import declarations
-from experiment_io.text import parse_number
+from experiment_io.settings import check_number, declarations
+from experiment_io.text import parse_number, user_path
 
 SHORTEST_HOLD = 3.0
 
-_DURATIONS = {FREE: 10.0, BALANCE: 12.0}
+_DURATIONS = {FREE: 10.0, BALANCE: 12.0, SWING_UP: 10.0}
 _LONGEST_DURATION = 600.0
 _NOT_FOR = {FREE: ("assumed_masses", "target", "swing_time"), BALANCE: ("swing_time",)}
 
@@ -45,16 +46,17 @@ class Experiment:
     plant: PlantSettings
     controller: ControllerSettings
     duration: float | None
+    settings_file: Path | None = None
 
     @staticmethod
-    def load(task: str, **options: str | None) -> Experiment:
-        """``options`` are the `OPTIONS` as they were typed. Impossible tasks are refused."""
+    def load(task: str, **options: Any) -> Experiment:
+        """``options`` are the `OPTIONS`, as values or as text. Impossible tasks are refused."""
         check_choice("task", task, TASKS)
-        given = {name: text for name, text in options.items() if text is not None}
+        given = {name: value for name, value in options.items() if value is not None}
         for name in _NOT_FOR.get(task, ()):
             if name in given:
                 raise InputError(flag(name), f"has no meaning for the task '{task}'")
-        settings = _lay_over(load_settings(given.get("settings")), given)
+        settings = settings_from(given)
         cart, duration = settings.cart, _duration(given.get("duration"))
         for name, time in (
             ("push", settings.plant.push_time),
@@ -66,9 +68,10 @@ class Experiment:
                 )
         plant, controller = _FILL_IN[task](cart, settings.plant, settings.controller)
         CartPlant(cart, plant)
+        file = user_path(given["settings"]) if given.get("settings") else None
         if task != FREE:
             check_target(cart, controller.target or 0.0)
-        return Experiment(task, cart, plant, controller, duration)
+        return Experiment(task, cart, plant, controller, duration, file)
 
     def ticks(self, plan: Plan | None) -> int:
         """Return how many rows the log has."""
@@ -85,29 +88,26 @@ class Experiment:
         return round((self.duration or max(ends)) / PERIOD) + 1
 
 
-def _lay_over(settings: Settings, options: Mapping[str, str]) -> Settings:
-    groups = dict(vars(settings))
-    for name, text in options.items():
-        if section := OPTIONS[name].section:
+def settings_from(options: Mapping[str, Any]) -> Settings:
+    """Read the settings file among the ``options``, and lay the others over it."""
+    groups = dict(vars(load_settings(options.get("settings"))))
+    for name, value in options.items():
+        if value is not None and (section := OPTIONS[name].section):
             declared = next(d for d in declarations(type(groups[section])) if d.name == name)
-            value: Any = text
-            if declared.kind is tuple:
-                value = [
-                    parse_number(p, flag(name), "each value") for p in text.strip("[]").split(",")
-                ]
-            elif declared.kind is float:
-                value = parse_number(text, flag(name), name)
-            groups[section] = replace(
-                groups[section], **{name: declared.validate(value, flag(name))}
-            )
+            if isinstance(value, str) and declared.kind is tuple:
+                words = value.strip("[]").split(",")
+                value = [parse_number(word, flag(name), "each value") for word in words]
+            elif isinstance(value, str) and declared.kind is float:
+                value = parse_number(value, flag(name), name)
+            checked = declared.validate(value, flag(name))
+            groups[section] = replace(groups[section], **{name: checked})
     return Settings(**groups)
 
 
-def _duration(text: str | None) -> float | None:
-    seconds = None if text is None else parse_number(text, "--duration", "duration")
-    if seconds is not None and not 0.01 <= seconds <= _LONGEST_DURATION:
-        raise InputError("--duration", f"must be from 0.01 to {_LONGEST_DURATION:g} s, not {text}")
-    return seconds
+def _duration(value: float | str | None) -> float | None:
+    if isinstance(value, str):
+        value = parse_number(value, "--duration", "duration")
+    return None if value is None else check_number(value, "--duration", 0.01, _LONGEST_DURATION)
 
 
 _Filled = tuple[PlantSettings, ControllerSettings]
@@ -123,7 +123,7 @@ def _free(cart: Cart, plant: PlantSettings, controller: ControllerSettings) -> _
 
 def _balance(cart: Cart, plant: PlantSettings, controller: ControllerSettings) -> _Filled:
     """A lean, a push on the first bob and a move, each well within what this cart can take."""
-    model = believed(cart, controller)
+    model = assumed_cart(cart, controller)
     regulator = Regulator(model, controller.weights)
 
     def modest(*error: float) -> float:
@@ -138,7 +138,7 @@ def _balance(cart: Cart, plant: PlantSettings, controller: ControllerSettings) -
 
 
 def _swing_up(cart: Cart, plant: PlantSettings, controller: ControllerSettings) -> _Filled:
-    Regulator(believed(cart, controller), controller.weights)
+    Regulator(assumed_cart(cart, controller), controller.weights)
     start = (plant.initial_position or HANGING) + (plant.initial_velocity or (0.0, 0.0, 0.0))
     if math.dist(start, (*HANGING, 0, 0, 0)) > 0.1:
         cause = "a swing-up starts within 0.1 of hanging at rest in the middle: [0, 3.1416, 3.1416]"

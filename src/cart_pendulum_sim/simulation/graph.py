@@ -4,7 +4,7 @@ from dataclasses import asdict
 from typing import Any
 
 from cart_pendulum_sim.simulation.experiment import Experiment
-from plant_ros.graph import NodeSpec
+from plant_ros.graph import NodeSpec, timing_parameters
 
 
 def node_settings(experiment: Experiment) -> dict[str, dict[str, Any]]:
@@ -15,10 +15,10 @@ def node_settings(experiment: Experiment) -> dict[str, dict[str, Any]]:
     }
 
 
-def describe_graph(experiment: Experiment, lockstep: bool) -> list[NodeSpec]:
+def describe_graph(experiment: Experiment, lockstep: bool, waits: bool = True) -> list[NodeSpec]:
     """Return the plant and the controller, which waits for the client that records the run."""
     parameters = node_settings(experiment)
-    parameters["plant"]["lockstep"] = lockstep
+    parameters["plant"] |= timing_parameters(lockstep, waits)
     parameters["controller"] |= {"wait_for_start": True} | ({"priority": 0} if lockstep else {})
     return [
         NodeSpec(

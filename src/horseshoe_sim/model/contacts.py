@@ -24,7 +24,7 @@ SHOE_CORNER, STAKE_CORNER, BOTH_CORNERS = "shoe corner", "stake corner", "both c
 
 
 @dataclass(frozen=True)
-class Touch:
+class FeaturePair:
     """The key of a contact. Points and normal are as they were at the shoe's position ``q``.
 
     ``normal`` is the direction in which the stake pushes the shoe.
@@ -73,7 +73,7 @@ class ContactGeometry:
 
     def contacts(self, q: Vector, within: float) -> list[Contact]:
         self._measure(q)
-        found: dict[Touch, Contact] = {}
+        found: dict[FeaturePair, Contact] = {}
         for pair in np.flatnonzero(self._gap <= within).tolist():
             if touch := self._touch(pair, q):
                 arm = complex(self._points[self._corner[pair]])
@@ -83,7 +83,7 @@ class ContactGeometry:
     @staticmethod
     def follow(contact: Contact, q: Vector) -> Contact:
         """Move a contact with the shoe, as if its edge went on for ever."""
-        touch = cast(Touch, contact.key)
+        touch = cast(FeaturePair, contact.key)
         turn, centre = cmath.rect(1.0, q[2] - touch.q[2]), complex(q[0], q[1])
         arm = (touch.on_shoe - complex(touch.q[0], touch.q[1])) * turn
         to_stake = touch.on_stake - centre
@@ -113,7 +113,7 @@ class ContactGeometry:
         self._gap: Array = distance - SKIN
         self._measured_at = q
 
-    def _touch(self, pair: int, q: Vector) -> Touch | None:
+    def _touch(self, pair: int, q: Vector) -> FeaturePair | None:
         corner, other = int(self._corner[pair]), int(self._edge[pair])
         normal, along = complex(self._normal[pair]), self._along[pair]
         of_shoe = bool(self._of_shoe[pair])
@@ -129,7 +129,7 @@ class ContactGeometry:
         point = complex(self._points[corner]) + complex(q[0], q[1])
         across = normal * (float(self._gap[pair]) + SKIN)
         on_shoe, on_stake = (point, point - across) if of_shoe else (point + across, point)
-        return Touch(features, kind, on_shoe, on_stake, normal, q)
+        return FeaturePair(features, kind, on_shoe, on_stake, normal, q)
 
     def _leads(self, corner: int, direction: complex) -> bool:
         """Return whether both edges at ``corner`` fall back from it, seen along ``direction``."""
@@ -137,7 +137,7 @@ class ContactGeometry:
         return bool(((edges / direction).real <= 1e-6 * abs(edges)).all())
 
 
-def _rows(touch: Touch, arm: complex, normal: complex, gap: float) -> Contact:
+def _rows(touch: FeaturePair, arm: complex, normal: complex, gap: float) -> Contact:
     """The tangent is the normal, turned anticlockwise."""
     lever = arm.conjugate() * normal
     x, y = normal.real, normal.imag

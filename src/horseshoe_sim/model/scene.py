@@ -3,6 +3,7 @@
 import zlib
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 
 import numpy as np
 
@@ -65,7 +66,7 @@ class Scene:
         return self.outline[polygon.hull(self.outline)]
 
 
-def load_scene(file: str | None = None) -> Scene:
+def load_scene(file: str | Path | None = None) -> Scene:
     """Read config/horseshoe.yaml, and lay ``file`` over it."""
     paths = [shipped("config/horseshoe.yaml"), *([user_path(file)] if file else [])]
     entries: dict[str, Entry] = {}

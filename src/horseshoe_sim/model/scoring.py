@@ -9,6 +9,7 @@ from horseshoe_sim.model.scene import Scene
 from lagrange_dynamics.stops import Vector
 
 RINGER, CLOSE, MISS = "ringer", "close", "miss"
+UNSCORED = "not at rest"
 CLOSE_DISTANCE = 0.1524
 
 

@@ -15,7 +15,7 @@ from horseshoe_sim.nodes.plant import THROW_SERVICE
 from horseshoe_sim.settings import PERIOD_NS
 from horseshoe_sim.simulation.experiment import Experiment
 from horseshoe_sim.simulation.offline import ThrowLog
-from horseshoe_sim.simulation.throw import Strike
+from horseshoe_sim.simulation.throw import ShoeImpact
 from plant_ros import qos
 from plant_ros.observer import Observer
 from plant_ros.plant_node import BRAKED
@@ -27,7 +27,7 @@ class Client:
         self._observer, self._experiment = observer, experiment
         self._start_ns = 0
         # Both by start_ns, because they can arrive before the answer that gives ours.
-        self._strikes: dict[int, list[Strike]] = defaultdict(list)
+        self._impacts: dict[int, list[ShoeImpact]] = defaultdict(list)
         self._endings: dict[int, dict[str, str]] = {}
         self._newest_ns = 0
         node = observer.node
@@ -66,7 +66,7 @@ class Client:
             self._experiment.settings,
             rows.position,
             rows.velocity,
-            [s for s in self._strikes[self._start_ns] if count == wanted or s.t <= end],
+            [s for s in self._impacts[self._start_ns] if count == wanted or s.t <= end],
             int(self._endings.get(self._start_ns, {}).get("jammed_ticks", 0)),
             self._observer.timing(rows),
             fault,
@@ -81,7 +81,7 @@ class Client:
     def _rows_wanted(self) -> int:
         if ending := self._endings.get(self._start_ns):
             return int(ending["ticks"]) + 1
-        most = self._experiment.settings.most_ticks + 1
+        most = self._experiment.settings.max_ticks + 1
         if self._newest_ns > self._start_ns:
             return min(most, (self._newest_ns - self._start_ns) // PERIOD_NS)
         return most
@@ -91,7 +91,7 @@ class Client:
         if ending is None and self._newest_ns > self._start_ns:
             raise RunFaultError("the shoe was thrown again before it had come to rest")
         share = self._observer.log.ticks_since(self._start_ns) / wanted
-        complete = ending and len(self._strikes[self._start_ns]) == int(ending["impacts"])
+        complete = ending and len(self._impacts[self._start_ns]) == int(ending["impacts"])
         return share if complete else min(share, 0.99)
 
     def _on_status(self, news: Status) -> None:
@@ -102,4 +102,4 @@ class Client:
 
     def _on_impact(self, message: String) -> None:
         start_ns, strike = impacts.decode_impact(message)
-        self._strikes[start_ns].append(strike)
+        self._impacts[start_ns].append(strike)

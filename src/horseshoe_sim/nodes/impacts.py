@@ -9,7 +9,7 @@ from std_msgs.msg import ColorRGBA, Header, String
 from visualization_msgs.msg import Marker, MarkerArray
 
 from horseshoe_sim.model.urdf import ROOT_FRAME
-from horseshoe_sim.simulation.throw import Hit, Strike
+from horseshoe_sim.simulation.throw import ContactPoint, ShoeImpact
 from plant_ros import qos
 
 TOPIC = "impacts"
@@ -17,11 +17,11 @@ TOPIC = "impacts"
 _MOST_DOTS, _DOT_SIZE, _DOT_PERIOD = 100, 0.012, 0.1
 
 
-def decode_impact(message: String) -> tuple[int, Strike]:
+def decode_impact(message: String) -> tuple[int, ShoeImpact]:
     """Return the start_ns of the throw, and the impact."""
     fields = json.loads(message.data)
     start_ns, contacts = fields.pop("start_ns"), fields.pop("contacts")
-    return start_ns, Strike(**fields, contacts=tuple(Hit(**hit) for hit in contacts))
+    return start_ns, ShoeImpact(**fields, contacts=tuple(ContactPoint(**hit) for hit in contacts))
 
 
 class ImpactPublisher:
@@ -34,9 +34,9 @@ class ImpactPublisher:
 
     def begin(self, start_ns: int) -> None:
         self._start_ns, self._drawn = start_ns, -1
-        self._hits: list[Hit] = []
+        self._hits: list[ContactPoint] = []
 
-    def publish(self, strike: Strike) -> None:
+    def publish(self, strike: ShoeImpact) -> None:
         self._impacts.publish(
             String(data=json.dumps({"start_ns": self._start_ns} | asdict(strike)))
         )

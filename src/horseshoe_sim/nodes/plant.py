@@ -25,7 +25,7 @@ class NodeSettings:
     priority: int = priority_setting()
 
 
-class Pitch:
+class HorseshoePlant:
     """One throw after another. Between them the shoe stays where it is."""
 
     def __init__(self, node: Node, scene: Scene) -> None:
@@ -45,9 +45,9 @@ class Pitch:
         if not self.moving:
             self.velocity: Vector = (0.0, 0.0, 0.0)
             return NO_EFFORT
-        throw, known = self._throw, len(self._throw.strikes)
+        throw, known = self._throw, len(self._throw.impacts)
         applied = throw.step()
-        for strike in throw.strikes[known:]:
+        for strike in throw.impacts[known:]:
             self._impacts.publish(strike)
         self.position, self.velocity = throw.position, throw.velocity
         self.moving = not throw.finished
@@ -57,7 +57,7 @@ class Pitch:
         throw = self._throw
         return asdict(self._settings) | {
             "ticks": throw.tick,
-            "impacts": len(throw.strikes),
+            "impacts": len(throw.impacts),
             "jammed_ticks": throw.jammed_ticks,
             "score": score(self._scene, throw.position) if throw.at_rest else "",
         }
@@ -75,5 +75,5 @@ def horseshoe_plant_node(node: Node) -> SelfDrivenPlantNode:
     settings = declare_settings(node, NodeSettings)
     scene = load_scene(settings.scene)
     return SelfDrivenPlantNode(
-        node, Pitch(node, scene), settings.priority, THROW_SERVICE, scene=scene.fingerprint
+        node, HorseshoePlant(node, scene), settings.priority, THROW_SERVICE, scene=scene.fingerprint
     )

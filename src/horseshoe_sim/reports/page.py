@@ -1,27 +1,29 @@
 """The sections of a throw's report."""
 
+import dataclasses
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 
 import numpy as np
 from matplotlib.figure import Figure
 
 from experiment_io.animation import Animation, Scene, Shape
-from experiment_io.charts import BLUE, GREEN, ORANGE, PURPLE, RED
-from experiment_io.plots import plot_curve, report_style
+from experiment_io.charts import BLUE, COLORS, ORANGE, RED, Band, Chart, Curve
+from experiment_io.errors import InputError
+from experiment_io.plots import report_style
 from experiment_io.report import Section, render_report
 from horseshoe_sim.model.polygon import coordinates, placed
+from horseshoe_sim.model.scoring import UNSCORED
 from horseshoe_sim.settings import LAUNCH_TIME
-from horseshoe_sim.simulation.offline import ThrowLog
-from horseshoe_sim.simulation.throw import Hit, Strike
+from horseshoe_sim.simulation.offline import ThrowLog, simulate
+from horseshoe_sim.simulation.throw import ContactPoint, ShoeImpact
 
 _GRAPHITE, _PALE = "#3a4250", "#c9ced6"
 _MOST_IMPACTS = 60
 
 
-def render_page(
-    title: str, facts: Mapping[str, str], log: ThrowLog, others: Sequence[ThrowLog]
-) -> str:
-    logs = [log, *others]
+def render_page(log: ThrowLog, facts: Mapping[str, str]) -> str:
+    logs = [log] if log.fault else [log, *_other_angles(log)]
     with report_style():
         sections = [
             Section(
@@ -40,33 +42,44 @@ def render_page(
                 "Energy",
                 "The launcher works in the shaded band. After that, drag makes the slopes and "
                 "impacts (dots) the steps.",
-                _energy_figure(logs),
+                charts=[_energy_chart(logs)],
+                bands=[Band(0.0, LAUNCH_TIME, "launch")],
             ),
             Section(
                 "Contact points",
                 "Where this throw struck, on the shoe and on the stake, and how it ended. Impacts "
                 "are located between the ticks.",
                 _contact_figure(log),
-                _impact_table(log.strikes),
+                _impact_table(log.impacts),
             ),
         ]
-        return render_report(title, facts, sections)
+        return render_report(log.title, facts, sections)
+
+
+def _other_angles(log: ThrowLog) -> list[ThrowLog]:
+    """Return the same throw from five more start angles, but for any that starts in the stake."""
+    others = []
+    for turn in range(60, 360, 60):
+        settings = dataclasses.replace(log.settings, angle=log.settings.angle + turn)
+        with suppress(InputError):
+            others.append(simulate(log.scene, settings))
+    return others
 
 
 def _label(log: ThrowLog) -> str:
-    return f"{log.settings.angle:g}°: {log.score or 'not at rest'}"
+    return f"{log.settings.angle:g}°: {log.score or UNSCORED}"
 
 
-def _hits(log: ThrowLog) -> list[tuple[Strike, Hit, complex]]:
+def _hits(log: ThrowLog) -> list[tuple[ShoeImpact, ContactPoint, complex]]:
     """Return the first contacts, each with its place in the shoe's frame."""
     return [
         (s, hit, (complex(*hit.point) - complex(*s.position[:2])) * np.exp(-1j * s.position[2]))
-        for s in log.strikes[:_MOST_IMPACTS]
+        for s in log.impacts[:_MOST_IMPACTS]
         for hit in s.contacts
     ]
 
 
-def _color(hit: Hit) -> str:
+def _color(hit: ContactPoint) -> str:
     return ORANGE if hit.inside else RED
 
 
@@ -98,22 +111,19 @@ def _scene(log: ThrowLog, view: tuple[float, float, float, float]) -> Scene:
     return Scene(_label(log), log.time, shapes, view)
 
 
-def _energy_figure(logs: Sequence[ThrowLog]) -> Figure:
-    figure = Figure(figsize=(9.5, 3.4), layout="constrained")
-    axes = figure.subplots()
-    axes.axvspan(0, LAUNCH_TIME, color=_PALE, alpha=0.4, linewidth=0)
-    colors = (BLUE, ORANGE, GREEN, PURPLE, RED, _GRAPHITE)
-    for order, (log, color) in enumerate(zip(logs, colors, strict=False)):
-        plot_curve(axes, log.time, log.energy, _label(log), color)
-        axes.lines[-1].set_zorder(10 - order)
-        times = np.array([strike.t for strike in log.strikes[:_MOST_IMPACTS]])
-        after = np.minimum(np.searchsorted(log.time, times), len(log.time) - 1)
-        axes.plot(times, log.energy[after], "o", color=color, markersize=4, zorder=10 - order)
+def _energy_chart(logs: Sequence[ThrowLog]) -> Chart:
     # The long, slow slide to rest would squeeze everything else into a corner.
-    lively = max(log.time[log.energy >= 1e-3 * log.energy.max()][-1] for log in logs)
-    axes.set(xlabel="time (s)", ylabel="kinetic energy (J)", xlim=(0, max(lively, LAUNCH_TIME)))
-    axes.legend(loc="upper left", bbox_to_anchor=(1, 1))
-    return figure
+    rows = 1 + max(np.flatnonzero(log.energy >= 1e-3 * log.energy.max())[-1] for log in logs)
+    curves = []
+    for log, color in zip(logs, (*COLORS, _GRAPHITE), strict=False):
+        time, energy = log.time[:rows], log.energy[:rows]
+        times = np.array(
+            [impact.t for impact in log.impacts[:_MOST_IMPACTS] if impact.t < time[-1]]
+        )
+        curves.append(Curve(_label(log), time, energy, color))
+        if len(times):
+            curves.append(Curve("", times, energy[np.searchsorted(time, times)], color, "dots"))
+    return Chart("kinetic energy (J)", curves)
 
 
 def _contact_figure(log: ThrowLog) -> Figure:
@@ -141,7 +151,7 @@ def _contact_figure(log: ThrowLog) -> Figure:
     return figure
 
 
-def _impact_table(strikes: Sequence[Strike]) -> list[list[str]]:
+def _impact_table(strikes: Sequence[ShoeImpact]) -> list[list[str]]:
     rows = [["Time (s)", "Contact", "Side", "Impulse (N s)", "Energy change (J)"]]
     for strike in strikes[:_MOST_IMPACTS]:
         kinds = ", ".join(hit.kind for hit in strike.contacts)

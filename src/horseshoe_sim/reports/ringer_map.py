@@ -1,7 +1,6 @@
-"""Write a sweep's table, summary and map of ringers."""
+"""A sweep's map of ringers."""
 
-from dataclasses import asdict
-from pathlib import Path
+from collections.abc import Mapping
 
 import numpy as np
 from matplotlib.colors import ListedColormap
@@ -9,45 +8,33 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
 from experiment_io.charts import BLUE, ORANGE
-from experiment_io.plots import report_style
+from experiment_io.plots import new_plot, report_style
 from experiment_io.report import Section, render_report
-from experiment_io.results import write_results
-from horseshoe_sim.reports.files import SUMMARY_FORMAT, describe_setup, summarise_scene
-from horseshoe_sim.simulation.sweep import SCORES, Sweep
+from experiment_io.tables import Columns
+from horseshoe_sim.model.scoring import UNSCORED
+from horseshoe_sim.simulation.sweep import SCORES
 
-TITLE = "Horseshoe sweep over angle and spin"
-
-_UNSCORED = "not at rest"
-_COLORS = dict(zip((_UNSCORED, *SCORES), ("#8a93a0", "#eceff3", ORANGE, BLUE), strict=True))
+_COLORS = dict(zip((UNSCORED, *SCORES), ("#8a93a0", "#eceff3", ORANGE, BLUE), strict=True))
 
 
-def write_sweep(folder: Path, sweep: Sweep) -> dict[str, str]:
-    """Write the three files, and return the headline figures as labelled lines."""
-    columns, total = sweep.columns, len(sweep.columns["angle"])
-    counts = {name: int(columns[name].sum()) for name in reversed(SCORES)}
-    struck = int(np.count_nonzero(columns["impacts"]))
-    fixed = {k: v for k, v in asdict(sweep.settings).items() if k not in ("angle", "spin")}
-    summary = {"format": SUMMARY_FORMAT, "throws": total, "scores": counts, "settings": fixed}
-    shares = counts | {_UNSCORED: total - sum(counts.values())}
-    listed = (f"{name} {count / total:.1%}" for name, count in shares.items() if count)
-    facts = {
-        "Throws": f"{total} at {sweep.settings.speed:g} m/s, of which {struck} strike the stake",
-        "Scores": ", ".join(listed),
-    } | describe_setup(sweep.scene, sweep.settings)
+def render_map(title: str, facts: Mapping[str, str], columns: Columns) -> str:
     text = (
         "A cell for each throw. More spin turns the shoe further on its way, so the start angle "
         "that brings the opening to the stake moves with the spin."
     )
     with report_style():
-        page = render_report(TITLE, facts, [Section("The map of ringers", text, _figure(sweep))])
-    write_results(folder, "runs.csv", columns, summary | summarise_scene(sweep.scene), page)
-    return facts
+        figure = _draw(Figure(figsize=(9.5, 5), layout="constrained"), columns)
+        return render_report(title, facts, [Section("The map of ringers", text, figure)])
 
 
-def _figure(sweep: Sweep) -> Figure:
-    figure = Figure(figsize=(9.5, 5), layout="constrained")
-    axes = figure.subplots()
-    cells = {name: x.reshape(sweep.grid.spins, -1) for name, x in sweep.columns.items()}
+def plot_map(title: str, columns: Columns) -> Figure:
+    with report_style():
+        return _draw(new_plot(title, 5), columns)
+
+
+def _draw(figure: Figure, columns: Columns) -> Figure:
+    axes, spins = figure.subplots(), len(np.unique(columns["spin"]))
+    cells = {name: values.reshape(spins, -1) for name, values in columns.items()}
     ranks = np.sum([rank * cells[name] for rank, name in enumerate(SCORES, start=1)], axis=0)
     axes.grid(False)
     axes.pcolormesh(

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import asdict, dataclass
+from pathlib import Path
 
 from experiment_io.settings import build_settings
 from experiment_io.text import user_path
@@ -14,12 +15,12 @@ from plant_ros.graph import NodeSpec
 
 @dataclass(frozen=True)
 class Experiment:
-    file: str | None
+    file: str | Path | None
     scene: Scene
     settings: ThrowSettings
 
     @staticmethod
-    def load(scene: str | None = None, **values: float | None) -> Experiment:
+    def load(scene: str | Path | None = None, **values: float | None) -> Experiment:
         """``values`` are settings by name, and None stands for the default."""
         for name, value in values.items():
             build_settings(ThrowSettings, {name: value}, f"--{name}")

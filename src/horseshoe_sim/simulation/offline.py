@@ -6,13 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from experiment_io.progress import Progress, no_progress
-from experiment_io.results import how_run
-from experiment_io.timing import LoopTiming
+from experiment_io.timing import LoopTiming, how_run
 from horseshoe_sim.model.polygon import Array
 from horseshoe_sim.model.scene import Scene
 from horseshoe_sim.model.scoring import score
 from horseshoe_sim.settings import LAUNCH_TICKS, PERIOD_NS, ThrowSettings
-from horseshoe_sim.simulation.throw import Strike, Throw
+from horseshoe_sim.simulation.throw import ShoeImpact, Throw
 from lagrange_dynamics.stops import Vector
 
 
@@ -24,7 +23,7 @@ class ThrowLog:
     settings: ThrowSettings
     position: Array
     velocity: Array
-    strikes: Sequence[Strike]
+    impacts: Sequence[ShoeImpact]
     jammed_ticks: int = 0
     timing: LoopTiming | None = None
     fault: str | None = None
@@ -58,8 +57,8 @@ def simulate(scene: Scene, settings: ThrowSettings, progress: Progress = no_prog
     rows = [throw.position + throw.velocity]
     while not throw.finished:
         if throw.tick % 200 == 0:
-            progress("Throwing", throw.tick / settings.most_ticks)
+            progress("Throwing", throw.tick / settings.max_ticks)
         throw.step()
         rows.append(throw.position + throw.velocity)
     table = np.array(rows)
-    return ThrowLog(scene, settings, table[:, :3], table[:, 3:], throw.strikes, throw.jammed_ticks)
+    return ThrowLog(scene, settings, table[:, :3], table[:, 3:], throw.impacts, throw.jammed_ticks)

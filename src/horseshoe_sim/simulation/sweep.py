@@ -25,7 +25,6 @@ class Sweep:
 
     scene: Scene
     settings: ThrowSettings
-    grid: GridSettings
     columns: dict[str, Array]
 
 
@@ -38,15 +37,19 @@ def sweep_throws(
     for throw in throws[: len(angles)]:
         start_position(scene, throw)
     rows = []
-    # Ctrl-C is for the parent, which ends the pool.
-    with multiprocessing.get_context("spawn").Pool(
-        initializer=signal.signal, initargs=(signal.SIGINT, signal.SIG_IGN)
-    ) as pool:
+    # Forked workers do not import the caller's script again, so it needs no main guard.
+    with multiprocessing.get_context("fork").Pool(initializer=_leave_signals_to_parent) as pool:
         for row in pool.imap(functools.partial(_row, scene), throws, chunksize=4):
             rows.append(row)
             progress("Throwing", len(rows) / len(throws))
     columns = {name: np.array([row[name] for row in rows], float) for name in rows[0]}
-    return Sweep(scene, settings, grid, columns)
+    return Sweep(scene, settings, columns)
+
+
+def _leave_signals_to_parent() -> None:
+    """Ctrl-C is for the parent, which then ends the pool with SIGTERM."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
 
 
 def _row(scene: Scene, settings: ThrowSettings) -> dict[str, float]:
@@ -56,6 +59,6 @@ def _row(scene: Scene, settings: ThrowSettings) -> dict[str, float]:
         "angle": settings.angle,
         "spin": settings.spin,
         **{name: score == name for name in reversed(SCORES)},
-        "impacts": len(log.strikes),
+        "impacts": len(log.impacts),
         "distance": distance_to_stake(scene, log.end),
     }

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import cast
 
 from experiment_io.errors import InputError
-from horseshoe_sim.model.contacts import SKIN, Touch
+from horseshoe_sim.model.contacts import SKIN, FeaturePair
 from horseshoe_sim.model.scene import Scene
 from horseshoe_sim.model.scoring import distance_to_stake, is_inside
 from horseshoe_sim.model.shoe import NO_EFFORT, Shoe
@@ -21,7 +21,7 @@ _ROUNDING_SPEED = 1e-12
 
 
 @dataclass(frozen=True)
-class Hit:
+class ContactPoint:
     """One contact of an impact. Vectors are x and y in the world; the impulse is on the shoe."""
 
     kind: str
@@ -32,7 +32,7 @@ class Hit:
 
 
 @dataclass(frozen=True)
-class Strike:
+class ShoeImpact:
     """An impact, under the names that it has in summary.json."""
 
     t: float
@@ -40,7 +40,7 @@ class Strike:
     velocity_before: Vector
     velocity_after: Vector
     energy_change: float
-    contacts: tuple[Hit, ...]
+    contacts: tuple[ContactPoint, ...]
 
 
 def start_position(scene: Scene, settings: ThrowSettings) -> Vector:
@@ -63,17 +63,17 @@ class Throw:
         self.position = start_position(scene, settings)
         self.velocity: Vector = (0.0, 0.0, 0.0)
         self.tick = 0
-        self.strikes: list[Strike] = []
+        self.impacts: list[ShoeImpact] = []
         self.jammed_ticks = 0
         self.at_rest = False
-        self._scene, self._drag, self._most_ticks = scene, settings.drag, settings.most_ticks
+        self._scene, self._drag, self._max_ticks = scene, settings.drag, settings.max_ticks
         self._surface = Surface(settings.restitution, settings.friction)
         self._forced = Shoe(scene, launch_effort(scene, settings))
         self._free = Shoe(scene, NO_EFFORT, settings.drag)
 
     @property
     def finished(self) -> bool:
-        return self.at_rest or self.tick >= self._most_ticks
+        return self.at_rest or self.tick >= self._max_ticks
 
     def step(self) -> Vector:
         """Advance by one tick, and return the launcher's effort during it."""
@@ -82,7 +82,7 @@ class Throw:
         step = advance(shoe, self.position, self.velocity, period, self._surface, time)
         self.tick += 1
         self.position, self.velocity = step.position, step.velocity
-        self.strikes += map(self._strike, step.collisions)
+        self.impacts += map(self._strike, step.collisions)
         self.jammed_ticks += step.jammed
         vx, vy, omega = self.velocity
         fastest = math.hypot(vx, vy) + abs(omega) * self._scene.radius
@@ -91,14 +91,14 @@ class Throw:
             self.velocity, self.at_rest = (0.0, 0.0, 0.0), True
         return shoe.effort
 
-    def _strike(self, collision: Collision) -> Strike:
+    def _strike(self, collision: Collision) -> ShoeImpact:
         hits, impact, q = [], collision.impact, collision.position
         for contact, (push, rub) in zip(collision.contacts, impact.impulses.tolist(), strict=True):
-            touch = cast(Touch, contact.key)
+            touch = cast(FeaturePair, contact.key)
             vectors = (touch.on_stake, touch.normal, touch.normal * complex(push, rub))
             inside = is_inside(self._scene, q, touch.on_shoe)
-            hits.append(Hit(touch.kind, inside, *((z.real, z.imag) for z in vectors)))
+            hits.append(ContactPoint(touch.kind, inside, *((z.real, z.imag) for z in vectors)))
         after = tuple(impact.velocity.tolist())
-        return Strike(
+        return ShoeImpact(
             collision.time, q, collision.velocity, after, impact.energy_change, tuple(hits)
         )

@@ -9,10 +9,11 @@ from typing import TYPE_CHECKING
 
 from experiment_io.charts import Chart
 from experiment_io.errors import InputError
+from experiment_io.keywords import takes_keywords
 from experiment_io.progress import Progress, no_progress
 from experiment_io.result import Contents, Result
 from scara_control.api.inputs import ProgramSource, input_files, with_law
-from scara_control.api.keywords import CompareOptions, takes_keywords
+from scara_control.api.keywords import CompareOptions
 from scara_control.api.motion import prepare
 from scara_control.api.results import PlanResult, RunResult
 from scara_control.control.laws import LAW_NAMES, make_law

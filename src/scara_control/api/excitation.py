@@ -8,11 +8,12 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from experiment_io.errors import LimitError
+from experiment_io.keywords import takes_keywords
 from experiment_io.progress import Progress, log_notes, no_progress
 from experiment_io.result import Contents, Result
 from experiment_io.settings import check_number
 from scara_control.api.inputs import input_files, load_experiment
-from scara_control.api.keywords import LoadOptions, takes_keywords
+from scara_control.api.keywords import LoadOptions
 from scara_control.commissioning.identification.excitation import exciting_moves
 from scara_control.commissioning.identification.excitation_program import program_text
 from scara_control.execution.motion import Motion, prepare_motion

@@ -11,12 +11,13 @@ from typing import TYPE_CHECKING
 
 from experiment_io.charts import Chart
 from experiment_io.errors import InputError, RefusedError
+from experiment_io.keywords import takes_keywords
 from experiment_io.progress import Progress, log_notes, no_progress
 from experiment_io.result import Contents, Result
 from experiment_io.settings import build_settings, check_number
 from experiment_io.text import printable, user_path
 from scara_control.api.inputs import robot_files
-from scara_control.api.keywords import File, LoadOptions, takes_keywords
+from scara_control.api.keywords import File, LoadOptions
 from scara_control.commissioning.identification.fit import Fit, fit_arm
 from scara_control.commissioning.identification.recording import read_recording
 from scara_control.commissioning.identification.robot_yaml import robot_document, robot_text

@@ -6,20 +6,14 @@ None, or leaving one out, means the default.
 
 from __future__ import annotations
 
-import functools
-import inspect
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, TypedDict, TypeVar, cast
-
-from experiment_io.errors import suggest
+from typing import TYPE_CHECKING, Any, Literal, TypedDict
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
 
     from scara_control.model.robot import Robot
-
-Function = TypeVar("Function", bound=Callable[..., Any])
 
 File = str | Path
 # A parameter file, a preset's name, or values by node, as in {"plant": {"delay": 0.002}}.
@@ -96,30 +90,3 @@ class TuneOptions(RobotOptions, SettingsOptions, total=False):
     delay: float | None
     kp: ArrayLike | None
     kd: ArrayLike | None
-
-
-def takes_keywords(declared: type) -> Callable[[Function], Function]:
-    """Show a function's ``**options`` as the ``declared`` keywords, and refuse any others."""
-
-    def decorate(function: Function) -> Function:
-        signature = inspect.signature(function)
-        *own, _ = signature.parameters.values()
-        shared = [
-            inspect.Parameter(
-                name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=hint.__forward_arg__
-            )
-            for name, hint in declared.__annotations__.items()
-        ]
-        signature = signature.replace(parameters=[*own, *shared])
-
-        @functools.wraps(function)
-        def checked(*arguments: object, **keywords: object) -> object:
-            for name in keywords.keys() - signature.parameters.keys():
-                hint = suggest(name, signature.parameters)
-                raise TypeError(f"{function.__name__}() has no keyword '{name}'; {hint}")
-            return function(*arguments, **keywords)
-
-        checked.__signature__ = signature  # type: ignore[attr-defined]
-        return cast(Function, checked)
-
-    return decorate

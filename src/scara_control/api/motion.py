@@ -6,13 +6,13 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 from experiment_io.errors import InputError
+from experiment_io.keywords import takes_keywords
 from experiment_io.progress import Progress, log_fault, log_notes, no_progress
 from scara_control.api.inputs import ProgramSource, as_program, load_experiment, settings_sources
 from scara_control.api.keywords import (
     PlanOptions,
     RunOptions,
     SimulateOptions,
-    takes_keywords,
 )
 from scara_control.api.results import PlanResult, RunResult
 from scara_control.description.loading import load_robot

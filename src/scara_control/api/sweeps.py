@@ -17,6 +17,7 @@ from typing import IO, TYPE_CHECKING, Any
 from experiment_io.charts import Chart
 from experiment_io.errors import INTERRUPTED, InputError, RunFaultError, raise_fault
 from experiment_io.interrupts import handling_interrupts
+from experiment_io.keywords import takes_keywords
 from experiment_io.output_folder import OutputFolder
 from experiment_io.progress import Progress, log_notes, no_progress
 from experiment_io.result import Contents, Result
@@ -24,7 +25,7 @@ from experiment_io.settings import check_number
 from experiment_io.tables import Columns, parse_table
 from loop_compiler.compiler import available
 from scara_control.api.inputs import ProgramSource, input_files
-from scara_control.api.keywords import SweepOptions, takes_keywords
+from scara_control.api.keywords import SweepOptions
 from scara_control.api.motion import prepare
 from scara_control.api.results import PlanResult, RunResult
 from scara_control.reports.sweep import cloud_charts, render_sweep

@@ -12,10 +12,11 @@ import yaml
 
 from experiment_io.charts import COLORS, Chart, Curve
 from experiment_io.errors import InputError
+from experiment_io.keywords import takes_keywords
 from experiment_io.result import SUMMARY_FORMAT, Contents, Result
 from experiment_io.settings import build_settings, check_number
 from scara_control.api.inputs import input_files, load_experiment
-from scara_control.api.keywords import TuneOptions, takes_keywords
+from scara_control.api.keywords import TuneOptions
 from scara_control.control import gains
 from scara_control.control.laws import LAW_NAMES
 from scara_control.control.stability import JointLoop, largest
