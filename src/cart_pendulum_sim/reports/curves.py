@@ -28,7 +28,7 @@ def state_charts(outcome: Outcome) -> list[Chart]:
     force = [Curve("force", time, log.force, PURPLE)]
     if plan:
         states, forces = plan.sample(assumed_cart(cart, experiment.controller))
-        planned = (states.T[1:3], states.T[4:], states.T[:1], [forces])
+        planned = (states.T[1:3], states.T[4:], states.T[:1], forces[None])
         for curves, rows in zip((angles, rates, place, force), planned, strict=True):
             for label, row in zip(("plan", ""), rows, strict=False):
                 curves.append(Curve(label, np.arange(plan.ticks) * PERIOD, row, "#000", "dotted"))
