@@ -8,6 +8,7 @@ import pinocchio
 
 from experiment_io.errors import InputError
 from scara_control.description.arm import Arm
+from scara_control.description.meshes import mesh_shape
 from scara_control.description.packages import find_file
 from scara_control.description.robot_file import LINK_KEYS, RobotFile
 from scara_control.description.shapes import read_shapes
@@ -89,7 +90,7 @@ class LinkGeometry:
             if not self._files[name].is_file():
                 raise InputError(reader.places[part], f"the mesh '{name}' is not found")
             scale = reader.vector(part, "scale", "1 1 1")
-            return [Shape(kind, tuple(scale.tolist()), str(self._files[name]))]
+            return [mesh_shape(self._files[name], tuple(scale.tolist()))]
         keys = {"box": ["size"], "sphere": ["radius"]}.get(kind, ["radius", "length"])
         if kind not in ("box", "sphere", "cylinder", "capsule") or set(keys) - part.attrib.keys():
             raise InputError(reader.places[part], f"<{kind}> is no shape, or lacks its size")

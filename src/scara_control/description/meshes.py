@@ -5,6 +5,7 @@ import re
 from pathlib import Path
 from typing import Any
 
+import coal
 import numpy as np
 
 from experiment_io.errors import InputError
@@ -15,19 +16,18 @@ MAX_TRIANGLES, MAX_MESH_BYTES = 200_000, 50_000_000
 _FORMATS = (".stl", ".obj", ".dae", ".ply")
 
 
+def mesh_shape(path: Path, scale: Vector) -> Shape:
+    if not path.is_file():
+        raise InputError(str(path), "there is no such mesh file")
+    return Shape("mesh", scale, str(path), modified=path.stat().st_mtime_ns)
+
+
 def load_mesh(shape: Shape) -> Any:
     """Return coal's model of a mesh, scaled and in its own frame."""
-    path = Path(shape.file)
-    if not path.is_file():
-        raise InputError(shape.file, "there is no such mesh file")
-    if path.suffix.lower() not in _FORMATS:
-        raise InputError(shape.file, f"a mesh must be one of {', '.join(_FORMATS)}")
-    status = path.stat()
-    if status.st_size > MAX_MESH_BYTES:
-        raise InputError(shape.file, f"is larger than the limit of {MAX_MESH_BYTES:,} bytes")
-    return _load(path, shape.size, status.st_mtime_ns)
+    return _load(Path(shape.file), shape.size, shape.modified)
 
 
+@functools.lru_cache(maxsize=16)
 def triangles(shape: Shape) -> tuple[Array, Any]:
     """Return a mesh's vertices in its own frame, and the three indices of each triangle."""
     model = load_mesh(shape)
@@ -37,9 +37,11 @@ def triangles(shape: Shape) -> tuple[Array, Any]:
 
 @functools.lru_cache(maxsize=256)
 def _load(path: Path, scale: Vector, _modified: int) -> Any:
-    import coal
-
+    if path.suffix.lower() not in _FORMATS:
+        raise InputError(str(path), f"a mesh must be one of {', '.join(_FORMATS)}")
     try:
+        if path.stat().st_size > MAX_MESH_BYTES:
+            raise InputError(str(path), f"is larger than the limit of {MAX_MESH_BYTES:,} bytes")
         model = coal.MeshLoader().load(str(path), np.multiply(scale, _unit(path)))
     except (OSError, RuntimeError, ValueError):
         raise InputError(str(path), "cannot be read as a mesh") from None

@@ -9,7 +9,7 @@ import pinocchio
 
 from experiment_io.errors import InputError
 from experiment_io.yaml_document import Entry
-from scara_control.description.meshes import load_mesh
+from scara_control.description.meshes import load_mesh, mesh_shape
 from scara_control.description.packages import find_file
 from scara_control.description.units import FileUnits, bounded
 from scara_control.model.kinematics import Array
@@ -67,8 +67,8 @@ def _mesh(entry: Entry, units: FileUnits) -> Shape:
     scale = 1.0 if path.suffix.lower() == ".dae" else 1 / units.scales.get("length", 1.0)
     if "scale" in fields:
         scale *= bounded(fields["scale"], fields["scale"].positive())
-    shape = Shape("mesh", (scale,) * 3, str(path))
     try:
+        shape = mesh_shape(path, (scale,) * 3)
         load_mesh(shape)
     except InputError as error:
         raise entry.error(str(error)) from None

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import dataclasses
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
-from scara_control.model.kinematics import Array, Vector
+from scara_control.model.kinematics import REST, Array, Vector
 
 _IDENTITY = tuple(np.eye(4).ravel().tolist())
 
@@ -30,6 +31,8 @@ class Shape:
     file: str = ""
     # The 16 entries of `matrix`, as a tuple so that shapes can be compared and hashed.
     placement: Vector = _IDENTITY
+    # When the file was last changed, so that what is cached for a shape never outlives it.
+    modified: int = 0
 
     @property
     def matrix(self) -> Array:
@@ -52,3 +55,23 @@ class LinkShapes:
     unknown: str = ""
     # The links that it may touch.
     allowed: tuple[str, ...] = ()
+
+
+class Contact(NamedTuple):
+    """A touch that a program means. Without a ``link`` it is of all that is fixed to the tool."""
+
+    obstacle: str
+    link: str = ""
+
+
+class Carried(NamedTuple):
+    """The shapes of the tool and its part, from the tool link, in level axes that turn with it."""
+
+    tool: tuple[Shape, ...] = ()
+    # None until the program states a payload: the arm may still hold an earlier program's part.
+    part: tuple[Shape, ...] | None = None
+    # The part's shapes are from this pose, which is that of the tool's point when it was picked.
+    part_frame: Vector = REST
+
+
+NOTHING = Carried()

@@ -8,9 +8,8 @@ from scara_control.description.shapes import read_shapes
 from scara_control.description.units import AXES, FileUnits, bounded
 from scara_control.model.kinematics import REST, Vector
 from scara_control.model.load import Event, Load
-from scara_control.model.shapes import Shape
+from scara_control.model.shapes import Carried, Shape
 from scara_control.programs.places import named_entries
-from scara_control.programs.steps import Carried
 from scara_control.programs.values import Fields
 
 EVENT_KEYS = ("gripper", "payload")

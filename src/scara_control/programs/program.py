@@ -12,12 +12,13 @@ from experiment_io.yaml_document import Entry, parse_yaml
 from scara_control.cell.cell_file import Cell, cell_path, parse_cell
 from scara_control.description.units import FileUnits
 from scara_control.model.kinematics import ELBOW_SIDES
+from scara_control.model.shapes import NOTHING, Carried
 from scara_control.model.units import SI, ProgramUnits
 from scara_control.programs.attachments import Attachments, flow
 from scara_control.programs.hand import Hand
 from scara_control.programs.moves import MoveReader
 from scara_control.programs.places import PLACE_KEYS, Places
-from scara_control.programs.steps import Carried, Step, Style, Target
+from scara_control.programs.steps import Step, Style, Target
 from scara_control.programs.values import STYLE_KEYS, Fields, read_style
 from scara_control.programs.waypoints import read_waypoints, waypoint_fields
 
@@ -47,7 +48,7 @@ class Program:
     units: ProgramUnits = SI
     cell: Cell = field(default=(), repr=False)
     # What the arm holds when the program is over.
-    carried_at_end: Carried = field(default=Carried(), repr=False)
+    carried_at_end: Carried = field(default=NOTHING, repr=False)
 
     @property
     def has_times(self) -> bool:

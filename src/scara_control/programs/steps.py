@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from scara_control.model.kinematics import REST, Vector
 from scara_control.model.load import Event
-from scara_control.model.shapes import Shape
+from scara_control.model.shapes import NOTHING, Carried, Contact
 
 MAX_STEPS = 100_000
 UNSTATED = (None, None, None, None)
@@ -57,13 +57,6 @@ class Via(NamedTuple):
 STOP = Via()
 
 
-class Contact(NamedTuple):
-    """A touch that a program means. Without a ``link`` it is of all that is fixed to the tool."""
-
-    obstacle: str
-    link: str = ""
-
-
 @dataclass(frozen=True)
 class Style:
     """What a program sets for all moves, and a move for itself. Rates are along the path."""
@@ -77,19 +70,6 @@ class Style:
     speed_share: float | None = None
     s_curve: bool = False
     allow: frozenset[Contact] = frozenset()
-
-
-class Carried(NamedTuple):
-    """The shapes of the tool and its part, from the tool link, in level axes that turn with it."""
-
-    tool: tuple[Shape, ...] = ()
-    # None until the program states a payload: the arm may still hold an earlier program's part.
-    part: tuple[Shape, ...] | None = None
-    # The part's shapes are from this pose, which is that of the tool's point when it was picked.
-    part_frame: Vector = REST
-
-
-NOTHING = Carried()
 
 
 @dataclass(frozen=True)

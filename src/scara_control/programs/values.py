@@ -7,7 +7,8 @@ from typing import Any
 from experiment_io.text import printable
 from experiment_io.yaml_document import Entry
 from scara_control.description.units import FileUnits, bounded
-from scara_control.programs.steps import STOP, Contact, Style, Via
+from scara_control.model.shapes import Contact
+from scara_control.programs.steps import STOP, Style, Via
 
 RATES = {"speed": "length", "acceleration": "length", "yaw_acceleration": "angle", "jerk": "length"}
 VIA_KEYS = ("anticipation", "blend", "via")
