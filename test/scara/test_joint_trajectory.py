@@ -10,6 +10,7 @@ from experiment_io.errors import InputError, LimitError, RefusedError
 from scara_control.execution.joint_trajectory import (
     JointNamesError,
     JointTrajectory,
+    StaleTrajectoryError,
     TrajectoryPoint,
 )
 
@@ -76,6 +77,24 @@ def test_the_arm_waits_for_a_stamp_in_the_future(follow):
     assert joints.time[-1] == 1.5
     assert np.all(joints.position[:501] == START)
     assert not joints.acceleration[:500].any()
+
+
+def test_a_stamp_in_the_past_means_now_until_all_of_it_is_past(follow):
+    assert follow([(1.0, START)], delay=-0.9).time[-1] == 1.0
+    with pytest.raises(StaleTrajectoryError, match=r"ended 0\.5 s ago"):
+        follow([(1.0, START)], delay=-1.5)
+
+
+def test_goal_tolerances_are_held_against_the_last_point(robot):
+    def read(**tolerances):
+        points = [TrajectoryPoint(1.0, START)]
+        return JointTrajectory.read(robot, robot.joint_names, points, goal_tolerances=tolerances)
+
+    off = tuple(START + 0.002)
+    assert read(theta1=-1, theta2=0, d3=0.003).missed_tolerance(robot, off) == ""
+    assert "d3 ended 0.002 m from its goal" in read(d3=0.001).missed_tolerance(robot, off)
+    with pytest.raises(JointNamesError, match="unknown joints: finger"):
+        read(finger=0.1)
 
 
 @pytest.mark.parametrize(

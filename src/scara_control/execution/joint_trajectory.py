@@ -9,7 +9,7 @@ lines and its times, but start and stop smoothly.
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -38,6 +38,10 @@ class JointNamesError(InputError):
     """A trajectory does not name exactly the robot's joints."""
 
 
+class StaleTrajectoryError(InputError):
+    """A trajectory was to be over by now."""
+
+
 class TrajectoryPoint(NamedTuple):
     """``time`` is in seconds from the start. Velocities and accelerations may be empty."""
 
@@ -53,12 +57,22 @@ class JointTrajectory:
 
     points: Trajectory
     # How long the arm waits before the points' time starts.
-    delay: float = 0.0
+    delay: float
+    # How near its last point each joint must end.
+    goal_tolerances: Vector
 
     @staticmethod
     def read(
-        robot: Robot, names: Sequence[str], points: Sequence[TrajectoryPoint], delay: float = 0.0
+        robot: Robot,
+        names: Sequence[str],
+        points: Sequence[TrajectoryPoint],
+        starts_in: float = 0.0,
+        goal_tolerances: Mapping[str, float] | None = None,
     ) -> JointTrajectory:
+        """A start in the past means now, and a tolerance that is not above 0 means none."""
+        stated = goal_tolerances or {}
+        if strangers := printable(", ".join(sorted(stated.keys() - robot.joint_names))):
+            raise JointNamesError(_SOURCE, f"has tolerances for unknown joints: {strangers}")
         if sorted(names) != sorted(robot.joint_names):
             given, needed = (printable(", ".join(n)) for n in (names, robot.joint_names))
             raise JointNamesError(_SOURCE, f"names the joints [{given}], and not [{needed}]")
@@ -72,7 +86,14 @@ class JointTrajectory:
                 field[index, roles] = given_values if len(given_values) else math.nan
         if np.any(np.abs(values[1, -1]) > _AT_REST):
             raise InputError(_SOURCE, "must end at rest, but its last point has a velocity")
-        return JointTrajectory(Trajectory(np.array([p.time for p in points]), *values), delay)
+        if (overdue := -starts_in - points[-1].time) > 0:
+            raise StaleTrajectoryError(_SOURCE, f"by its stamp it ended {overdue:.3g} s ago")
+        tolerances = (stated.get(name, 0.0) for name in robot.role_names)
+        return JointTrajectory(
+            Trajectory(np.array([point.time for point in points]), *values),
+            max(starts_in, 0.0),
+            tuple(tolerance if tolerance > 0 else math.inf for tolerance in tolerances),
+        )
 
     @property
     def duration(self) -> float:
@@ -100,6 +121,20 @@ class JointTrajectory:
         check_ranges(robot, time, joints.position, self.locate, np.array(start))
         check_rates(robot, dynamics, joints, self.locate)
         return joints
+
+    def missed_tolerance(self, robot: Robot, q: Vector) -> str:
+        """Say which joint of an arm that ended at ``q`` is outside its goal tolerance, if any."""
+        errors = (self.points.position[-1] - q).tolist()
+        for joint, error, tolerance in zip(
+            robot.joints, errors, self.goal_tolerances, strict=False
+        ):
+            miss = abs(error - joint.continuous * whole_turns(error))
+            if miss > tolerance:
+                return (
+                    f"joint {joint.name} ended {miss:.3g} {joint.unit} from its goal, "
+                    f"over its tolerance of {tolerance:g} {joint.unit}"
+                )
+        return ""
 
     def locate(self, time: float) -> str:
         """Say where the motion is at ``time``, as the start of a message."""
