@@ -108,5 +108,5 @@ def test_a_goal_out_of_reach_and_a_distant_start_are_refused(robot, task_of):
     joints = solve_clik(robot, task, start_at(robot, task.position[0], 1), GAINS)
     with pytest.raises(RefusedError, match=r"would stop 0\.1 m"):
         check_arrival(robot.geometry, task, joints)
-    with pytest.raises(RefusedError, match=r"is 0\.2000 m .* start the program at x: 0\.7000"):
+    with pytest.raises(RefusedError, match=r"is 0\.2 m .* it is at x = 0\.7, "):
         check_start(robot.geometry, task, start_at(robot, (0.7, 0, 0.3, 0), 1), GAINS)

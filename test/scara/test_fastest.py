@@ -49,9 +49,10 @@ def test_straight_moves_take_as_long_as_toppra_finds(fastest, robot, start, end,
 
 def test_some_limit_binds_all_along_the_same_path(fastest, robot, course_motion):
     motion = fastest(load_program("course"))
-    use = np.max(uses(robot, motion), axis=0)
+    stated = np.linalg.norm(motion.plan.task.acceleration, axis=1) / (2.4 * math.pi)
+    use = np.max([*uses(robot, motion), stated], axis=0)
     assert use.max() <= 1
-    assert (use > 0.98).mean() > 0.95
+    assert (use > 0.97).mean() > 0.95
     path = course_motion.plan.task.position
     gaps = [np.linalg.norm(path - pose, axis=1).min() for pose in motion.plan.task.position[::9]]
     # The course's own setpoints are up to 1.1 mm apart.

@@ -190,7 +190,7 @@ def test_a_motion_of_joint_moves_joins_an_arm_that_is_off_its_start(prepare, rob
     assert_allclose(joints.position[[0, -1]], (sagging, (0.2, -1, 1, 0)), rtol=0, atol=1e-6)
     assert_allclose(np.gradient(joints.position, 1e-3, axis=0), joints.velocity, atol=0.01)
     assert not joints.velocity[[0, -1]].any()
-    with pytest.raises(RefusedError, match=r"joint theta1 is at 0\.3000, and the motion starts"):
+    with pytest.raises(RefusedError, match=r"joint theta1 is at 0\.3 rad, and the motion starts"):
         prepare(
             "start: {joints: [-.3, .6, .7, -.3]}\nmoves: [joint: {z: .2}]",
             measured=(0.3, -0.6, 0.7, 0.3),

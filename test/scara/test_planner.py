@@ -8,10 +8,10 @@ from numpy.testing import assert_allclose
 from scipy.integrate import cumulative_trapezoid
 
 from scara_control.paths.posture import Posture
-from scara_control.paths.route import find_path
+from scara_control.paths.walk import find_route
 from scara_control.programs.program import parse_program
-from scara_control.timing.constraints import Drives
-from scara_control.timing.plan import plan_path
+from scara_control.timing.joint_limits import JointLimits
+from scara_control.timing.scheduler import Timing, time_route
 
 MILLISECOND = 1_000_000
 
@@ -23,8 +23,8 @@ def plan_program(robot):
     large = dataclasses.replace(robot, geometry=geometry)
 
     def plan(program, period_ns):
-        path = find_path(program, Posture(large, 1.0, None, None))
-        return plan_path(program, path, Drives(large, None), period_ns)
+        route = find_route(program, Posture(large, 1.0, None, None))
+        return time_route(route, JointLimits(large, None), Timing(period_ns)).setpoints
 
     return plan
 

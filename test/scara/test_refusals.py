@@ -46,7 +46,7 @@ def prepare(course, program_text):
         (
             [(0.6, 0, -0.8, 0.7, 0)],
             {"acceleration": 5},
-            r"line 3: .* 5 m/s² is too small .* 0\.5 m from p0 to p1 in 0\.6 s.* 5\.556 m/s²",
+            r"line 3: .* 5 m/s² is too small .* 0\.5 m from p0 to p1 in 0\.6 s.* fit in 0\.634 s",
         ),
         ([(1, 0, -0.8, 0.2, 2)], {"yaw_acceleration": 7}, "7 rad/s² is too small.* 8 rad/s²"),
         (

@@ -1,106 +1,145 @@
-"""One tick of the CLIK: its saturated feedback, its guarded inverse, and a Runge-Kutta step."""
+"""One tick of the CLIK: its saturated feedback, its guarded inverse, and a Runge-Kutta step.
 
-import cmath
+These are scalar functions that Numba can compile.
+"""
+
+from __future__ import annotations
+
 import math
-from collections.abc import Sequence
 from typing import NamedTuple
 
 from scara_control.model.generated_dynamics import advance, weigh
 from scara_control.model.kinematics import (
     ELBOW,
+    REST,
     SHOULDER,
     SINGULAR_MARGIN,
     WRIST,
     Geometry,
     Vector,
+    link_vectors,
     tool_motion,
 )
+from scara_control.model.robot import Robot
 from scara_control.settings.planning import ClikSettings
 
 # How fast and how hard an error is closed: in m/s and m/s², and for the yaw in rad/s and rad/s².
-CLOSING_SPEED, CLOSING_ACCELERATION = 0.1, 1.0
-CLOSING_TURN_SPEED, CLOSING_TURN_ACCELERATION = 0.5, 4.0
+_CLOSING_SPEED, _CLOSING_ACCELERATION = 0.1, 1.0
+_CLOSING_TURN_SPEED, _CLOSING_TURN_ACCELERATION = 0.5, 4.0
 # The guards act within about 1/GUARD_RATE seconds of their bound. They lie beyond what a checked
 # motion may do, so that they never hide from the check that a motion is too fast.
 GUARD_RATE = 100.0
 _GUARD_ANGLE = SINGULAR_MARGIN / 2
-GUARD_SPEED_FACTOR = 5.0
+_GUARD_SPEED_FACTOR, _FASTEST = 5.0, 100.0
+# With the sine of the elbow's angle below this, J⁻¹ would magnify a measured error too much.
+_NEARLY_SINGULAR = 0.1
 
 
-class Law(NamedTuple):
+class Clik(NamedTuple):
     """Its geometry is upright, so its task vectors are in the order of `plane_order`."""
 
     geometry: Geometry
     kp: float
     kd: float
-    side: float
+    # The speeds at which the guards hold these two joints.
     shoulder_speed: float
     elbow_speed: float
 
 
-def step(
-    law: Law, q: Vector, v: Vector, cubic: Sequence[Vector], pull: Vector, span: float
+def make_clik(robot: Robot, settings: ClikSettings) -> Clik:
+    shoulder, elbow = (
+        _GUARD_SPEED_FACTOR * min(robot.joints[role].speed_limit, _FASTEST)
+        for role in (SHOULDER, ELBOW)
+    )
+    upright = robot.geometry._replace(vertical=2)
+    return Clik(upright, float(settings.kp), float(settings.kd), shoulder, elbow)
+
+
+def closed_loop_tick(
+    clik: Clik,
+    q: Vector,
+    v: Vector,
+    measured_q: Vector,
+    measured_v: Vector,
+    planned_q: Vector,
+    planned_v: Vector,
+    planned_a: Vector,
+    span: float,
 ) -> tuple[Vector, Vector]:
-    """``cubic`` is the task's acceleration at the start, the middle and the end of the step."""
-    half, (first, middle, last) = span / 2, cubic
-    a1 = joint_acceleration(law, q, v, first, pull)
+    """Return the setpoints ``span`` seconds after q and v, with the error of the measured arm.
+
+    The task is that of the planned joints, whose acceleration is its mean over the tick. Near a
+    singularity, which only a joint move passes, the error is taken in the joints.
+    """
+    g = clik.geometry
+    sine = math.sin(g.elbow_offset + g.elbow_sign * planned_q[ELBOW])
+    if abs(sine) < _NEARLY_SINGULAR:
+        pull = feedback(clik, planned_q, planned_v, measured_q, measured_v)
+        a = advance(planned_a, pull, 1.0)
+        return advance(advance(q, v, span), a, span * span / 2), advance(v, a, span)
+    wanted, wanted_rate, _ = tool_motion(g, planned_q, planned_v)
+    pose, rate, _ = tool_motion(g, measured_q, measured_v)
+    later_q = advance(advance(planned_q, planned_v, span), planned_a, span * span / 2)
+    later_rate = tool_motion(g, later_q, advance(planned_v, planned_a, span))[1]
+    mean = advance(REST, advance(later_rate, wanted_rate, -1.0), 1 / span)
+    demand = advance(mean, feedback(clik, wanted, wanted_rate, pose, rate), 1.0)
+    return step(clik, math.copysign(1.0, sine), q, v, demand, REST, span)
+
+
+def step(
+    clik: Clik, side: float, q: Vector, v: Vector, mean: Vector, fall: Vector, span: float
+) -> tuple[Vector, Vector]:
+    """Integrate a task acceleration that goes evenly from ``mean + fall`` to ``mean - fall``."""
+    half = span / 2
+    a1 = joint_acceleration(clik, side, q, v, advance(mean, fall, 1.0))
     v2 = advance(v, a1, half)
-    a2 = joint_acceleration(law, advance(q, v, half), v2, middle, pull)
+    a2 = joint_acceleration(clik, side, advance(q, v, half), v2, mean)
     v3 = advance(v, a2, half)
-    a3 = joint_acceleration(law, advance(q, v2, half), v3, middle, pull)
+    a3 = joint_acceleration(clik, side, advance(q, v2, half), v3, mean)
     v4 = advance(v, a3, span)
-    a4 = joint_acceleration(law, advance(q, v3, span), v4, last, pull)
+    a4 = joint_acceleration(clik, side, advance(q, v3, span), v4, advance(mean, fall, -1.0))
     return advance(q, weigh(v, v2, v3, v4), span / 6), advance(v, weigh(a1, a2, a3, a4), span / 6)
 
 
-def feedback(law: Law, q: Vector, v: Vector, xd: Vector, vd: Vector) -> Vector:
+def feedback(clik: Clik, xd: Vector, vd: Vector, x: Vector, v: Vector) -> Vector:
     """Return ``K_D ė + K_P e``, saturated so that a large error closes at a steady speed."""
-    x, rate, _ = tool_motion(law.geometry, q, v)
-    speed, hardest = CLOSING_SPEED, CLOSING_ACCELERATION
+    speed, hardest = _CLOSING_SPEED, _CLOSING_ACCELERATION
     return (
-        saturated_pull(law, xd[0] - x[0], vd[0] - rate[0], speed, hardest),
-        saturated_pull(law, xd[1] - x[1], vd[1] - rate[1], speed, hardest),
-        saturated_pull(law, xd[2] - x[2], vd[2] - rate[2], speed, hardest),
-        saturated_pull(
-            law, xd[3] - x[3], vd[3] - rate[3], CLOSING_TURN_SPEED, CLOSING_TURN_ACCELERATION
-        ),
+        _pull(clik, xd[0] - x[0], vd[0] - v[0], speed, hardest),
+        _pull(clik, xd[1] - x[1], vd[1] - v[1], speed, hardest),
+        _pull(clik, xd[2] - x[2], vd[2] - v[2], speed, hardest),
+        _pull(clik, xd[3] - x[3], vd[3] - v[3], _CLOSING_TURN_SPEED, _CLOSING_TURN_ACCELERATION),
     )
 
 
-def saturated_pull(
-    law: Law | ClikSettings, error: float, rate: float, speed: float, hardest: float
-) -> float:
-    return _clamp(law.kd * (rate + _clamp(law.kp / law.kd * error, speed)), hardest)
+def _pull(clik: Clik, error: float, rate: float, speed: float, hardest: float) -> float:
+    return _clamp(clik.kd * (rate + _clamp(clik.kp / clik.kd * error, speed)), hardest)
 
 
-def joint_acceleration(law: Law, q: Vector, v: Vector, ad: Vector, pull: Vector) -> Vector:
-    """Return ``J⁻¹ (ad + pull - J̇ v)``, unless the elbow would straighten or fold, or a joint race.
+def joint_acceleration(clik: Clik, side: float, q: Vector, v: Vector, demand: Vector) -> Vector:
+    """Return ``J⁻¹ (demand - J̇ v)``, unless the elbow would straighten or fold, or a joint race.
 
     Only the elbow changes the wrist's distance from the shoulder, so J is solved a joint at a
-    time. A guard on one joint then costs accuracy in that joint's direction alone. Points of the
-    plane are complex numbers, and a link r that turns at ω accelerates its end by -ω² r.
+    time. A guard on one joint then costs accuracy in that joint's direction alone.
     """
-    g, _, _, side, shoulder_speed, elbow_speed = law
-    _, _, upper_length, fore_length, tool_x, tool_y, _, o1, o2, o4, s1, s2, s3, s4, _ = g
-    first, bend = o1 + s1 * q[SHOULDER], o2 + s2 * q[ELBOW]
-    upper_rate, bend_rate = s1 * v[SHOULDER], s2 * v[ELBOW]
+    g = clik.geometry
+    upper_x, upper_y, fore_x, fore_y, hand_x, hand_y, _ = link_vectors(g, q)
+    upper_rate, bend_rate = g.shoulder_sign * v[SHOULDER], g.elbow_sign * v[ELBOW]
     fore_rate = upper_rate + bend_rate
-    upper, fore = cmath.rect(upper_length, first), cmath.rect(fore_length, first + bend)
-    turn = ad[3] + pull[3]
-    demand = complex(ad[0] + pull[0], ad[1] + pull[1])
-    demand += upper_rate * upper_rate * upper + fore_rate * fore_rate * fore
-    if tool_x or tool_y:
-        hand = complex(tool_x, tool_y) * cmath.rect(1.0, first + bend + o4 + s4 * q[WRIST])
-        demand += hand * complex((fore_rate + s4 * v[WRIST]) ** 2, -turn)
-    back, lengths = (upper + fore).conjugate(), upper_length * fore_length
-    demand *= back
+    hand_rate = fore_rate + g.wrist_sign * v[WRIST]
+    # A link r that turns at the rate ω accelerates its end by -ω² r.
+    first, second, third = upper_rate * upper_rate, fore_rate * fore_rate, hand_rate * hand_rate
+    x = demand[0] + first * upper_x + second * fore_x + third * hand_x + demand[3] * hand_y
+    y = demand[1] + first * upper_y + second * fore_y + third * hand_y - demand[3] * hand_x
+    wrist_x, wrist_y = upper_x + fore_x, upper_y + fore_y
+    outwards, around = x * wrist_x + y * wrist_y, y * wrist_x - x * wrist_y
 
     # The bend runs from 0 (straight) to π (folded) on either side.
-    bend, bend_rate = side * math.remainder(bend, math.tau), side * bend_rate
-    sine = math.sin(bend)
-    bending = -demand.real / (lengths * (sine if sine > _GUARD_ANGLE else _GUARD_ANGLE))
-    if abs(bend_rate + bending / GUARD_RATE) > elbow_speed:
-        bending = _to_speed(bending, bend_rate, elbow_speed)
+    lengths = g.upper_arm_length * g.forearm_length
+    cross = side * (upper_x * fore_y - upper_y * fore_x)
+    bend, bend_rate = math.atan2(cross, upper_x * fore_x + upper_y * fore_y), side * bend_rate
+    bending = -outwards / max(cross, lengths * _GUARD_ANGLE)
+    bending = _within_speed(bending, bend_rate, clik.elbow_speed)
     # A critically damped approach to each guard is the fastest one allowed, so neither is crossed.
     damped = (bending / GUARD_RATE + 2 * bend_rate) / GUARD_RATE
     to_straight, to_folded = bend - _GUARD_ANGLE, math.pi - _GUARD_ANGLE - bend
@@ -109,15 +148,20 @@ def joint_acceleration(law: Law, q: Vector, v: Vector, ad: Vector, pull: Vector)
         bending = GUARD_RATE * (GUARD_RATE * damped - 2 * bend_rate)
     elbow = side * bending
 
-    radius_squared = max(abs(back) ** 2, lengths * _GUARD_ANGLE * _GUARD_ANGLE)
-    shoulder = (demand.imag - (back * fore).real * elbow) / radius_squared
-    if abs(upper_rate + shoulder / GUARD_RATE) > shoulder_speed:
-        shoulder = _to_speed(shoulder, upper_rate, shoulder_speed)
-    return s1 * shoulder, s2 * elbow, s3 * (ad[2] + pull[2]), s4 * (turn - shoulder - elbow)
+    radius_squared = max(wrist_x**2 + wrist_y**2, lengths * _GUARD_ANGLE**2)
+    shoulder = (around - (wrist_x * fore_x + wrist_y * fore_y) * elbow) / radius_squared
+    shoulder = _within_speed(shoulder, upper_rate, clik.shoulder_speed)
+    return (
+        g.shoulder_sign * shoulder,
+        g.elbow_sign * elbow,
+        g.slide_sign * demand[2],
+        g.wrist_sign * (demand[3] - shoulder - elbow),
+    )
 
 
-def _to_speed(acceleration: float, rate: float, bound: float) -> float:
-    return GUARD_RATE * (_clamp(rate + acceleration / GUARD_RATE, bound) - rate)
+def _within_speed(acceleration: float, rate: float, bound: float) -> float:
+    coming = rate + acceleration / GUARD_RATE
+    return acceleration if abs(coming) <= bound else GUARD_RATE * (_clamp(coming, bound) - rate)
 
 
 def _clamp(value: float, bound: float) -> float:

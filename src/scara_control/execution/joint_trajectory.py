@@ -21,7 +21,7 @@ from scara_control.model.kinematics import Array, Vector, whole_turns
 from scara_control.model.limits import check_ranges, check_rates
 from scara_control.model.robot import Robot
 from scara_control.model.trajectory import Trajectory, tick_times
-from scara_control.timing.stated import MAX_TICKS
+from scara_control.timing.constraints import MAX_TICKS
 
 START_TOLERANCE = 0.01
 """How far a point at time 0 may be from the arm, in m or rad. It is MoveIt's default too."""

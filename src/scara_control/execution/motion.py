@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, replace
 
 from experiment_io.progress import Progress, no_progress
 from scara_control.control.checked_clik import Demand, solve_checked
 from scara_control.execution.experiment import Experiment
 from scara_control.model.kinematics import Vector, padded
-from scara_control.model.load import Event
+from scara_control.model.load import Event, Load
 from scara_control.model.trajectory import Trajectory
 from scara_control.programs.program import Program
 from scara_control.timing.plan import Plan
@@ -35,21 +36,29 @@ def prepare_motion(
     progress: Progress = no_progress,
     closed_loop: bool = True,
     measured: Vector | None = None,
+    moving: tuple[Vector, Vector] | None = None,
+    load: Load | None = None,
+    start: Vector | None = None,
 ) -> Motion:
     """Do what the planner and CLIK nodes do, for an arm at ``measured`` or at the program's start.
 
     A ``closed_loop`` needs some effort for its feedback, which the fastest timing then leaves.
+    An arm that is ``moving``, with this velocity and acceleration, is taken over without a stop.
+    ``load`` is what it carries now, if not the experiment's payload. A simulated arm may ``start``
+    at any distance from the path, and the CLIK leads it there.
     """
-    robot, settings = experiment.robot, experiment.settings
-    dynamics = robot.known_dynamics(experiment.assumed_payload)
-    measured = measured and padded(measured)
+    robot, settings, clik = experiment.robot, experiment.settings, experiment.settings.clik
+    dynamics = robot.known_dynamics(experiment.assumed_payload if load is None else load)
+    if start:
+        measured, clik = start, replace(clik, max_start_distance=math.inf, max_start_angle=math.inf)
+    measured, period_ns = measured and padded(measured), settings.loop.period_ns
     progress("Planning", 0.0)
     checked = plan_checked(
-        robot, dynamics, program, settings.loop.period_ns, measured, settings.planner, closed_loop
+        robot, dynamics, program, period_ns, measured, settings.planner, closed_loop, moving
     )
-    plan, start = checked.plan, measured or checked.start
-    demand = Demand(plan.task, plan.events, plan.stated_joints)
-    joints = solve_checked(robot, dynamics, demand, start, settings.clik, plan.locate, progress)
+    plan, first = checked.plan, measured or checked.start
+    demand = Demand(plan.task, plan.events, plan.joint_stretches)
+    joints = solve_checked(robot, dynamics, demand, first, clik, plan.locate, progress, plan.units)
     return Motion(plan, joints, checked.notes, plan.events)
 
 

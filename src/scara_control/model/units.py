@@ -1,6 +1,7 @@
 """The units in which a program is written, for answering in them."""
 
 import math
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from scara_control.model.robot import Joint
@@ -21,7 +22,7 @@ class Unit(NamedTuple):
         return f"{self.number(si, digits)} {self.name}"
 
     def number(self, si: float, digits: int = 6) -> str:
-        return f"{float(f'{round(si * self.scale, 12) + 0.0:.{digits}g}'):.12g}"
+        return f"{float(f'{round(si * self.scale, 9) + 0.0:.{digits}g}'):.12g}"
 
     def rounded(self, si: float, direction: float, digits: int = 4) -> float:
         """Return in SI the next value above (+1) or below (-1) with that many digits in this unit.
@@ -47,6 +48,11 @@ class ProgramUnits(NamedTuple):
             for quantity, scale in (("length", length_scale), ("angle", angle_scale))
         )
         return ProgramUnits(length, angle)
+
+    def point(self, pose: Iterable[float]) -> str:
+        """Return a pose's position as text."""
+        pairs = zip("xyz", pose, strict=False)
+        return ", ".join(f"{axis} = {self.length.number(value)}" for axis, value in pairs)
 
     def joint(self, joint: Joint) -> Unit:
         return self.length if joint.prismatic else self.angle

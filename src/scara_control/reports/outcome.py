@@ -52,8 +52,7 @@ class Outcome:
         clik = tracking = Tracking.of(robot.geometry, task, joints.position)
         dynamics = robot.known_dynamics(experiment.assumed_payload)
         effort = needed_efforts(robot, dynamics, joints, schedule.events) if dynamics else None
-        # The plan's robot has the effort limits that are left after the reserve.
-        usage = Usage.of(motion.plan.timeline.path.robot, joints, effort)
+        usage = Usage.of(robot, plan.limits, joints, effort)
         if log:
             effort = log.effort if log.effort_known else None
             tracking = Tracking.of(robot.geometry, task, log.position)

@@ -8,11 +8,12 @@ from typing import Any
 import numpy as np
 
 from scara_control.model.kinematics import Array
+from scara_control.model.limits import jerks
 from scara_control.model.robot import Robot
 from scara_control.model.trajectory import Trajectory
-from scara_control.timing.profile import Indices
+from scara_control.paths.moves import Indices
 
-KINDS = ("speed", "acceleration", "effort")
+KINDS = ("speed", "acceleration", "jerk", "effort")
 NONE = -1
 # Below this speed and acceleration the CLIK is only settling.
 _MOVING = 2e-3
@@ -28,20 +29,27 @@ class Usage:
     shares: Array
     # The column with the largest share in each row, or NONE while the arm rests.
     nearest: Indices
+    # The columns whose limits the robot's description lacks, and the timing assumed.
+    assumed: frozenset[int]
 
     @staticmethod
-    def of(robot: Robot, joints: Trajectory, effort: Array | None) -> Usage:
-        limits, columns = [], []
-        for kind, values in zip(KINDS, (joints.velocity, joints.acceleration, effort), strict=True):
+    def of(robot: Robot, used: Robot, joints: Trajectory, effort: Array | None) -> Usage:
+        """``used`` is the ``robot`` with the limits that the timing used."""
+        limits: list[tuple[str, str]] = []
+        columns, assumed = [], set()
+        jerk = jerks(joints)[0] if any(np.isfinite(j.jerk_limit) for j in used.joints) else None
+        for kind, values in zip(KINDS, (*joints.arrays[2:], jerk, effort), strict=True):
             for role in robot.chain_order:
-                limit = getattr(robot.joints[role], f"{kind}_limit")
+                limit = getattr(used.joints[role], f"{kind}_limit")
                 if values is not None and np.isfinite(limit):
+                    if np.isinf(getattr(robot.joints[role], f"{kind}_limit")):
+                        assumed.add(len(limits))
                     limits.append((robot.joints[role].name, kind))
                     columns.append(np.abs(values[:, role]) / limit)
         shares = np.reshape(columns, (len(limits), len(joints))).T
         moving = np.abs(joints.arrays[2:]).max(axis=(0, 2)) > _MOVING
         nearest = np.where(moving, shares.argmax(axis=1) if limits else NONE, NONE)
-        return Usage(joints.time, tuple(limits), shares, nearest)
+        return Usage(joints.time, tuple(limits), shares, nearest, frozenset(assumed))
 
     def binding(self) -> list[dict[str, Any]]:
         """Return the limits that are ever the nearest, from the one that is so for longest."""
@@ -50,6 +58,7 @@ class Usage:
             {
                 "joint": self.limits[column][0],
                 "limit": self.limits[column][1],
+                "assumed": int(column) in self.assumed,
                 "share_of_time": float(counts[column] / counts.sum()),
                 "peak_use": float(self.shares[:, column].max()),
             }
@@ -61,4 +70,7 @@ class Usage:
         """Name the limit that is the nearest for most of that time."""
         first, last = np.searchsorted(self.time, (start, end))
         nearest = self.nearest[first:last][self.nearest[first:last] != NONE]
-        return " ".join(self.limits[np.bincount(nearest).argmax()]) if len(nearest) else ""
+        if not len(nearest):
+            return ""
+        column = int(np.bincount(nearest).argmax())
+        return " ".join(self.limits[column]) + " (assumed)" * (column in self.assumed)

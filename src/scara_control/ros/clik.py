@@ -85,7 +85,7 @@ class ClikNode:
             if abs(speed) > _MOVING_SHARE * joint.working_speed:
                 raise RefusedError(f"joint {joint.name} is moving, at {speed:.3g} {joint.unit}/s")
         dynamics = robot.known_dynamics(received.load or self._payload)
-        joints = Trajectory.join(received.joints) if received.joints else None
+        joints = (Trajectory.join(received.joints),) if received.joints else ()
         demand = Demand(join_task(received.windows), received.events, joints)
         return solve_checked(
             robot, dynamics, demand, padded(q), self._settings, at_time, raise_if_stopping

@@ -20,6 +20,9 @@ class PlannerSettings:
         minimum=0,
         maximum=0.9,
     )
+    continuous_duty: bool = setting(
+        True, "Slow a program until the motors keep their rated efforts if it repeats for ever"
+    )
 
     def reserve(self, closed_loop: bool) -> float:
         if self.effort_reserve is not None:

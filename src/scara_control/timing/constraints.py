@@ -1,123 +1,198 @@
-"""How the joints' accelerations and efforts depend on the pace at which a motion is played.
-
-At k times the pace, and with k changing at the rate u, each of them is
-
-    push · u + inertial · k² + drag · k + weight
-
-so one pass of the inverse dynamics tells what every timing would take.
-"""
+"""What a program states about the timing of its moves, as arrays with an entry for each move."""
 
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
 
-from scara_control.model.dynamics import efforts
-from scara_control.model.kinematics import Array, Vector
-from scara_control.model.limits import loads_along
-from scara_control.model.load import Event
-from scara_control.model.robot import DEFAULT_SLIDE_SPEED, DEFAULT_TURN_SPEED, Robot
-from scara_control.model.trajectory import Trajectory
+from experiment_io.errors import InputError, RefusedError
+from scara_control.model.kinematics import Array
+from scara_control.model.units import Unit
+from scara_control.paths.moves import GUIDE_FRACTIONS, Indices, Mask, PathSample
+from scara_control.paths.route import Route
+from scara_control.programs.program import Program
+from scara_control.timing.joint_limits import JointLimits
+from scara_control.timing.profile import Profiles, ramp_within
 
-SIGNS = np.array([1.0, -1.0])[:, None, None]
+MAX_TICKS = 1_800_000
+DEFAULT_FRACTION = 0.8
+RECOVERY_FRACTION = 0.1
+TAKEOVER_FRACTION = 0.5
+"""What a splice's first move may use of accelerations, efforts and jerks; braking has the rest."""
 
-_DEFAULT_RAMP_SECONDS = 0.25
-_NO_LIMIT = 1e12
+PLANNED = 0.998
+"""The fastest timing plans for this much of each limit, to cover what lies between its samples."""
 
+# Each rate of the tool, and the power of the pace that it grows with.
+RATES = {"speed": 1, "acceleration": 2, "yaw_acceleration": 2, "jerk": 3}
 
-class Demands(NamedTuple):
-    """A row for each sample, and a column for each acceleration or effort that has a limit."""
-
-    # The largest share of a speed limit.
-    speed: Array
-    push: Array
-    inertial: Array
-    drag: Array
-    # What weight and dry friction leave of the limit, for each of `SIGNS`.
-    room: Array
-
-    def stretch(self) -> Array:
-        """Return for each row how many times as long the motion must take to just fit."""
-        drag, inertial = SIGNS * self.drag / (2 * self.room), SIGNS * self.inertial / self.room
-        square = drag**2 + inertial
-        roots = np.where(square > 0, drag + np.sqrt(np.abs(square)), 0.0)
-        return np.asarray(np.maximum(self.speed, roots.max(axis=(0, 2))))
-
-    def exceeded(self) -> Array:
-        over = SIGNS * (self.drag + self.inertial) > self.room
-        return np.asarray((self.speed > 1) | over.any(axis=(0, 2)))
+# The samples of a profile are further apart than those of the fastest timing.
+_LARGEST_FRACTION = 0.98
+_FEWEST_TICKS = 2
+_DEFAULT_RAMP_FRACTION = 1 / 3
+_ROUNDING = 1e-9
+_ALONG_JOINT_MOVE = np.linspace(0.0, 1.0, 65)
 
 
-@dataclass(frozen=True)
-class Drives:
-    """What a robot can do. ``dynamics`` is that of the load at the start, or None."""
+class RateError(RefusedError):
+    """Move number ``move`` has a stated time that ``needs`` more of its stated rate ``key``."""
 
-    robot: Robot
-    dynamics: Vector | None
+    def __init__(self, message: str, move: int, key: str, needs: float) -> None:
+        super().__init__(message)
+        self.move, self.key, self.needs = move, key, needs
 
-    @cached_property
-    def _efforts(self) -> Array:
-        return np.array([j.effort_limit if self.dynamics else math.inf for j in self.robot.joints])
 
-    @cached_property
-    def _assumed(self) -> Array:
-        """A default for each joint whose acceleration no limit bounds, and infinity else."""
-        return np.array(
-            [
-                joint.working_speed / _DEFAULT_RAMP_SECONDS
-                if joint.name and math.isinf(min(joint.acceleration_limit, effort))
-                else math.inf
-                for joint, effort in zip(self.robot.joints, self._efforts, strict=True)
-            ]
+class TimingConstraints:
+    """``tool`` has a row for each of the `RATES`, which is infinite where the program gives none.
+
+    ``speed``, ``acceleration`` and ``jerk`` are what those allow a move's fraction s. The
+    ``fastest`` timing keeps no times but those of pauses, and no profile.
+    """
+
+    def __init__(
+        self, route: Route, limits: JointLimits, fastest: bool = False, takes_over: bool = False
+    ) -> None:
+        self._route, moves = route, route.moves
+        styles = [move.step.style for move in moves]
+        self.duration = np.array([math.nan if m.duration is None else m.duration for m in moves])
+        if fastest:
+            self.duration[~route.still] = math.nan
+        self.timed = ~np.isnan(self.duration)
+        self.early = route.via_value * (route.via == "anticipation") * (not fastest)
+        self.exact = np.flatnonzero((route.via == "exact") & (not fastest))
+
+        self.tool = np.array([[getattr(style, key) for style in styles] for key in RATES])
+        self.s_curve = np.array([style.s_curve for style in styles])
+        self.tool[1:, route.in_joints] = self.tool[3, ~self.s_curve] = math.inf
+        self.s_curve = (np.isfinite(self.tool[3]) if fastest else self.s_curve) | limits.limits_jerk
+
+        stated = np.array([style.speed_share or math.nan for style in styles])
+        fraction = np.nan_to_num(stated, nan=1.0 if fastest else DEFAULT_FRACTION)
+        self.speed_fraction = np.minimum(fraction, 1.0 if fastest else _LARGEST_FRACTION)
+        self.planned = PLANNED if fastest else 1.0
+        # The joints' largest rates per unit of s.
+        slopes = np.abs(np.diff(route.guide, axis=1)).max(axis=1) / GUIDE_FRACTIONS[1] + 1e-30
+        self.joint_jerk = (limits.jerk / slopes).min(axis=1)
+        for index in (index for index, move in enumerate(moves) if move.recovers):
+            self.speed_fraction[index] = min(self.speed_fraction[index], RECOVERY_FRACTION)
+            least = 1.5 * (slopes[index] / limits.speed).max() / RECOVERY_FRACTION
+            self.duration[index] = np.maximum(self.duration[index], least)
+        self.effort_fraction = self.speed_fraction.copy()
+        if takes_over and not self.timed[0]:
+            self.effort_fraction[0] = min(self.effort_fraction[0], TAKEOVER_FRACTION)
+            self.tool[1:, 0] *= TAKEOVER_FRACTION
+
+        travel, turn = route.shapes.length, np.abs(route.shapes.drift[:, 3])
+        self._ways = np.array([travel, travel, turn, travel]) * ~route.in_joints
+        if len(turning := np.flatnonzero(route.in_joints & np.isfinite(self.tool[0]))):
+            self._ways[0, turning] = self._fastest_tool(turning)
+        self._ways[self._ways < _ROUNDING] = 0.0
+        with np.errstate(divide="ignore"):
+            self._bounds = self.tool / self._ways
+        self.speed, self.jerk = self._bounds[0], self._bounds[3]
+        self.acceleration = self._bounds[1:3].min(axis=0)
+
+    def _fastest_tool(self, moves: Indices) -> Array:
+        """Return the tool's largest speed per unit of s in each of these joint moves."""
+        rows = np.repeat(moves, len(_ALONG_JOINT_MOVE))
+        joints = self._route.shapes.at(
+            PathSample.steady(rows, np.tile(_ALONG_JOINT_MOVE, len(moves)))
+        )
+        speeds = np.linalg.norm(self._route.tool_motion(joints, rows)[1, :, :3], axis=1)
+        return np.asarray(speeds.reshape(len(moves), -1).max(axis=1) / PLANNED)
+
+    def ramps(self, duration: Array) -> tuple[Array, Array]:
+        """Return the ramp and rounding with which each move keeps its rates in ``duration``."""
+        acceleration = np.minimum(self.acceleration, 1e30)
+        unstated = ((self._ways > 0) & np.isinf(self.tool))[1:3]
+        unstated[0] &= np.isinf(self.jerk)
+        default = unstated.any(axis=0) | ~self._ways[1:].any(axis=0)
+        least = default * _DEFAULT_RAMP_FRACTION * duration
+        ramp, rounding = ramp_within(duration, acceleration, self.jerk, self.s_curve)
+        ramp = np.maximum(ramp, least)
+        # The joints' jerks also come from the path's curvature, so some is left for that.
+        gentle = DEFAULT_FRACTION * self.joint_jerk
+        if (hard := Profiles(duration, ramp, ramp, rounding).peak_rates()[2] > gentle).any():
+            found = ramp_within(duration, acceleration, np.minimum(self.jerk, gentle), self.s_curve)
+            ramp, rounding = np.where(
+                hard, (np.maximum(found[0], least), found[1]), (ramp, rounding)
+            )
+        return ramp, rounding
+
+    def stretches(self, profiles: Profiles) -> Array:
+        """Return how many times as long each move must take for each of the `RATES`."""
+        speed, acceleration, jerk = profiles.peak_rates()
+        roots = 1 / np.array([*RATES.values()])[:, None]
+        return np.asarray(([speed, acceleration, acceleration, jerk] / self._bounds) ** roots)
+
+    def check_durations(self, period: float) -> None:
+        """Refuse a stated duration that no profile can fill."""
+        duration, moves = self.duration, self._route.moves
+        overlap = self.early + np.roll(self.early, 1)
+        for index in np.flatnonzero(overlap > duration + _ROUNDING).tolist():
+            move = moves[index]
+            raise RefusedError(
+                f"{move.step.place}: the move {move.title} takes {duration[index]:g} s, less than "
+                f"the {overlap[index]:g} s of anticipation at its ends"
+            )
+        for index in np.flatnonzero(duration < _FEWEST_TICKS * period - _ROUNDING).tolist():
+            if (move := moves[index]).step.kind != "dwell":
+                least = f"{_FEWEST_TICKS} ticks, {_FEWEST_TICKS * period:g} s"
+                raise RefusedError(f"{move.step.place}: a move must take at least {least}")
+
+    def check_rates(self, profiles: Profiles, moves: Mask) -> None:
+        """Refuse a stated duration in which one of the ``moves`` cannot keep its stated rates."""
+        stretches = self.stretches(profiles) * (self.timed & moves)
+        for index, rate in np.argwhere(stretches.T > 1 + 1e-7).tolist():
+            key, move, units = [*RATES][rate], self._route.moves[index], self._route.posture.units
+            stated, way = self.tool[rate, index], self._ways[rate, index]
+            unit = units.angle if key == "yaw_acceleration" else units.length
+            distance = "" if move.in_joints else f" {unit.text(way, 4)}"
+            raise RateError(
+                f"{move.step.place}: the {key} of {rate_unit(unit, key).text(stated)} is too small "
+                f"for the{distance or ' move'} {move.title} in {move.duration:g} s",
+                index,
+                key,
+                stated * stretches[rate, index] ** RATES[key],
+            )
+
+
+def rate_unit(unit: Unit, key: str) -> Unit:
+    return Unit(unit.name + ("/s", "/s²", "/s³")[RATES[key] - 1], unit.scale)
+
+
+def tool_stretch(rates: Array, tool: Array, jerk: Array | None) -> Array:
+    """Return how many times as long each row must take for the ``tool`` to keep its ``rates``."""
+    speed, acceleration = np.linalg.norm(tool[1:, :, :3], axis=2) / rates[:2]
+    turning = np.abs(tool[2, :, 3]) / rates[2]
+    stretch = np.maximum(speed, np.sqrt(np.maximum(acceleration, turning)))
+    if jerk is not None:
+        stretch = np.maximum(stretch, np.cbrt(np.linalg.norm(jerk[:, :3], axis=1) / rates[3]))
+    return np.asarray(stretch)
+
+
+def check_times(program: Program, period_ns: int) -> None:
+    """Refuse waypoints whose times do not increase."""
+    least = _FEWEST_TICKS * period_ns / 1e9
+    times = np.array([step.time for step in program.steps], float)
+    for index in np.flatnonzero(np.diff(times) < least - _ROUNDING):
+        origin, target = program.steps[index : index + 2]
+        rule = "times must increase"
+        if times[index + 1] > times[index]:
+            rule += f" by at least {_FEWEST_TICKS} ticks, {least:g} s"
+        raise RefusedError(
+            f"{target.place}: waypoint {target.target.name} is at t = {target.time:g} s, and "
+            f"{origin.target.name} before it at t = {origin.time:g} s; {rule}"
         )
 
-    def assumptions(self) -> str:
-        """Say which limits were not known, as the end of a sentence."""
-        note, real = "", [joint for joint in self.robot.joints if joint.name]
-        if unknown := [joint.name for joint in real if math.isinf(joint.speed_limit)]:
-            speeds = f"{DEFAULT_TURN_SPEED:g} rad/s or {DEFAULT_SLIDE_SPEED:g} m/s"
-            note += f"; {speeds} is assumed for {', '.join(unknown)}"
-        if unknown := [j.name for j, a in zip(real, self._assumed, strict=False) if a < math.inf]:
-            seconds = f"{_DEFAULT_RAMP_SECONDS:g} s"
-            note += f"; full speed in {seconds} is assumed for {', '.join(unknown)}"
-        return note
 
-    def demands(
-        self,
-        motion: Trajectory,
-        events: Sequence[Event],
-        share: Array | float,
-        sliding: Array | float = 0.0,
-    ) -> Demands:
-        """Return what ``motion`` asks for, of the ``share`` of each limit that a row may use.
+def count_ticks(route: Route, duration: float, period_ns: int) -> int:
+    """Return how many setpoints a motion of ``duration`` has, or refuse one that is too long."""
+    period = period_ns / 1e9
+    if not duration <= MAX_TICKS * period:
+        cause = f"the program lasts {duration:g} s; the limit is {MAX_TICKS * period:g} s"
+        raise InputError(route.moves[-1].step.place, cause)
+    return max(math.ceil(duration / period - 1e-6), 1) + 1
 
-        ``sliding`` is the sign of each joint's velocity. Where it is 0, dry friction hinders.
-        """
-        time, q, v, a = motion.arrays
-        joints, share = self.robot.joints, np.broadcast_to(share, len(time))
-        speed = (np.abs(v) / [joint.working_speed for joint in joints]).max(axis=1) / share
-        hardest = np.minimum([joint.acceleration_limit for joint in joints], self._assumed)
-        push, inertial, drag, weight = np.zeros((4, len(time), 8))
-        push[:, :4], inertial[:, :4] = v, a
-        loads = loads_along(self.robot, self.dynamics, time, events) if self.dynamics else ()
-        for k, rows in loads:
-            at, rate, slope = q[rows], v[rows], a[rows]
-            # With vertical axes the weight is the same in every pose, and drag alone is odd in v.
-            weight[rows, 4:] = held = efforts(k, *np.zeros((3, 1, 4)))
-            forward, backward = efforts(k, at, rate, slope), efforts(k, at, -rate, slope)
-            push[rows, 4:] = efforts(k, at, 0 * rate, rate) - held
-            inertial[rows, 4:] = (forward + backward) / 2 - held
-            drag[rows, 4:] = (forward - backward) / 2
-        limits = np.concatenate((hardest, self._efforts))
-        room = limits - SIGNS * weight
-        dry = np.array([joint.coulomb_friction for joint in joints])
-        if dry.any():
-            room[:, :, 4:] -= dry * np.where(SIGNS * sliding < 0, -1.0, 1.0)
-        # No timing helps a joint that cannot hold its load; the check will say so.
-        room[room <= 0] = _NO_LIMIT
-        limited = np.isfinite(limits)
-        room = room[:, :, limited] * share[:, None]
-        return Demands(speed, push[:, limited], inertial[:, limited], drag[:, limited], room)
+
+def whole_ticks(seconds: Array, period: float) -> Array:
+    return np.asarray(np.ceil(seconds / period - 1e-6) * period)

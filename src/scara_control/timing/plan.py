@@ -1,4 +1,4 @@
-"""A path in time, as setpoints at every tick."""
+"""A program in time: its task setpoints at every tick, and what they were made from."""
 
 from __future__ import annotations
 
@@ -7,19 +7,15 @@ from functools import cached_property
 
 import numpy as np
 
-from scara_control.model.kinematics import Array, Vector
+from scara_control.model.kinematics import Array, Vector, plane_order
 from scara_control.model.load import Event
-from scara_control.model.trajectory import Trajectory, tick_times
+from scara_control.model.robot import Robot
+from scara_control.model.trajectory import Trajectory
+from scara_control.model.units import ProgramUnits
+from scara_control.paths.moves import spread
 from scara_control.paths.path import Path
-from scara_control.paths.reach import check_reach
 from scara_control.programs.program import Program
-from scara_control.timing import corners
-from scara_control.timing.constraints import Drives
-from scara_control.timing.durations import time_moves
-from scara_control.timing.fastest import time_fastest
-from scara_control.timing.sampled import Sampled, on_ticks
-from scara_control.timing.stated import Stated, count_ticks
-from scara_control.timing.timeline import Timeline, spread
+from scara_control.timing.schedule import Schedule, Setpoints
 
 
 @dataclass(frozen=True)
@@ -41,62 +37,76 @@ class Segment:
     start: float
     end: float
     moves: bool
+    # The pose of the point that follows the path, from the tool link.
+    tool: Vector
+    # How far that point travels, in m. A joint move has None.
+    length: float | None
 
 
 @dataclass(frozen=True)
 class Plan:
-    """A program's setpoints at every tick."""
-
     program: Program
-    # The program's own timing, which shapes the corners under the fastest timing too.
-    timeline: Timeline
-    sampled: Sampled
+    schedule: Schedule
+    task: Trajectory
+    # The joint setpoints where the task does not tell them: a joint move may pass a singularity.
+    joint_stretches: tuple[Trajectory, ...]
+    events: tuple[Event, ...]
+    # The robot with the limits that the timing used: without the reserve, and with assumed ones.
+    limits: Robot
     fastest: bool
+    # In a splice, the program sets off this long after the takeover.
+    delay: float = 0.0
 
     @property
-    def task(self) -> Trajectory:
-        return self.sampled.task
+    def path(self) -> Path:
+        return self.schedule.path
 
     @property
-    def events(self) -> tuple[Event, ...]:
-        return self.sampled.events
-
-    @property
-    def stated_joints(self) -> Trajectory | None:
-        """The joints' motion, if the task does not tell it: a joint move may pass a singularity."""
-        moves = self.timeline.path.moves
-        return self.sampled.joints if any(move.step.kind == "joint" for move in moves) else None
+    def units(self) -> ProgramUnits:
+        return self.path.route.posture.units
 
     @cached_property
     def waypoints(self) -> tuple[Waypoint, ...]:
-        path = self.timeline.path
-        names = [(path.moves[0].origin, path.first.place)]
-        names += [(move.name, move.step.place) for move in path.moves]
-        poses = (np.round(path.corner_poses(), 12) + 0.0).tolist()
+        route = self.path.route
+        names = [(route.moves[0].origin, route.first.place)]
+        names += [(move.name, move.step.place) for move in route.moves]
+        poses = (np.round(route.corner_poses(), 12) + 0.0).tolist()
         return tuple(Waypoint(*name, tuple(pose)) for name, pose in zip(names, poses, strict=True))
 
     @cached_property
     def segments(self) -> tuple[Segment, ...]:
-        path, points = self.timeline.path, self.waypoints
-        start, end = self.sampled.start.tolist(), self.sampled.end.tolist()
+        route, points = self.path.route, self.waypoints
+        start, end = ((t + self.delay).tolist() for t in (self.schedule.start, self.schedule.end))
+        start[0], lengths = 0.0, route.shapes.length.tolist()
         return tuple(
-            Segment(move.step.kind, points[i], points[i + 1], start[i], end[i], not path.still[i])
-            for i, move in enumerate(path.moves)
+            Segment(
+                *(move.step.kind, points[i], points[i + 1], start[i], end[i], not route.still[i]),
+                *(move.step.tool, None if move.in_joints else lengths[i]),
+            )
+            for i, move in enumerate(route.moves)
         )
 
     @property
     def motion_time(self) -> float:
         """When the tool comes to rest for good."""
-        return float(self.sampled.end[~self.timeline.path.still].max(initial=0.0))
+        return float(self.schedule.end[~self.path.route.still].max(initial=0.0)) + self.delay
 
     @property
     def cycle_time(self) -> float:
         """When the last move or pause is over."""
-        return float(self.sampled.end.max())
+        return float(self.schedule.end.max()) + self.delay
+
+    def timing_law(self, segment: int) -> tuple[Array, Array, Array, Array]:
+        """Return a segment's ticks, and there the fraction s of its way and two derivatives."""
+        start, end = self.schedule.start[segment], self.schedule.end[segment]
+        time = self.task.time
+        time = time[slice(*np.searchsorted(time - self.delay, (start - 1e-9, end + 1e-9)))]
+        _, s, s_dot, s_ddot = self.schedule.of_move(segment, time - self.delay)
+        return time, s, s_dot, s_ddot
 
     def locate(self, time: float) -> str:
         """Say where in the program the tool is at ``time``, as the start of a message."""
-        return _locate(self.timeline.path, self.sampled.start, self.sampled.end, time)
+        return self.schedule.place(time - self.delay, time).text
 
     @cached_property
     def via_misses(self) -> list[tuple[Waypoint, float]]:
@@ -104,53 +114,25 @@ class Plan:
 
         Anticipation is a rule about times, so its misses are those of the setpoints.
         """
-        line, (_, joints, _, start, end) = self.timeline, self.sampled
-        path = line.path
-        early = np.array([move.via.kind == "anticipation" for move in path.moves])
-        misses = corners.misses(path, line.profiles, line.overlap * ~early)
-        cut = np.flatnonzero(early * line.overlap * ~(path.still | np.roll(path.still, -1)))
+        route, schedule, misses = self.path.route, self.schedule, self.path.misses()
+        cut = np.flatnonzero(route.corners("anticipation") & (schedule.timeline.overlap > 0))
         if len(cut):
-            first, last = np.searchsorted(joints.time, (start[cut + 1] - 1e-9, end[cut] - 1e-9))
+            times = np.array([schedule.start[cut + 1], schedule.end[cut]]) + self.delay - 1e-9
+            first, last = np.searchsorted(self.task.time, times)
             owner, number = spread(last - first + 1)
-            points = path.points(joints.position[first[owner] + number], cut[owner])
-            gaps = np.linalg.norm(points - path.corner_points(cut)[owner], axis=1)
+            poses = self.task.position[first[owner] + number]
+            x, y, _ = plane_order(route.robot.geometry)
+            tools = np.array([route.moves[corner].step.tool for corner in cut.tolist()])[owner]
+            hand = (tools[:, x] + 1j * tools[:, y]) * np.exp(1j * poses[:, 3])
+            tools[:, x], tools[:, y] = hand.real, hand.imag
+            gaps = np.linalg.norm((poses + tools)[:, :3] - route.corner_points(cut)[owner], axis=1)
             misses[cut] = np.minimum.reduceat(gaps, np.flatnonzero(number == 0))
         return list(zip(self.waypoints[1:-1], misses[:-1].tolist(), strict=True))
 
 
-def plan_path(
-    program: Program, path: Path, drives: Drives, period_ns: int, fastest: bool = False
-) -> Plan:
-    """Time and sample a path. Its reach is checked, but not the joints' limits."""
-    stated = Stated(path)
-    timeline = time_moves(path, stated, drives, period_ns)
-    fastest = fastest and not path.still.all()
-    if fastest:
-        sampled = time_fastest(timeline, stated, drives, period_ns)
-    else:
-        stated.check_rates(timeline.profiles)
-        # Rounded corners end the motion early, but the setpoints last until the stated time.
-        until = stated.duration.sum() if program.has_times else timeline.end.max()
-        time = tick_times(count_ticks(path, until, period_ns), period_ns)
-        task, joints = timeline.path.follow(
-            time,
-            timeline.lanes(time),
-            lambda row: f"{_locate(path, timeline.start, timeline.end, time[row])} the path",
-        )
-        events = on_ticks(timeline.events, period_ns)
-        sampled = Sampled(task, joints, events, timeline.start, timeline.end)
-    plan = Plan(program, timeline, sampled, fastest)
-    if path.posture.held_wrist is not None and plan.stated_joints is None:
-        # The CLIK follows the yaw that results, so the real elbow must not straighten either.
-        time, poses = plan.task.arrays[:2]
-        check_reach(path.robot.geometry, poses, lambda row: f"{plan.locate(time[row])} the path")
-    return plan
-
-
-def _locate(path: Path, start: Array, end: Array, time: float) -> str:
-    index, at = int(np.searchsorted(start, time)) - 1, f"(t = {time:.3f} s)"
-    if index < 0:
-        return f"{path.first.place}: at waypoint {path.moves[0].origin} {at}"
-    move = path.moves[index]
-    where = f"at waypoint {move.name}" if time >= end[index] else f"on the way {move.title}"
-    return f"{move.step.place}: {where} {at}"
+def joint_stretches(setpoints: Setpoints) -> tuple[Trajectory, ...]:
+    """Return the joint setpoints that the task does not tell, with a row before and after each."""
+    ticks = setpoints.in_joints[:-1] | setpoints.in_joints[1:]
+    edges = np.flatnonzero(np.diff(ticks, prepend=False, append=False)).reshape(-1, 2)
+    parts = (setpoints.joints[first : last + 1] for first, last in edges.tolist())
+    return tuple(Trajectory(*(array.copy() for array in part.arrays)) for part in parts)

@@ -1,17 +1,15 @@
 """Speed profiles of many moves at once, each normalised to a distance of 1.
 
 The speed ramps up, cruises and ramps down. In a trapezoid the acceleration is constant over a
-ramp. In an S-curve it rises and falls at a constant jerk, each for the share ``rounding`` of it.
+ramp. In an S-curve it rises and falls at a constant jerk, each for the fraction ``rounding`` of it.
 """
 
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
 from scara_control.model.kinematics import Array
-
-Indices = NDArray[np.intp]
+from scara_control.paths.moves import Indices, Mask
 
 DEFAULT_ROUNDING = 0.25
 
@@ -41,7 +39,7 @@ class Profiles:
         return np.column_stack((self.ramp_in[:, None] * shares, ending))
 
     def at(self, moves: Indices, time: Array) -> tuple[Array, Array, Array]:
-        """Return the share of the way, its rate and its acceleration, ``time`` into ``moves``.
+        """Return the fraction of the way, its rate and its acceleration, ``time`` into ``moves``.
 
         Where the acceleration jumps, it has the value that holds from then on.
         """
@@ -59,18 +57,6 @@ class Profiles:
         slope *= np.where(ending, -peak, peak) * ramping / ramp
         return np.where(ending, 1 - way, way), peak * speed, slope
 
-    def time_within(self, moves: Indices, share: Array, ramps: Array) -> Array:
-        """Return a time for which ``moves`` stay within ``share`` of the end that has ``ramps``.
-
-        It is the longest one, or a little less where the acceleration is falling.
-        """
-        ramp, b = ramps[moves], self.rounding[moves]
-        way = share / (self.peak[moves] * ramp)
-        rising = np.cbrt(6 * b * (1 - b) * way)
-        steady = b / 2 + np.sqrt(np.maximum(2 * (1 - b) * way - b**2 / 12, 0.0))
-        inside = np.where(rising < b, rising, steady)
-        return np.asarray(ramp * np.where(way < 0.5, inside, way + 0.5))
-
 
 def _ramp(z: Array, b: Array) -> tuple[Array, Array, Array]:
     """Return way, speed and acceleration at ``z`` in a ramp of unit time up to unit speed."""
@@ -85,9 +71,9 @@ def _ramp(z: Array, b: Array) -> tuple[Array, Array, Array]:
     return np.where(late, z - 0.5 + way, way), np.where(late, 1 - speed, speed), slope
 
 
-def ramp_to(speed: Array, acceleration: Array, jerk: Array, s_curve: Array) -> tuple[Array, Array]:
+def ramp_to(speed: Array, acceleration: Array, jerk: Array, s_curve: Mask) -> tuple[Array, Array]:
     """Return the shortest ramp up to ``speed``, and its rounding. Unstated rates are infinite."""
-    limited = (s_curve > 0) & np.isfinite(jerk)
+    limited = s_curve & np.isfinite(jerk)
     jerk = np.where(limited, jerk, 1.0)
     rise = np.minimum(acceleration / jerk, np.sqrt(speed / jerk))
     full, plain = speed / (jerk * rise) + rise, DEFAULT_ROUNDING * s_curve
@@ -95,9 +81,9 @@ def ramp_to(speed: Array, acceleration: Array, jerk: Array, s_curve: Array) -> t
     return ramp, np.where(limited, rise / full, plain)
 
 
-def top_speed(acceleration: Array, jerk: Array, s_curve: Array) -> Array:
+def top_speed(acceleration: Array, jerk: Array, s_curve: Mask) -> Array:
     """Return the speed that is reached with no time to cruise. Some rate must be finite."""
-    limited = (s_curve > 0) & np.isfinite(jerk)
+    limited = s_curve & np.isfinite(jerk)
     jerk = np.where(limited, jerk, 1.0)
     # The speed V covers the distance where V times its ramp is 1.
     rounded = np.cbrt(jerk / 4)
@@ -108,10 +94,10 @@ def top_speed(acceleration: Array, jerk: Array, s_curve: Array) -> Array:
 
 
 def ramp_within(
-    duration: Array, acceleration: Array, jerk: Array, s_curve: Array
+    duration: Array, acceleration: Array, jerk: Array, s_curve: Mask
 ) -> tuple[Array, Array]:
     """Return the ramp and rounding of a move that takes ``duration``, at least 2 / `top_speed`."""
-    limited = (s_curve > 0) & np.isfinite(jerk)
+    limited = s_curve & np.isfinite(jerk)
     plain = DEFAULT_ROUNDING * s_curve
     # This is T/2 - √(T² - 4/a) / 2, in a form that does not cancel.
     inverse = 1 / (acceleration * (1 - plain))
@@ -125,4 +111,4 @@ def ramp_within(
             slow, fast = np.where(late, middle, slow), np.where(late, fast, middle)
         found = ramp_to(fast, acceleration, jerk, s_curve)
         ramp, rounding = np.where(limited, found, (ramp, rounding))
-    return np.minimum(ramp, duration / 2), rounding
+    return np.minimum(ramp, duration / 2), np.asarray(rounding, float)

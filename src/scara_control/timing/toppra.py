@@ -11,18 +11,11 @@ from typing import NamedTuple
 import numpy as np
 
 from scara_control.model.kinematics import Array
-from scara_control.timing.constraints import SIGNS, Demands
+from scara_control.timing.grid import Grid
+from scara_control.timing.joint_limits import SIGNS, PathConstraint
 
 _UNBOUNDED = 1e30
 _BLOCK = 4096
-
-
-class Intervals(NamedTuple):
-    length: Array
-    # The demands at a path speed of 1, with two rows for each interval: its start and its end.
-    demands: Demands
-    # The next interval's x for each unit of this one's y. It is 0 where the arm stops.
-    carry: Array
 
 
 class _Bounds(NamedTuple):
@@ -36,22 +29,23 @@ class _Bounds(NamedTuple):
     rising_slope: Array
 
 
-def fastest_speeds(intervals: Intervals, guess: Array | None) -> Array:
+def fastest_speeds(grid: Grid, needs: PathConstraint, guess: Array | None) -> Array:
     """Return the path speeds at the ends of the intervals, with shape (n, 2), from rest to rest.
 
+    ``needs`` is at a path speed of 1, with two rows for each interval: its start and its end.
     Viscous friction is not linear in x. It is made so around the speeds ``guess``, or left out.
     """
-    count = len(intervals.length)
+    length, count = grid.length, len(grid.run)
     blocks = [slice(first, first + _BLOCK) for first in range(0, count, _BLOCK)]
-    bounds = [_bounds(intervals, rows, guess) for rows in blocks]
-    carry = intervals.carry.tolist()
+    bounds = [_bounds(length[rows], needs, rows, guess) for rows in blocks]
+    stops = grid.last.tolist()
 
     ends, x = [0.0] * count, 0.0
     for rows, block in zip(blocks[::-1], bounds[::-1], strict=True):
         highest, highest_end, offsets, slopes = (array.tolist() for array in block[:4])
         for row in range(len(highest) - 1, -1, -1):
             i = rows.start + row
-            ends[i] = y = min(x / carry[i], highest_end[row]) if carry[i] else 0.0
+            ends[i] = y = 0.0 if stops[i] else min(x, highest_end[row])
             x = _least(highest[row], offsets[row], slopes[row], y)
 
     starts, x = [0.0] * count, 0.0
@@ -59,8 +53,7 @@ def fastest_speeds(intervals: Intervals, guess: Array | None) -> Array:
         pairs = zip(block.rising.tolist(), block.rising_slope.tolist(), strict=True)
         for i, (offset, slope) in enumerate(pairs, rows.start):
             starts[i] = x
-            ends[i] = y = _least(ends[i], offset, slope, x)
-            x = y * carry[i]
+            ends[i] = x = _least(ends[i], offset, slope, x)
     return np.asarray(np.sqrt(np.column_stack((starts, ends))))
 
 
@@ -71,9 +64,9 @@ def _least(value: float, offsets: list[float], slopes: list[float], other: float
     return value
 
 
-def _bounds(intervals: Intervals, rows: slice, guess: Array | None) -> _Bounds:
+def _bounds(length: Array, needs: PathConstraint, rows: slice, guess: Array | None) -> _Bounds:
     both = slice(2 * rows.start, 2 * rows.stop)
-    needs, count = intervals.demands, len(intervals.length[rows])
+    count = len(length)
     room = needs.room[:, both]
     own = SIGNS * needs.inertial[both]
     if guess is not None:
@@ -86,7 +79,7 @@ def _bounds(intervals: Intervals, rows: slice, guess: Array | None) -> _Bounds:
 
     # The axes are sign, interval, end and limit. The path acceleration is (y - x) / (2 length).
     shape = (2, count, 2, -1)
-    push = (SIGNS * needs.push[both]).reshape(shape) / (2 * intervals.length[rows, None, None])
+    push = (SIGNS * needs.push[both]).reshape(shape) / (2 * length[:, None, None])
     own, room = own.reshape(shape), room.reshape(shape)
     alpha, beta = -push, push.copy()
     alpha[:, :, 0] += own[:, :, 0]

@@ -4,6 +4,7 @@ from rclpy.node import Node
 from trajectory_msgs.msg import MultiDOFJointTrajectory
 
 from plant_ros.parameters import declare_settings
+from scara_control.control.clik import solve_clik
 from scara_control.model.kinematics import Vector, padded
 from scara_control.model.load import Load
 from scara_control.model.robot import Robot
@@ -11,7 +12,7 @@ from scara_control.programs.program import Program
 from scara_control.ros.wire import codec
 from scara_control.ros.wire.windows import WindowSender, split_task
 from scara_control.settings.loop import LoopSettings
-from scara_control.settings.planning import PlannerSettings
+from scara_control.settings.planning import ClikSettings, PlannerSettings
 from scara_control.timing.planner import CheckedPlan, find_start, plan_checked
 
 
@@ -44,7 +45,12 @@ class MotionSource:
             self._robot, dynamics, program, period_ns, padded(measured), self.settings
         )
         plan = checked.plan
-        windows = split_task(motion_id, plan.task, plan.events, plan.stated_joints, load)
+        joints, stated = None, plan.joint_stretches
+        if stated:
+            joints = solve_clik(
+                self._robot, plan.task, checked.start, ClikSettings(), joint_stretches=stated
+            )
+        windows = split_task(motion_id, plan.task, plan.events, joints, load)
         self._sender.send_windows(windows)
         return checked
 

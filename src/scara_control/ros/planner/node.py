@@ -68,7 +68,7 @@ class PlannerNode:
         self._count += 1
         name = f"pose {to_nanoseconds(message.header.stamp) or self._count}"
         try:
-            self._add(Goal(name, read_pose(message, self._robot.root_frame)))
+            self._add(Goal(name, read_pose(message, self._robot)))
         except ScaraControlError as error:
             self._refuse(name, error)
 

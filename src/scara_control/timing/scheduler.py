@@ -1,0 +1,317 @@
+"""Time a route: choose how each run is timed, and make sure of the result at every tick.
+
+Under a program's own timing, a move that stands alone has a trapezoid or an S-curve, and so have
+moves that overlap by anticipation. Blended moves get the optimal time law of their whole run,
+which is the look-ahead. Under the fastest timing, every run gets it.
+"""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from experiment_io.errors import RefusedError
+from scara_control.model.kinematics import Array
+from scara_control.model.limits import jerks, peak_rates
+from scara_control.model.trajectory import Trajectory, tick_times
+from scara_control.paths.moves import Mask
+from scara_control.paths.path import Path
+from scara_control.paths.route import Route
+from scara_control.timing.constraints import (
+    TimingConstraints,
+    count_ticks,
+    tool_stretch,
+    whole_ticks,
+)
+from scara_control.timing.durations import estimate_profiles, profile_moves
+from scara_control.timing.heat import Heat, HeatPrices, ratings
+from scara_control.timing.joint_limits import JointLimits
+from scara_control.timing.optimal import OptimalTiming
+from scara_control.timing.schedule import Schedule, Setpoints, runs_of
+from scara_control.timing.time_law import TimeLaw
+from scara_control.timing.timeline import Timeline
+
+# The CLIK's rounding comes on top of what is checked here.
+_CHECKED = 0.9999
+_POWERS = {"speed": 1, "acceleration": 2, "effort": 2, "jerk": 3}
+# A run that must take more than this many times as long is solved again, slower in just that place.
+_LARGEST_STRETCH, _MOST_SOLUTIONS = 1.002, 3
+_MOST_ROUNDS, _MOST_PRICES, _BLOCK = 16, 8, 20_000
+_NO_PRICES = np.zeros(4)
+
+
+class Timing(NamedTuple):
+    period_ns: int
+    fastest: bool = False
+    # Whether the motors' ratings must hold if the program repeats for ever.
+    continuous_duty: bool = False
+    # Whether the arm is still braking from another motion as this one starts.
+    takes_over: bool = False
+
+
+class Timed(NamedTuple):
+    schedule: Schedule
+    setpoints: Setpoints
+    notes: tuple[str, ...]
+
+
+def time_route(route: Route, limits: JointLimits, timing: Timing) -> Timed:
+    """Time and sample a route. Its reach is checked, but not what its stated times ask for."""
+    route = _keep_exact_times(route)
+    while True:
+        scheduler = _Scheduler(route, limits, timing)
+        timed = scheduler.run()
+        if not (late := scheduler.late(timed.schedule)).any():
+            return timed
+        # Stopping is within any tolerance, and lets a move keep its time or say why it cannot.
+        route = route.with_stops(late | np.roll(late, -1))
+
+
+def _keep_exact_times(route: Route) -> Route:
+    """Refuse an exact point that cannot be, and stop at the blends that would shift its time."""
+    exact, moves = route.corners("exact"), route.moves
+    for index in np.flatnonzero(exact).tolist():
+        one, other = moves[index : index + 2]
+        if one.in_joints != other.in_joints or route.shapes.bent[index : index + 2].any():
+            raise RefusedError(
+                f"{one.step.place}: {one.name} can be passed exactly only between two lines "
+                "or two joint moves; give it a blend, or 'via: stop'"
+            )
+    if route.first.time is None or not exact.any():
+        return route
+    cut = np.flatnonzero((route.via == "blend") | (route.via == "anticipation"))
+    if len(cut) and exact[cut[0] :].any():
+        move = moves[cut[0] + exact[cut[0] :].argmax()]
+        raise RefusedError(
+            f"{move.step.place}: {move.name} cannot be passed at its stated time, because rounding "
+            f"the corner at {moves[cut[0]].name} brings all later moves forward"
+        )
+    return route.with_stops(_whole_runs(route, exact) & (route.via == "blend"))
+
+
+def _whole_runs(route: Route, moves: Mask) -> Mask:
+    """Return all moves of each programmed run from rest to rest that has one of ``moves``."""
+    run = runs_of((route.via == "stop") | route.beside_pause)
+    return np.asarray(np.bincount(run, moves)[run] > 0)
+
+
+class _Scheduler:
+    def __init__(self, route: Route, limits: JointLimits, timing: Timing) -> None:
+        self._limits, self._timing, self._period = limits, timing, timing.period_ns / 1e9
+        own = TimingConstraints(route, limits, False, timing.takes_over)
+        own.check_durations(self._period)
+        moving, untimed = ~route.still, ~own.timed & ~route.still
+        self._untimed_runs = moving & ~_whole_runs(route, own.timed & moving)
+        curved = np.isin(np.arange(len(route)), [*route.shapes.curves])
+        solved = _whole_runs(route, route.corners("blend", "rise", "fall") | curved)
+
+        # Overlapping moves get their own profiles under any timing, since those shape the corner.
+        overlapping = _whole_runs(route, route.corners("anticipation", "exact"))
+        smooth = np.isfinite(own.tool[3]) | (own.s_curve & solved)
+        own.s_curve |= overlapping & _whole_runs(route, smooth)
+        free = untimed & (overlapping if timing.fastest else overlapping | ~solved)
+        self._timeline = profile_moves(route, own, limits, free, self._period)
+        self._path = Path(self._timeline.route, self._timeline.overlaps())
+        self._run = runs_of(self._path.stops)
+        self._until = own.duration.sum() if route.first.time is not None else 0.0
+        self._constraints = own
+        if timing.fastest and moving.any():
+            self._constraints = TimingConstraints(route, limits, True, timing.takes_over)
+            solved, self._untimed_runs, self._until = moving, moving, 0.0
+            self._shorten_pauses()
+        else:
+            own.check_rates(self._timeline.profiles, moving)
+        self._solved = self._runs(solved)
+        self._stretch = np.ones(len(self._solved))
+        self._law: TimeLaw | None = None
+        self._optimal: OptimalTiming | None = None
+        self._prices = _NO_PRICES
+        # The runs that are quicker with a profile than with their optimal time law.
+        self._profiled = np.zeros(len(self._solved), bool)
+
+    def run(self) -> Timed:
+        if self._solved.any():
+            self._solve(self._solved)
+            self._prefer_profiles()
+        schedule, setpoints = self._within_limits()
+        if not (self._timing.continuous_duty and np.isfinite(ratings(self._limits)).any()):
+            return Timed(schedule, setpoints, ())
+        return self._within_ratings(schedule, setpoints)
+
+    def late(self, schedule: Schedule) -> Mask:
+        """Return the blended moves that take longer than their stated times."""
+        stated = self._constraints
+        too_long = schedule.end - schedule.start > stated.duration + 2 * self._period
+        rounded = ~(self._path.stops & np.roll(self._path.stops, 1))
+        return np.asarray(too_long & schedule.solved & rounded)
+
+    def _runs(self, moves: Mask) -> Mask:
+        return np.asarray(np.bincount(self._run, moves) > 0)
+
+    def _shorten_pauses(self) -> None:
+        """Take the anticipation at its ends off each pause, and the overlaps off the timeline."""
+        line, stated = self._timeline, self._constraints
+        left = line.profiles.duration - line.overlap - np.roll(line.overlap, 1)
+        stated.timed = line.route.still.copy()
+        stated.duration[stated.timed] = whole_ticks(np.maximum(left, 0.0), self._period)[
+            stated.timed
+        ]
+        if line.overlap.any() or stated.timed.any():
+            self._timeline = self._with_profiles(np.zeros(len(left), bool))
+
+    def _with_profiles(self, moves: Mask) -> Timeline:
+        return profile_moves(self._path.route, self._constraints, self._limits, moves, self._period)
+
+    def _solve(self, runs: Mask) -> None:
+        self._optimal = self._optimal or OptimalTiming(
+            self._path,
+            self._constraints,
+            self._limits,
+            self._timeline.profiles,
+            self._run,
+            self._timing.period_ns,
+        )
+        kept = [self._law.only(~runs[self._law.run])] if self._law else []
+        self._law = TimeLaw.join([*kept, self._optimal.solve(runs, self._prices)])
+        self._stretch[runs] = 1.0
+
+    def _prefer_profiles(self) -> None:
+        """Under constant limits a move's profile is exactly optimal, and a grid only nearly so."""
+        path, route = self._path, self._path.route
+        alone = np.flatnonzero(path.stops & np.roll(path.stops, 1) & ~route.still)
+        if not (self._timing.fastest and len(alone) and self._law):
+            return
+        optimal = whole_ticks(self._law.durations(len(self._solved)), self._period)[self._run]
+        chosen = np.zeros(len(route), bool)
+        estimate = estimate_profiles(route, self._constraints, self._limits, alone, self._period)[0]
+        chosen[alone] = estimate < optimal[alone] - self._period
+        if chosen.any():
+            self._timeline = self._with_profiles(chosen)
+            quicker = self._timeline.profiles.duration < optimal - self._period / 2
+            self._profiled = self._runs(chosen & quicker)
+
+    def _sample(self) -> tuple[Schedule, Setpoints]:
+        law = self._law.only(~self._profiled[self._law.run]) if self._law else None
+        law, period_ns = law if law and len(law.run) else None, self._timing.period_ns
+        timed = self._constraints.timed
+        schedule = Schedule(self._path, self._timeline, timed, law, self._stretch, period_ns)
+        # Rounded corners end the motion early, but the setpoints last until the stated time.
+        count = count_ticks(self._path.route, max(self._until, schedule.end.max()), period_ns)
+        return schedule, schedule.sample(tick_times(count, period_ns))
+
+    def _within_limits(self) -> tuple[Schedule, Setpoints]:
+        """The limits hold at the nodes of a grid. Slow down where a tick passes one after all."""
+        for round_ in range(_MOST_ROUNDS):
+            schedule, setpoints = self._sample()
+            if not self._solved.any():
+                break
+            run = self._run[setpoints.moves]
+            needed = np.where(self._solved[run], self._needed(schedule, setpoints), 0.0)
+            if not len(over := np.flatnonzero(needed > 1)):
+                break
+            worst = np.ones(len(self._solved))
+            np.maximum.at(worst, run[over], needed[over])
+            slower = (worst > 1) & ~self._profiled
+            self._profiled &= worst == 1
+            more = worst ** (1 + round_ / 4) * (1 + 3e-4 * 2**round_)
+            self._stretch[slower] = (schedule.stretch * more)[slower]
+            again = slower & (worst > _LARGEST_STRETCH)
+            if self._optimal and round_ < _MOST_SOLUTIONS - 1 and again.any():
+                rows = over[again[run[over]]]
+                distance = schedule.distance(setpoints.joints.time[rows])[1]
+                self._optimal.slow_down(
+                    distance, needed[rows] * schedule.stretch[run[rows]] * 1.001
+                )
+                self._solve(again)
+        return schedule, setpoints
+
+    def _needed(self, schedule: Schedule, setpoints: Setpoints) -> Array:
+        """Return for each tick about how many times as long the motion must take to fit."""
+        needed, events = np.zeros(len(setpoints.moves)), schedule.events()
+        limits, stated = self._limits, self._constraints
+        for first in range(0, len(needed), _BLOCK):
+            block = slice(first, first + _BLOCK + 3)
+            joints, moves = setpoints.joints[block], setpoints.moves[block]
+            rates = peak_rates(limits.robot, limits.dynamics, joints, events)
+            fraction = np.where(stated.timed, 1.0, stated.speed_fraction)
+            rates["speed"] /= _with_next(fraction[moves])[:, None]
+            for kind, values in rates.items():
+                use = (values / getattr(limits, kind)).max(axis=1) / _CHECKED
+                needed[block] = np.maximum(needed[block], use ** (1 / _POWERS[kind]))
+            if np.isfinite(stated.tool).any():
+                tool = self._path.route.tool_motion(np.array(joints.arrays[1:]), moves)
+                jerk = jerks(Trajectory(joints.time, *tool))[0]
+                allowed, arcs = stated.tool[:, moves], self._path.route.shapes.angle[moves] != 0
+                if len(rows := np.flatnonzero(arcs & schedule.solved[moves])):
+                    distance = schedule.distance(joints.time[rows])[1]
+                    arcs[rows[self._path.is_rounded(moves[rows], distance)[0]]] = False
+                # Along an arc itself these two are exact, and its own curvature does not count.
+                allowed[1, arcs] = allowed[3, arcs] = np.inf
+                stretch = tool_stretch(_with_next(allowed), tool, jerk)
+                needed[block] = np.maximum(needed[block], stretch - 1e-9)
+        return needed
+
+    def _heat(self, schedule: Schedule, setpoints: Setpoints) -> Heat:
+        rows = slice(int(np.searchsorted(setpoints.joints.time, schedule.end.max() - 1e-9)) + 1)
+        free = self._untimed_runs[setpoints.moves[rows]]
+        return Heat.of(self._limits, setpoints.joints[rows], schedule.events(), free)
+
+    def _within_ratings(self, schedule: Schedule, setpoints: Setpoints) -> Timed:
+        """Slow the moves without a stated time until the cycle can repeat for ever."""
+        heat, before = self._heat(schedule, setpoints), float(schedule.end.max())
+        if heat.total.max() <= 1:
+            return Timed(schedule, setpoints, ())
+        joints = self._limits.robot.joints
+        if heat.static.max() > 0.99 and heat.free:
+            joint, rms = joints[heat.static.argmax()], heat.static.max() ** 0.5
+            raise RefusedError(
+                f"{self._path.route.first.place}: the load and dry friction alone take {rms:.0%} "
+                f"of the rated effort of joint {joint.name}, so the program cannot repeat for "
+                "ever; lighten the load, or turn 'continuous_duty' off to run it once"
+            )
+        joint, rms = joints[heat.total.argmax()], heat.total.max() ** 0.5
+        use = f"{joint.name} at {rms:.0%} of its rated effort"
+        if not heat.free or heat.fixed.max() > 1:
+            note = f"the stated times run {use}, so the program cannot repeat without a pause"
+            return Timed(schedule, setpoints, (note,))
+
+        free = self._runs(self._untimed_runs)
+        self._profiled &= False
+        if (free & ~self._solved).any():
+            self._solve(free & ~self._solved)
+        self._solved |= free
+        self._find_prices(free, heat, before)
+        for round_ in range(_MOST_ROUNDS):
+            schedule, setpoints = self._within_limits()
+            if (heat := self._heat(schedule, setpoints)).total.max() <= _CHECKED:
+                break
+            more = max(heat.stretch, 1.0) ** (1 + round_) * (1 + 1e-4 * 2**round_)
+            self._stretch[free] = np.maximum(
+                self._stretch * more, schedule.stretch * (1 + 1e-5) * (round_ > 1)
+            )[free]
+        note = f"it is slowed from {before:.4g} s, which would run {use}, to repeat for ever"
+        return Timed(schedule, setpoints, (note,))
+
+    def _find_prices(self, free: Mask, heat: Heat, seconds: float) -> None:
+        """Keep the time law that is the quickest once it is stretched to the ratings."""
+        search = HeatPrices(heat, ratings(self._limits))
+        best = (np.inf, self._law, self._prices)
+        right = False
+        for _ in range(_MOST_PRICES):
+            total = seconds * (1 + heat.free * (max(heat.stretch, 1.0) - 1))
+            if total < best[0]:
+                best = (total, self._law, self._prices)
+            if right:
+                break
+            self._prices = search.prices
+            self._solve(free)
+            schedule, setpoints = self._sample()
+            heat, seconds = self._heat(schedule, setpoints), float(schedule.end.max())
+            right = search.update(heat)
+        _, self._law, self._prices = best
+
+
+def _with_next(values: Array) -> Array:
+    """Return for each tick, along the last axis, the larger of its value and the next tick's."""
+    return np.asarray(np.maximum(values, np.append(values[..., 1:], values[..., -1:], axis=-1)))
