@@ -52,8 +52,10 @@ def test_any_scara_plans_a_path_that_pinocchio_confirms(load, on, random_urdf, o
         pin.framesForwardKinematics(model, data, q[robot.chain_order])
         assert_allclose(data.oMf[model.getFrameId("tip")].translation, pose[:3], rtol=0, atol=1e-6)
     assert_allclose(task.position[-1, :3], poses[-1, :3], rtol=0, atol=1e-12)
-    if "yaw" not in columns or len(order) == 3:
-        assert np.abs(motion.joints.position[:, 3]).max() < 1e-6
+    if len(order) == 3:
+        assert not motion.joints.position[:, 3].any()
+    elif "yaw" not in columns:
+        assert np.ptp(tool_poses(robot.geometry, motion.joints.position)[:, 3]) < 1e-6
     used = max(np.abs(motion.joints.velocity).max(), np.abs(motion.joints.acceleration).max() / 4)
     assert used == pytest.approx(0.8, abs=0.01)
     assert peak_error(on(robot), motion) < 1e-5
@@ -79,11 +81,13 @@ def test_untimed_blends_fit_too(course):
     assert all(miss > 1e-3 for _, miss in motion.plan.via_misses)
 
 
-def test_without_yaw_the_wrist_stays_in_a_range_that_excludes_zero(load, on, course_urdf):
+def test_a_held_wrist_stays_in_a_range_that_excludes_zero(load, on, course_urdf):
     robot = load(course_urdf, "joints: {theta4: {lower: 1, upper: 1.2}}\ntool_offset: [0.05, 0, 0]")
-    motion = prepare_motion(on(robot), table("x,y,z", [(0, -0.8, 0), (0.5, -0.65, 0.3)]))
+    text = "start: [0, -0.8, 0]\nmoves: [line: [0.5, -0.65, 0.3]]\n"
+    with pytest.raises(RefusedError, match=r"theta4 would be at .* write 'wrist: hold'"):
+        prepare_motion(on(robot), parse_program(text, "job"))
+    motion = prepare_motion(on(robot), parse_program(text + "wrist: hold", "job"))
     assert_allclose(motion.joints.position[:, 3], 1.1, rtol=0, atol=1e-6)
-    assert "the wrist is held at 1.1 rad" in motion.notes[1]
 
 
 @pytest.mark.parametrize(("y", "side"), [(-0.5, -1), (0.5, 1)])

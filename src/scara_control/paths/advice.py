@@ -130,7 +130,7 @@ def _in_joints(program: Program, step: Step) -> Iterator[Change]:
 
 def _other_turns(program: Program, step: Step) -> Iterator[Change]:
     if not program.has_yaw:
-        advice = "write 'wrist: hold', which lets the tool turn with the arm"
+        advice = "write 'wrist: hold' in a YAML program, to let the tool turn with the arm"
         yield advice, dataclasses.replace(program, holds_wrist=True)
     turn = program.units.angle.text(math.tau)
     for change, advice in ((1, f"add {turn} to its yaw"), (-1, f"take {turn} off its yaw")):

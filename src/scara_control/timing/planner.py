@@ -110,7 +110,9 @@ def _check_holding(limits: JointLimits, program: Program, remarks: list[str]) ->
     steps = [(index, step) for index, step in enumerate(program.steps) if step.events]
     events = [dataclasses.replace(e, time=index) for index, step in steps for e in step.events]
     numbers = np.arange(len(program.steps))
-    for constants, rows in loads_along(limits.robot, limits.dynamics, numbers.astype(float), events):
+    for constants, rows in loads_along(
+        limits.robot, limits.dynamics, numbers.astype(float), events
+    ):
         weight = np.abs(efforts(constants, *np.zeros((3, 1, 4)))[0])
         for role in np.flatnonzero(weight + limits.dry_friction >= limits.effort):
             joint, step = limits.robot.joints[role], program.steps[numbers[rows][0]]
