@@ -18,7 +18,7 @@ unexport ROS_STATIC_PEERS ROS_LOCALHOST_ONLY _ROS_WHEELS_BOOTSTRAP_COMPLETE
 unexport PYTHONDONTWRITEBYTECODE
 export ROS_AUTOMATIC_DISCOVERY_RANGE := LOCALHOST
 
-.PHONY: demo test venv lint colcon wheel floors generate bench
+.PHONY: demo test venv lint colcon wheel floors generate manual bench
 
 demo: $(BASE)
 	@if [ -f .venv/.without-ros ]; then \
@@ -50,6 +50,14 @@ $(READY): $(BASE)
 .venv/.peers: $(READY)
 	$(PYTHON) tools/make_venv.py .venv bench
 	@touch $@
+
+.venv/.docs: $(READY)
+	$(PYTHON) tools/make_venv.py .venv docs
+	@touch $@
+
+# The manual as a site, in build/manual. A broken link or an unlisted page fails it.
+manual: .venv/.docs
+	$(BIN)/mkdocs build
 
 lint: $(READY)
 	$(BIN)/ruff check .

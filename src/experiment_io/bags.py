@@ -10,7 +10,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from experiment_io.errors import InputError
-from experiment_io.results import check_writable, replacing_files
 
 JOINT_STATE = "sensor_msgs/msg/JointState"
 BAG_FOLDER = "bag"
@@ -27,15 +26,6 @@ def require_rosbags(place: str) -> None:
         raise InputError(place, "bags need the extra 'bags': pip install 'scara_control[bags]'")
 
 
-def check_bag(folder: Path) -> None:
-    """Fail before a run that could not be saved in ``folder``."""
-    require_rosbags(str(folder))
-    check_writable(folder)
-    ours = {"metadata.yaml", f"{folder.resolve().name}.mcap"}
-    if folder.is_dir() and any(path.name not in ours for path in folder.iterdir()):
-        raise InputError(str(folder), "holds other files, and a bag needs a folder of its own")
-
-
 def write_bag(
     folder: Path,
     namespace: str,
@@ -46,14 +36,13 @@ def write_bag(
     effort: NDArray[np.float64] | None,
     urdf: str,
 ) -> None:
-    """Write the bag ``folder``, whole or not at all, in place of an earlier one of these.
+    """Write the bag ``folder``, which must not exist yet.
 
     The arrays have a row for each ``time``, in seconds, and a column for each of the ``names``.
     The topics are those of a live run: ``joint_feedback`` with every row, ``joint_states`` at up to
     100 Hz, and ``robot_description``. They are in ``namespace``, because some drivers obey the
     global ``/joint_states``, and playing a bag must not move an arm.
     """
-    check_bag(folder)
     from rosbags.rosbag2 import StoragePlugin, Writer
     from rosbags.typesys import Stores, get_typestore
 
@@ -64,36 +53,30 @@ def write_bag(
     efforts = np.empty((len(time), 0)) if effort is None else effort
     tables = [np.ascontiguousarray(table, float) for table in (position, velocity, efforts)]
 
-    with replacing_files(folder) as staging:
-        bag = staging / folder.resolve().name
-        with Writer(bag, version=_BAG_VERSION, storage_plugin=StoragePlugin.MCAP) as writer:
-            description, feedback, states = (
-                writer.add_connection(
-                    f"/{namespace.strip('/')}/{topic}",
-                    kind,
-                    typestore=store,
-                    offered_qos_profiles=[_qos(latched=kind == _STRING)],
-                )
-                for topic, kind in (
-                    ("robot_description", _STRING),
-                    ("joint_feedback", JOINT_STATE),
-                    ("joint_states", JOINT_STATE),
-                )
+    with Writer(folder, version=_BAG_VERSION, storage_plugin=StoragePlugin.MCAP) as writer:
+        description, feedback, states = (
+            writer.add_connection(
+                f"/{namespace.strip('/')}/{topic}",
+                kind,
+                typestore=store,
+                offered_qos_profiles=[_qos(latched=kind == _STRING)],
             )
-            due = int(stamps[0])
-            writer.write(description, due, store.serialize_cdr(store.types[_STRING](urdf), _STRING))
-            for now, *row in zip(stamps.tolist(), *tables, strict=True):
-                head = header(stamp(*divmod(now, 10**9)), "")
-                message = store.types[JOINT_STATE](head, list(names), *row)
-                data = store.serialize_cdr(message, JOINT_STATE)
-                writer.write(feedback, now, data)
-                if now >= due:
-                    writer.write(states, now, data)
-                    due = now + _VIEWER_PERIOD_NS
-        written = bag.rename(staging / f"{bag.name}.written")
-        for file in list(written.iterdir()):
-            file.rename(staging / file.name)
-        written.rmdir()
+            for topic, kind in (
+                ("robot_description", _STRING),
+                ("joint_feedback", JOINT_STATE),
+                ("joint_states", JOINT_STATE),
+            )
+        )
+        due = int(stamps[0])
+        writer.write(description, due, store.serialize_cdr(store.types[_STRING](urdf), _STRING))
+        for now, *row in zip(stamps.tolist(), *tables, strict=True):
+            head = header(stamp(*divmod(now, 10**9)), "")
+            message = store.types[JOINT_STATE](head, list(names), *row)
+            data = store.serialize_cdr(message, JOINT_STATE)
+            writer.write(feedback, now, data)
+            if now >= due:
+                writer.write(states, now, data)
+                due = now + _VIEWER_PERIOD_NS
 
 
 def _qos(latched: bool) -> Any:

@@ -2,12 +2,10 @@
 
 import atexit
 import gc
-import pkgutil
 import signal
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
 
 import click
 
@@ -53,12 +51,6 @@ node_options = options(
     click.option("--namespace", metavar="NAME", help="The nodes' namespace. [default: a new one]"),
     click.option("--attach", is_flag=True, help="Use the nodes that already run in --namespace."),
 )
-
-
-def execute(function: str, **arguments: Any) -> None:
-    """Import and call ``module:function`` in a `command_context`."""
-    with command_context():
-        pkgutil.resolve_name(function)(**arguments)
 
 
 @contextmanager

@@ -5,3 +5,5 @@ the viewer starts, `server`, imports Viser.
 """
 
 __all__: list[str] = []
+
+DEFAULT_PORT = 8080

@@ -1,13 +1,11 @@
 """The ``--view`` option and the ``view`` command. This imports little, so that --help is quick."""
 
 from pathlib import Path
-from typing import Any
 
 import click
 
-from experiment_io.command_line import execute
-
-DEFAULT_PORT = 8080
+from experiment_io.command_line import command_context
+from motion_view import DEFAULT_PORT
 
 view_option = click.option(
     "--view", is_flag=True, help="Show the motion in a browser, until Ctrl-C. (extra: view)"
@@ -36,7 +34,11 @@ def view_command(program: str) -> click.Command:
         metavar="N",
         help=f"Serve on this port, or on the next that is free. [default: {DEFAULT_PORT}]",
     )
-    def view(**arguments: Any) -> None:
-        execute("motion_view.viewer:view", **arguments)
+    @command_context()
+    def view(folder: Path, port: int) -> None:
+        from motion_view.viewer import Viewer
+
+        with Viewer(True, port, "view") as viewer:
+            viewer.replay(folder)
 
     return view

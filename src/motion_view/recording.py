@@ -4,12 +4,15 @@ from __future__ import annotations
 
 import csv
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
 from experiment_io.errors import InputError
+from experiment_io.output_folder import SUMMARY_NAME
+from experiment_io.result import read_summary
 from experiment_io.text import parse_number
 from motion_view.linkage import Linkage
 from motion_view.stage import STAGE_NAME, Array, Stage
@@ -22,6 +25,9 @@ class Recording:
     stage: Stage
     time: Array
     position: Array
+    # Whether this is a plan, a simulation or a run, and why it stopped early if it did.
+    caption: str = ""
+    fault: str | None = None
 
     @staticmethod
     def read(folder: Path) -> Recording:
@@ -36,12 +42,24 @@ class Recording:
                 raise InputError(f"{path}, traces", "needs links of the URDF, and #rrggbb colours")
         names = ["t", *(stage.prefix + joint for joint in stage.joints)]
         rows = _read_columns(folder / stage.table, names)
-        return Recording(stage, rows[:, 0], rows[:, 1:])
+        summary = read_summary(folder) if (folder / SUMMARY_NAME).is_file() else {}
+        fault = str(summary["fault"]) if summary.get("fault") else None
+        return Recording(stage, rows[:, 0], rows[:, 1:], _caption(stage, summary), fault)
 
     def position_at(self, time: float) -> Array:
         after = int(np.searchsorted(self.time, time))
         near = slice(max(after - 1, 0), after + 1)
         return np.array([np.interp(time, self.time[near], q) for q in self.position[near].T])
+
+
+def _caption(stage: Stage, summary: Mapping[str, object]) -> str:
+    if stage.table == "plan.csv":
+        return "A plan: nothing has moved"
+    if "driver" in summary:
+        return "A run on a driver"
+    if "late_ticks" in summary:
+        return "A run through the nodes, on the simulated plant"
+    return "A simulation" if summary else "A log, without its summary"
 
 
 def _read_columns(path: Path, names: list[str]) -> Array:

@@ -7,12 +7,17 @@ import numpy as np
 
 from motion_view.recording import Recording
 from motion_view.scene import Scene
-from motion_view.stage import Array, Stage, path_rows
+from motion_view.stage import ACTUAL_COLOR, Array, Stage, path_rows
 
 _SPEEDS = {f"{speed:g}×": speed for speed in (0.02, 0.1, 0.25, 0.5, 1.0, 2.0, 5.0)}
 _SECONDS_AT_END = 1.5
 # In metres. A live path gets no point for less motion than this.
 _TRAIL_SPACING = 5e-4
+# Playing would overwrite what is typed into the box beside the slider, so typing has its own box.
+_SLIDER_BOX_ONLY_SHOWS = (
+    "<style>:has([role=slider]) + .mantine-NumberInput-root input "
+    "{ pointer-events: none; border: none }</style>"
+)
 
 
 class Show:
@@ -75,7 +80,7 @@ class LiveShow(Show):
 
 
 class Replay(Show):
-    """Plays over and over, until the slider is moved."""
+    """Plays over and over, until the slider is moved or a time is typed."""
 
     def __init__(self, server: Any, recording: Recording) -> None:
         super().__init__(server, recording.stage)
@@ -88,31 +93,34 @@ class Replay(Show):
         self._start, self._end = recording.time[[0, -1]].tolist()
         self._clock, self._shown = self._start, float("nan")
         gui = server.gui
+        gui.add_html(_panel(_heading(recording)) + _SLIDER_BOX_ONLY_SHOWS, order=-5)
         self._slider = gui.add_slider(
-            "Time (s)", self._start, self._end, 0.001, self._start, order=-3
+            "Time (s)", self._start, self._end, 0.001, self._start, order=-4
         )
+        typed = gui.add_number("Go to (s)", self._start, step=0.001, order=-3)
         self._playing = gui.add_checkbox("Play", True, order=-2)
         self._speed = gui.add_dropdown("Speed", list(_SPEEDS), initial_value="1×", order=-1)
         self._asked: list[float] = []
 
-        # As a coroutine this runs at once, so the slider's value is still the one that was set.
-        @self._slider.on_update  # type: ignore[untyped-decorator]
-        async def _(event: Any) -> None:
+        # As a coroutine this runs at once, so the value is still the one that was set.
+        async def go_to(event: Any) -> None:
             if event.client is not None:
-                self._asked.append(self._slider.value)
+                self._asked.append(event.target.value)
 
+        self._slider.on_update(go_to)
+        typed.on_update(go_to)
         self.advance(0.0)
 
     def advance(self, seconds: float) -> None:
         if self._asked:
             while self._asked:
-                self._clock = self._asked.pop(0)
+                self._clock = min(max(self._asked.pop(0), self._start), self._end)
             if self._playing.value:
                 self._playing.value = False
                 # The playing time was on its way to the page, and has moved the slider again.
                 # Viser sends only a change, so the asked time goes by way of another.
                 self._slider.value = self._start - 1
-                self._slider.value = self._clock
+            self._slider.value = self._clock
         elif self._playing.value:
             self._clock += seconds * (_SPEEDS[self._speed.value] if self._clock < self._end else 1)
             if self._clock > self._end + _SECONDS_AT_END:
@@ -133,6 +141,14 @@ class Replay(Show):
         ):
             past = points[: np.searchsorted(times, time, side="right")]
             trail.draw(past, scene.linkage.path(trace, position[None])[0])
+
+
+def _heading(recording: Recording) -> str:
+    heading = f"<b>{recording.caption}</b>"
+    if recording.fault:
+        stopped = f"Stopped at {recording.time[-1]:.3f} s: {html.escape(recording.fault)}"
+        heading += f'<div style="color: {ACTUAL_COLOR}">{stopped}</div>'
+    return heading
 
 
 def _panel(content: str) -> str:

@@ -21,7 +21,7 @@ from experiment_io.console import print_notes
 from experiment_io.errors import INTERRUPTED, InputError, RunFaultError, raise_fault
 from experiment_io.progress import Progress, no_progress
 from experiment_io.text import user_path
-from motion_view.command_line import DEFAULT_PORT
+from motion_view import DEFAULT_PORT
 from motion_view.recording import Recording
 from motion_view.stage import Stage
 from plant_ros.deployment import Deployment
@@ -114,12 +114,6 @@ def run_experiment(
         result = produce(kind, lambda progress: work(progress, viewer), out, bag)
         viewer.replay(user_path(out), result.fault)
     raise_fault(result.fault)
-
-
-def view(folder: Path, port: int) -> None:
-    """What the ``view`` commands do."""
-    with Viewer(True, port, "view") as viewer:
-        viewer.replay(folder)
 
 
 def _require_viser(place: str) -> None:

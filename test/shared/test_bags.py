@@ -1,14 +1,16 @@
 """Bags are written by rosbags, and checked against the MCAP project's own reader and writer."""
 
 import importlib.util
+from functools import partial
 
 import numpy as np
 import pytest
 import yaml
 
-from experiment_io.bags import check_bag, write_bag
+from experiment_io.bags import require_rosbags, write_bag
 from experiment_io.bags_reading import read_joint_states
 from experiment_io.errors import InputError
+from experiment_io.result import Contents, Result
 
 pytest.importorskip("rosbags")
 mcap_reader = pytest.importorskip("mcap.reader")
@@ -72,20 +74,25 @@ def test_another_reader_finds_every_number(tmp_path):
 
 
 def test_a_bag_replaces_its_own_kind_and_nothing_else(tmp_path):
-    save(tmp_path / "bag")
-    save(tmp_path / "bag", effort=None)
+    def save_run(effort):
+        bag = partial(save, effort=effort)
+        contents = Contents("", {}, {}, {"t": TIME}, bag=bag)
+        Result(lambda: contents).save(tmp_path, bag=True)
+
+    save_run(U)
+    save_run(None)
     assert len(decoded(tmp_path / "bag")["/sim/joint_feedback"][0].effort) == 0
     with pytest.raises(InputError, match="joint_feedback has no efforts"):
         read_joint_states(tmp_path / "bag", ["a", "b"])
     (tmp_path / "bag/bag_0.mcap").write_text("somebody's recording")
-    with pytest.raises(InputError, match="a folder of its own"):
-        save(tmp_path / "bag")
+    with pytest.raises(InputError, match="holds other files"):
+        save_run(U)
 
 
-def test_the_missing_extra_is_named(tmp_path, monkeypatch):
+def test_the_missing_extra_is_named(monkeypatch):
     monkeypatch.setattr(importlib.util, "find_spec", lambda name: None)
     with pytest.raises(InputError, match=r"scara_control\[bags\]"):
-        check_bag(tmp_path / "bag")
+        require_rosbags("--bag")
 
 
 def test_a_drivers_bag_is_read_by_joint_name_and_without_stamps(tmp_path):

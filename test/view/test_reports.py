@@ -5,9 +5,8 @@ import pytest
 import scara_control as api
 
 PROGRAM = "start: {x: 0.8, y: 0, z: 0.3}\nmoves: [{line: {y: -0.05, z: 0.35}, duration: 0.4}]\n"
-SMALLEST_TEXT = (
-    "Math.min(...[...document.querySelectorAll('svg text')].map(t => t.getBBox().height))"
-)
+SMALLEST_TEXT = """Math.min(...[...document.querySelectorAll('svg text:not(:empty)')]
+    .map(text => text.getBoundingClientRect().height))"""
 
 
 @pytest.fixture

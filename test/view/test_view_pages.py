@@ -76,6 +76,12 @@ def test_the_slider_replays_the_log_on_loopback(page, spawn, saved, system, modu
     # It plays by itself, and stops when the slider is touched.
     first = joints_shown(page)
     until(lambda: joints_shown(page) != first)
+    assert page.get_by_text("A simulation").is_visible()
+    page.get_by_label("Go to (s)").press("Control+a")
+    page.keyboard.type("1.25", delay=200)
+    until(lambda: page.get_by_role("slider").get_attribute("aria-valuenow") == "1.25")
+    page.get_by_role("checkbox").first.check()
+    until(lambda: page.get_by_role("slider").get_attribute("aria-valuenow") != "1.25")
     # At the slider's very start this key changes nothing, so it may take another press.
     play = page.get_by_role("checkbox").first
     until(lambda: page.get_by_role("slider").press("ArrowLeft") or not play.is_checked())
@@ -141,17 +147,14 @@ def test_sim_replays_at_once_and_the_viewer_dies_with_a_killed_command(spawn, tm
 
 def test_a_report_draws_its_figures_and_plays(page, saved, system):
     page.goto((saved(system) / "report.html").as_uri() + "#t=0")
-    widths = page.eval_on_selector_all("img", "images => images.map(image => image.naturalWidth)")
-    assert widths
-    assert min(widths) > 100
+    sizes = "figures => figures.map(figure => figure.naturalWidth ?? figure.getBBox().width)"
+    assert min(page.eval_on_selector_all("img, figure > svg", sizes)) > 100
 
     def picture():
         return page.locator("canvas").first.evaluate("canvas => canvas.toDataURL()")
 
-    # The SCARA's report has no animation.
-    if system != "scara":
-        start = picture()
-        page.get_by_role("button", name="Play").first.click()
-        until(lambda: picture() != start)
-        page.get_by_label("Time").first.press("Home")
-        until(lambda: picture() == start)
+    start = picture()
+    page.get_by_role("button", name="Play").first.click()
+    until(lambda: picture() != start)
+    page.get_by_label("Time", exact=True).first.press("Home")
+    until(lambda: picture() == start)

@@ -15,6 +15,7 @@ from experiment_io.report import Section, note_facts, render_report
 from scara_control.model import path_kinematics
 from scara_control.model.kinematics import ELBOW, SHOULDER, SLIDE, Array, link_vectors, plane_order
 from scara_control.model.robot import Robot
+from scara_control.reports.drawing import coordinates_figure
 from scara_control.reports.robot_summary import joint_table, wrist_reach
 
 _CELLS = 500
@@ -23,8 +24,12 @@ _REGIONS = {"either elbow side": GREEN, "bent anticlockwise": BLUE, "bent clockw
 
 def robot_report(robot: Robot, facts: Mapping[str, str]) -> str:
     text = "Where the wrist axis can go on each side of the elbow."
+    about_drawing = "Each blue arrow starts at its joint's zero, and points the way that it counts."
     with report_style():
-        sections = [Section("Workspace", text, _workspace_figure(robot), joint_table(robot))]
+        sections = [
+            Section("Workspace", text, _workspace_figure(robot), joint_table(robot)),
+            Section("Coordinates and frames", about_drawing, coordinates_figure(robot)),
+        ]
         return render_report(robot.name, {**facts, **note_facts(robot.remarks)}, sections)
 
 

@@ -1,0 +1,55 @@
+# `make manual` builds the site into build/manual. tools/manual.py adds the generated pages.
+site_name: scara_control
+site_dir: build/manual
+strict: true
+use_directory_urls: false
+hooks: [tools/manual.py]
+
+theme:
+  name: material
+  # Nothing is loaded from elsewhere, so the site also works from a disk.
+  font: false
+  features: [navigation.sections, content.code.copy, search.highlight]
+
+plugins: [search]
+
+markdown_extensions:
+  - tables
+  - toc: {permalink: true}
+  - pymdownx.highlight
+  - pymdownx.superfences
+  - pymdownx.arithmatex: {generic: true}
+
+not_in_nav: files/
+
+validation:
+  omitted_files: warn
+  unrecognized_links: warn
+  anchors: warn
+
+nav:
+  - Home: index.md
+  - How to:
+      - robots.md
+      - programs.md
+      - cycle-time.md
+      - python.md
+      - viewing.md
+      - control.md
+      - sweep.md
+      - identification.md
+      - stand_in.md
+      - hardware.md
+  - Mechanics:
+      - model.md
+      - toolkit.md
+      - cart.md
+      - horseshoe.md
+  - Reference:
+      - results.md
+      - ros.md
+      - reference/python.md
+      - reference/commands.md
+      - reference/parameters.md
+      - performance.md
+      - architecture.md
