@@ -2,6 +2,7 @@
 
 import inspect
 import pickle
+import re
 import subprocess
 import sys
 
@@ -64,6 +65,33 @@ def test_the_coriolis_matrix_is_the_textbooks(planned):
     expected = np.zeros((len(h), 4, 4))
     expected[:, 0, 0], expected[:, 0, 1], expected[:, 1, 0] = -h * v2, -h * (v1 + v2), h * v1
     assert_allclose(planned.coriolis(), expected, atol=1e-10)
+
+
+def test_the_timing_laws_are_the_courses_trapezoids(planned):
+    lengths, acceleration = (0.5, np.hypot(0.5, 0.2), np.hypot(0.3, 0.6), 0.5), 2.4 * np.pi
+    moves = zip(
+        planned.timing_laws(), lengths, (0, 0.4, 1.6, 2.8), (0.6, 1.4, 1.4, 0.6), strict=True
+    )
+    for law, length, start, duration in moves:
+        ramp = duration / 2 - np.sqrt(duration**2 - 4 * length / acceleration) / 2
+        speed = acceleration * np.minimum(np.minimum(law.t - start, start + duration - law.t), ramp)
+        assert_allclose(law.s_dot, speed, atol=1e-9)
+        assert (law.s[0], law.s[-1], law.s_ddot.max()) == pytest.approx((0, length, acceleration))
+
+
+def test_the_report_draws_the_point_that_the_program_moves(tmp_path):
+    job = "tools: {pen: {x: 0.05, z: -0.1}}\ntool: pen\nstart: {x: 0.85, y: 0, z: 0.3, yaw: 0}\n"
+    (tmp_path / "turn.yaml").write_text(job + "moves: [{line: {yaw: 1}, duration: 1}]")
+    outcome = api.plan(tmp_path / "turn.yaml")._outcome()
+    assert np.ptp(outcome.task.position[:, 1]) > 0.04
+    for points in (outcome.tool_points, outcome.planned_points, outcome.waypoint_points):
+        assert np.abs(points - (0.85, 0, 0.3)).max() < 1e-6
+
+
+def test_an_assumed_limit_that_sets_the_time_is_named(course_urdf, tmp_path):
+    (tmp_path / "arm.urdf").write_text(re.sub('velocity=".*?"', 'velocity="0"', course_urdf))
+    job = api.ProgramBuilder(start=api.Point(0.8, 0, 0.1, yaw=0)).line(api.By(z=0.3))
+    assert "set by the assumed d3 speed limit" in repr(api.plan(job, robot=tmp_path / "arm.urdf"))
 
 
 def test_a_plan_is_simulated_as_it_is_with_its_own_keywords(short):

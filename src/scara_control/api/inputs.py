@@ -31,6 +31,7 @@ ProgramSource = File | Program | ProgramBuilder
 _SETTINGS = {
     "timing": "planner__timing",
     "effort_reserve": "planner__effort_reserve",
+    "continuous_duty": "planner__continuous_duty",
     "approach": "goals__approach",
     "integral": "controller__integral",
     "delay": "controller__expected_delay",

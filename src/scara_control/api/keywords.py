@@ -44,6 +44,7 @@ class TaskOptions(LoadOptions, SettingsOptions, total=False):
     assumed_payload: float | None
     timing: Literal["program", "fastest"] | None
     effort_reserve: float | None
+    continuous_duty: bool | None
     seed: int | None
 
 

@@ -19,6 +19,7 @@ from scara_control.execution.motion import Motion
 from scara_control.model.kinematics import Array
 from scara_control.reports.files import motion_contents
 from scara_control.reports.outcome import Outcome
+from scara_control.reports.timing_laws import TimingLaw, timing_laws
 
 _POSE = ("x", "y", "z", "yaw")
 _Kind = TypeVar("_Kind", bound="_MotionResult")
@@ -111,6 +112,12 @@ class PlanResult(_MotionResult):
     def a(self) -> Array:
         """The joints' accelerations."""
         return self._joints("a")
+
+    def timing_laws(self) -> list[TimingLaw]:
+        """Return for each move its ``name``, and arrays ``t``, ``s``, ``s_dot`` and ``s_ddot``."""
+        if self.origin is None:
+            raise RefusedError("a plan that was loaded from a folder has no timing laws")
+        return timing_laws(self.origin[1].plan)
 
 
 class RunResult(_MotionResult):

@@ -72,6 +72,12 @@ task_options = options(
         "fastest timing in a closed loop, else 0]",
     ),
     click.option(
+        "--continuous-duty/--no-continuous-duty",
+        default=None,
+        help="Slow the moves until the motors keep their rated efforts, were the program repeated "
+        "for ever. [default: on]",
+    ),
+    click.option(
         "--seed",
         type=int,
         metavar="N",

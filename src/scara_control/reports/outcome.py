@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -12,13 +13,13 @@ from scara_control.execution.experiment import Experiment
 from scara_control.execution.log import RunLog
 from scara_control.execution.motion import Motion
 from scara_control.model.dynamics import coriolis_matrices
-from scara_control.model.kinematics import Array
+from scara_control.model.kinematics import Array, plane_order
 from scara_control.model.limits import loads_along, needed_efforts
 from scara_control.model.trajectory import Trajectory
 from scara_control.reports.schedule import Schedule
 from scara_control.reports.tracking import Tracking
 from scara_control.reports.usage import Usage
-from scara_control.timing.plan import Plan
+from scara_control.timing.plan import Plan, Segment
 
 
 @dataclass(frozen=True)
@@ -74,15 +75,26 @@ class Outcome:
 
     @property
     def planned_points(self) -> Array:
-        return self.plan.task.position[:, :3]
+        """The path of the point that the program moves, which its ``tool`` sets off the link."""
+        task = self.plan.task
+        return self._tool_points(task.position, _tools_at(self.plan.segments, task.time))
 
     @property
     def tool_points(self) -> Array:
-        return self.tracking.pose[:, :3]
+        """Where that point was in each row of the table."""
+        segments = self.schedule.segments or self.plan.segments[:1]
+        return self._tool_points(self.tracking.pose, _tools_at(segments, self.joints.time))
 
     @property
     def waypoint_points(self) -> Array:
-        return np.array([waypoint.pose[:3] for waypoint in self.plan.waypoints])
+        tools = [segment.tool for segment in (self.plan.segments[0], *self.plan.segments)]
+        return self._tool_points(np.array([w.pose for w in self.plan.waypoints]), np.array(tools))
+
+    def _tool_points(self, poses: Array, tools: Array) -> Array:
+        x, y, _ = plane_order(self.experiment.robot.geometry)
+        offset = (tools[:, x] + 1j * tools[:, y]) * np.exp(1j * poses[:, 3])
+        tools[:, x], tools[:, y] = offset.real, offset.imag
+        return np.asarray((poses + tools)[:, :3])
 
     def rms_effort(self, effort: Array) -> Array:
         """Return the root mean square over the cycle, in which each row holds until the next."""
@@ -96,3 +108,8 @@ class Outcome:
         else:
             how = "run on a driver" if "driver" in self.log.figures else how_run(self.log.timing)
         return f"{self.plan.program.name} on {self.experiment.robot.name}, {how}"
+
+
+def _tools_at(segments: Sequence[Segment], time: Array) -> Array:
+    moves = np.searchsorted([segment.start for segment in segments[1:]], time, side="right")
+    return np.array([segment.tool for segment in segments], float)[moves]

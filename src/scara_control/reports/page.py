@@ -10,6 +10,7 @@ from scara_control.reports import curves
 from scara_control.reports.outcome import Outcome
 from scara_control.reports.scene import LONGEST_ANIMATION, path_animation
 from scara_control.reports.summary import format_length
+from scara_control.reports.timing_laws import timing_law_charts
 
 _MOST_TABLE_ROWS, _MOST_BANDS = 100, 2000
 
@@ -84,7 +85,11 @@ def _setpoint_sections(outcome: Outcome) -> list[Section]:
         ("CLIK error", about_clik, clik, 2),
         ("Coriolis matrix", about_coriolis, coriolis, 2),
     )
-    return [_over_time(outcome, *part) for part in parts if part[2]]
+    sections = [_over_time(outcome, *part) for part in parts if part[2]]
+    if charts := timing_law_charts(outcome.plan):
+        text = "How far along its way each move is in the plan, and the speed and acceleration."
+        sections.insert(0, Section("Timing laws", text, charts=charts))
+    return sections
 
 
 def _over_time(
