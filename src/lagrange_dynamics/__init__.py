@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from lagrange_dynamics.derivation import derive, time_derivative
     from lagrange_dynamics.equations import Equations, Linearisation
-    from lagrange_dynamics.mechanism import Mechanism, Motion
+    from lagrange_dynamics.mechanism import Mechanism
+    from lagrange_dynamics.motion import Motion
 
 __all__ = ["Equations", "Linearisation", "Mechanism", "Motion", "derive", "time_derivative"]
 
@@ -14,7 +15,7 @@ _MODULES = {
     "Equations": "equations",
     "Linearisation": "equations",
     "Mechanism": "mechanism",
-    "Motion": "mechanism",
+    "Motion": "motion",
     "derive": "derivation",
     "time_derivative": "derivation",
 }

@@ -136,6 +136,19 @@ def generate_module(
     )
 
 
+def generate_function(
+    name: str, equations: Equations, parameters: Sequence[sp.Symbol], terms: Sequence[sp.Expr]
+) -> str:
+    """Return the source of ``name(q, v, u, p, t)``, which gives ``terms`` as one tuple."""
+    symbols = {} if equations.t is None else {equations.t: sp.Symbol("t")}
+    for letter, group in zip(
+        "qvup", (equations.q, equations.v, equations.inputs, parameters), strict=True
+    ):
+        symbols |= dict(zip(group, _elements(letter, len(group)), strict=True))
+    body = _body(*evaluate([sp.sympify(term).xreplace(symbols) for term in terms]))
+    return f"\n\ndef {name}(q, v, u, p, t):\n{body}\n"
+
+
 class _ConstantHoister:
     """Rewrites expressions in q[i], v[i], u[i], t and k[i], with k what the parameters fix."""
 

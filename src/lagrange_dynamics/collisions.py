@@ -14,7 +14,10 @@ from lagrange_dynamics.stops import Vector
 __all__ = ["Collision", "Step", "advance"]
 
 _CONTACT_STEP = 5e-4
-_MOST_EVENTS = 2000
+# So many impacts in one tick are a rattle in a gap that has all but closed. It is left longer
+# where it loses no energy, for it then ends by itself.
+_RATTLE, _LOSSLESS_RATTLE = 200, 4000
+_MOST_EVENTS = 20_000
 
 
 @dataclass(frozen=True)
@@ -49,10 +52,15 @@ def advance(
     """Return the state ``duration`` after ``time``, and the collisions on the way.
 
     ``duration`` is one tick: no more than ``mechanism.fly`` can integrate in one go.
+
+    A mechanism that is pinched would rattle ever faster. Its impacts are then plastic for the rest
+    of the tick, so that it settles on its contacts and goes on as those allow.
     """
     collisions: list[Collision] = []
-    remaining = duration
+    remaining, rattle = duration, _LOSSLESS_RATTLE if surface == Surface() else _RATTLE
     for _ in range(_MOST_EVENTS):
+        if len(collisions) == rattle:
+            surface = Surface(0.0, surface.friction)
         gaps = mechanism.gaps(q, v, remaining)
         if gaps is None or gaps.value.min() > TOUCHING:
             taken, q, v = fly_to_contact(mechanism, q, v, remaining, gaps)

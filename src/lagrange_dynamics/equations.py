@@ -9,11 +9,19 @@ from typing import TYPE_CHECKING, Any
 import sympy as sp
 
 from experiment_io.errors import InputError, suggest
-from lagrange_dynamics.symbolic import by_symbol, check_regular, jacobian, require_values, vanishes
+from lagrange_dynamics.symbolic import (
+    by_symbol,
+    check_regular,
+    has_independent_rows,
+    jacobian,
+    require_values,
+    vanishes,
+)
 
 if TYPE_CHECKING:
     from lagrange_dynamics.mechanism import Mechanism
 
+_ROUNDED = 1e-6
 _LETTERS = {
     "mass_matrix": "M",
     "coriolis": "c",
@@ -47,6 +55,9 @@ class Equations:
     ================  =====  ===========================
 
     Without ``inputs``, an effort per coordinate is added to Q, and those are the inputs.
+
+    With ``constraints`` φ = 0, their forces ``J' λ`` are added to Q too, where J = dφ/dq. ``gaps``
+    are the distances to obstacles, and ``slips`` the speeds along them.
     """
 
     q: tuple[sp.Symbol, ...]
@@ -61,12 +72,36 @@ class Equations:
     friction: sp.ImmutableMatrix
     forces: sp.ImmutableMatrix
     inputs: tuple[sp.Symbol, ...]
+    constraints: tuple[sp.Expr, ...] = ()
+    gaps: tuple[sp.Expr, ...] = ()
+    slips: tuple[sp.Expr, ...] = ()
 
     @property
     def parameters(self) -> tuple[sp.Symbol, ...]:
         """The symbols that `numeric` needs a value for, in the order of their names."""
-        symbols = sp.Tuple(self.kinetic, self.potential, *self.friction, *self.forces).free_symbols
+        terms = (*self.friction, *self.forces, *self.constraints, *self.gaps, *self.slips)
+        symbols = sp.Tuple(self.kinetic, self.potential, *terms).free_symbols
         return tuple(sorted(symbols - {*self.q, *self.v, *self.inputs, self.t}, key=str))
+
+    @property
+    def net_force(self) -> sp.ImmutableMatrix:
+        """``Q - c - G - w - f``, which is ``M a`` but for the efforts and constraint forces."""
+        return self.forces - self.coriolis - self.gravity - self.time_varying - self.friction
+
+    @property
+    def constraint_jacobian(self) -> sp.ImmutableMatrix:
+        """J = dφ/dq, with a row per constraint."""
+        return jacobian(self.constraints, self.q).reshape(len(self.constraints), len(self.q))
+
+    def constraint_rates(self) -> tuple[sp.ImmutableMatrix, sp.ImmutableMatrix]:
+        """Return the rate of φ, and the part γ of its acceleration ``J a + γ``."""
+
+        def rate(column: Any) -> sp.ImmutableMatrix:
+            moving = jacobian(column, self.q) * sp.Matrix(self.v)
+            return moving if self.t is None else moving + jacobian(column, [self.t])
+
+        first = rate(self.constraints)
+        return first, rate(first)
 
     def coriolis_matrix(self) -> sp.ImmutableMatrix:
         """Return C from the Christoffel symbols: ``C v = c``, and ``dM/dt - 2 C`` is skew."""
@@ -86,7 +121,8 @@ class Equations:
         """Linearise about the state ``at``, which maps symbols or their names to values.
 
         Every coordinate needs a value. Rates and inputs are 0 unless given, and parameters and
-        the time stay symbols unless given.
+        the time stay symbols unless given. With constraints, the model holds for the changes of
+        state that keep them. Gaps are taken to be open.
         """
         state, size = self.q + self.v, len(self.q)
         known = [*state, *self.inputs, *self.parameters, *([] if self.t is None else [self.t])]
@@ -105,40 +141,63 @@ class Equations:
                 raise InputError("linearise", "the equations are not finite at this state")
             return value
 
-        mass = there(self.mass_matrix)
-        check_regular(mass, self.q, "linearise")
-        net = self.forces - self.coriolis - self.gravity - self.time_varying - self.friction
+        matrix, net, held = self.mass_matrix, self.net_force, None
+        if count := len(self.constraints):
+            rates, bias = self.constraint_rates()
+            for miss in there(sp.ImmutableMatrix([*self.constraints, *rates])):
+                if miss.is_number and abs(miss) > _ROUNDED:
+                    raise InputError("linearise", "this state does not keep the constraints")
+            # The unknowns are a and λ, and the rows J a + γ = 0 join the equations.
+            rows, held = self.constraint_jacobian, there(self.constraint_jacobian)
+            matrix = matrix.row_join(-rows.T).col_join(rows.row_join(sp.zeros(count)))
+            net = net.col_join(-bias)
+        check_regular(there(self.mass_matrix), self.q, "linearise", held)
+        if held is not None and not has_independent_rows(held):
+            raise InputError("linearise", "the constraints are not independent at this state")
+        mass = there(matrix)
         # Differentiating M a = net at a fixed a spares inverting M before it has its values.
-        a = sp.symbols(f"a:{size}", cls=sp.Dummy)
+        a = sp.symbols(f"a:{size + count}", cls=sp.Dummy)
         acceleration = _solve(mass, there(net))
-        slopes = there(jacobian(net - self.mass_matrix * sp.Matrix(a), state))
+        slopes = there(jacobian(net - matrix * sp.Matrix(a), state))
         slopes = slopes.xreplace(dict(zip(a, acceleration, strict=True)))
-        drive = there(jacobian(net, self.inputs)) if self.inputs else sp.eye(size)
+        drive = there(jacobian(net, self.inputs)) if self.inputs else sp.eye(size + count, size)
         stack = sp.ImmutableMatrix.vstack
         return Linearisation(
-            A=stack(sp.ImmutableMatrix(sp.eye(2 * size)[size:, :]), _solve(mass, slopes)),
-            B=stack(sp.ImmutableMatrix.zeros(size, drive.cols), _solve(mass, drive)),
-            drift=stack(there(sp.ImmutableMatrix(self.v)), acceleration),
+            A=stack(sp.ImmutableMatrix(sp.eye(2 * size)[size:, :]), _solve(mass, slopes)[:size, :]),
+            B=stack(sp.ImmutableMatrix.zeros(size, drive.cols), _solve(mass, drive)[:size, :]),
+            drift=stack(there(sp.ImmutableMatrix(self.v)), acceleration[:size, :]),
         )
 
     def latex(self) -> dict[str, str]:
         """Return ``M = ...`` and so on, by attribute name. Rates are dotted coordinates."""
         dotted = {v: rf"\dot{{{sp.latex(q)}}}" for q, v in zip(self.q, self.v, strict=True)}
+        letters = _LETTERS | ({"constraint_jacobian": "J"} if self.constraints else {})
         return {
             name: f"{letter} = {sp.latex(_tidy(getattr(self, name)), symbol_names=dotted)}"
-            for name, letter in _LETTERS.items()
+            for name, letter in letters.items()
         }
 
-    def numeric(self, values: Mapping[Any, float] | None = None) -> Mechanism:
-        """Return fast functions for these ``values`` of the parameters, by symbol or by name."""
+    def numeric(
+        self,
+        values: Mapping[Any, float] | None = None,
+        *,
+        restitution: float = 1.0,
+        friction: float = 0.0,
+    ) -> Mechanism:
+        """Return fast functions for these ``values`` of the parameters, by symbol or by name.
+
+        ``restitution`` and ``friction`` are Stronge's and Coulomb's coefficients at the gaps.
+        """
+        from lagrange_dynamics.impacts import Surface
         from lagrange_dynamics.mechanism import Mechanism
 
-        return Mechanism(self, values or {})
+        return Mechanism(self, values or {}, Surface(restitution, friction))
 
     def _repr_latex_(self) -> str:
         """Jupyter shows the equations with this."""
         terms = (text.replace("=", "&=", 1) for text in self.latex().values())
-        lines = r" \\ ".join([r"M \ddot{q} + c + G + w + f &= Q", *terms])
+        forces = r"Q + J^\top \lambda" if self.constraints else "Q"
+        lines = r" \\ ".join([rf"M \ddot{{q}} + c + G + w + f &= {forces}", *terms])
         return rf"$$\begin{{aligned}} {lines} \end{{aligned}}$$"
 
 

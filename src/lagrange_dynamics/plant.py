@@ -1,9 +1,11 @@
 """A simulated mechanism: generated dynamics behind effort limits, end stops and a brake."""
 
+import importlib
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from types import ModuleType
+from typing import Any, Protocol
 
 from experiment_io.errors import InputError, RunFaultError
 from lagrange_dynamics.stops import Vector, apply_stops
@@ -53,6 +55,16 @@ class Plant:
         self._effort_limits = tuple(axis.effort_limit for axis in axes)
         self._lower = tuple(axis.lower_stop for axis in axes)
         self._upper = tuple(axis.upper_stop for axis in axes)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A generated model is a module, which is copied and pickled by its name."""
+        model: object = self._model
+        return vars(self) | {"_model": model.__name__ if isinstance(model, ModuleType) else model}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        if isinstance(state["_model"], str):
+            self._model = importlib.import_module(state["_model"])
 
     def step(self, effort: Vector | None) -> Vector:
         """Hold ``effort`` for one tick, or the brakes if it is None. Return the effort applied."""

@@ -63,11 +63,25 @@ def vanishes(difference: sp.Matrix, reference: sp.Matrix) -> bool:
     )
 
 
-def check_regular(mass_matrix: sp.Matrix, q: Sequence[sp.Symbol], place: str) -> None:
-    """Refuse a mass matrix that is singular whatever values its remaining symbols take."""
+def check_regular(
+    mass_matrix: sp.Matrix,
+    q: Sequence[sp.Symbol],
+    place: str,
+    constraint_jacobian: sp.Matrix | None = None,
+) -> None:
+    """Refuse a mass matrix that is singular whatever values its remaining symbols take.
+
+    A motion that the constraints forbid needs no inertia.
+    """
+    if constraint_jacobian is not None:
+        mass_matrix += constraint_jacobian.T * constraint_jacobian
     causes = [describe_singularity(sample, q) for sample in _samples(mass_matrix)]
     if causes and all(causes):
         raise InputError(place, f"the mass matrix is singular: {causes[0]}")
+
+
+def has_independent_rows(matrix: sp.Matrix) -> bool:
+    return all(np.linalg.matrix_rank(sample, 1e-9) == matrix.rows for sample in _samples(matrix))
 
 
 def describe_singularity(mass_matrix: ArrayLike, q: Sequence[sp.Symbol]) -> str:

@@ -1,3 +1,5 @@
 """The ROS 2 code that every plant shares: its node, spinning, QoS, parameters and launching."""
 
-__all__: list[str] = []
+from plant_ros.serving import serve
+
+__all__ = ["serve"]

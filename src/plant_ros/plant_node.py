@@ -33,7 +33,7 @@ from plant_ros.scheduling import take_priority
 from plant_ros.spinning import raise_after_callback
 from plant_ros.status import StatusPublisher
 
-BRAKED, RUNNING = "braked", "running"
+BRAKED, COASTING, RUNNING = "braked", "coasting", "running"
 
 _VIEWER_PERIOD_NS = 20_000_000
 # When asked to end, a plant outlasts its controller, but not `ros2 launch`'s patience.
@@ -64,6 +64,8 @@ class SimulatedPlant(Protocol):
     """What the node needs of a plant. `lagrange_dynamics.plant.Plant` is one.
 
     A plant with sensors also has ``sense()``, which returns a position, and a velocity or None.
+    One whose commands do not name its joints has ``input_names``, and one that moves on without
+    commands has a false ``has_brakes``.
     """
 
     names: list[str]
@@ -100,6 +102,7 @@ class PlantNode:
         self._in_step = self._answered = self._overdue = False
         self._commanded_at, self._ending_at = -math.inf, math.inf
         self._cause = ""
+        self._idle_state = BRAKED if getattr(plant, "has_brakes", True) else COASTING
         self._checked_tick = -1
         self._viewed_ns = self._reported_skip_ns = 0
         self._view = JointEncoder(plant.names)
@@ -121,7 +124,7 @@ class PlantNode:
             period_ns=plant.period_ns,
             **details,
         )
-        self._status.enter(BRAKED)
+        self._status.enter(self._idle_state)
         Diagnostics(node, self._report)
 
         self._pace = Pace(plant.period_ns, self._now_ns)
@@ -150,8 +153,9 @@ class PlantNode:
 
     def _listen(self, node: Node) -> None:
         """Open whatever sets the plant in motion."""
-        self._reader = JointReader(node, "joint_commands", self._plant.names)
-        self._decoder = JointDecoder(self._plant.names)
+        names = getattr(self._plant, "input_names", self._plant.names)
+        self._reader = JointReader(node, "joint_commands", names)
+        self._decoder = JointDecoder(names)
         node.create_subscription(
             JointState, "joint_commands", self._on_command, qos.STREAM, raw=True
         )
@@ -190,14 +194,14 @@ class PlantNode:
     def _brake(self, cause: str) -> None:
         self._command, self._cause = None, cause
         self._in_step = self._overdue = False
-        self._status.enter(BRAKED, cause=cause)
+        self._status.enter(self._idle_state, cause=cause)
 
     def _ticks_due(self) -> int:
         return self._pace.ticks_due(self._plant.tick)
 
     def _on_tick(self) -> None:
         # Nobody had a state to answer during a hold-up, so an old effort must not act for long.
-        most = None if self._command is None else self._most_due
+        most = None if self._status.state == BRAKED else self._most_due
         if (due := self._pace.ticks_due(self._plant.tick, most)) <= 0:
             return
         if self._in_step:
@@ -282,5 +286,5 @@ class PlantNode:
     def _report(self) -> Report:
         figures = self._meter.figures() | self._time_figures()
         if self._cause:
-            return WARN, f"{BRAKED}: {self._cause}", figures
+            return WARN, f"{self._idle_state}: {self._cause}", figures
         return OK, self._status.state, figures

@@ -54,6 +54,10 @@ def open_node(
         if own_context and stop_requests():
             # The same signal may be ending the other nodes, which can deadlock our leaving. So
             # that waits until the caller has saved its results.
+            for publisher in list(node.publishers):
+                node.destroy_publisher(publisher)
+            for subscription in list(node.subscriptions):
+                node.destroy_subscription(subscription)
             atexit.register(leave)
             atexit.register(exit_soon, INTERRUPTED_STATUS)
         else:
@@ -98,14 +102,15 @@ def run_node(name: str, build: Callable[[Node], object]) -> int:
         finally:
             ending = _CRASHED
             try:
-                ending = _wind_down(node, getattr(built, "wind_down", lambda: True))
+                ending = wind_down(node, getattr(built, "wind_down", lambda: True))
             finally:
                 getattr(built, "close", int)()
                 exit_soon(status or ending)
         return status or ending
 
 
-def _wind_down(node: Node, done: Callable[[], bool]) -> int:
+def wind_down(node: Node, done: Callable[[], bool]) -> int:
+    """Spin until ``done``, whatever signals or errors come. Return the last error's status."""
     acknowledge()
     status = 0
     while not done():

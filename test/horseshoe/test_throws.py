@@ -172,3 +172,16 @@ def test_the_scores_change_where_the_rules_say():
         assert score(SCENE, (x, 0, 0)) == expected
     assert score(SCENE, (2, 0.12, 0)) == "close"
     assert score(dataclasses.replace(SCENE, outline=BAR), (1.9, 0, 0)) == "close"
+
+
+def test_a_lively_shoe_that_is_pinched_in_a_wedge_does_not_jam():
+    """Its elastic rattle between the two walls grows ever faster as the wedge closes."""
+    notch = np.array([-0.1 - 0.06j, 0.1 - 0.06j, 0.1 - 0.012j, -0.08, 0.1 + 0.012j, 0.1 + 0.06j])
+    scene = dataclasses.replace(
+        SCENE, outline=np.append(notch, -0.1 + 0.06j), stake=POINT_FIRST, start=0.85 + 0j
+    )
+    log = simulate(scene, ThrowSettings(0.1, 15.0, 0.0, 1.0, 0.3, 0.0, 0.08))
+    assert np.bincount([int(impact.t * 1000) for impact in log.impacts]).max() > 200
+    assert log.jammed_ticks == 0
+    work = log.position @ launch_effort(scene, log.settings)
+    assert np.diff(log.energy - work).max() < 1e-9

@@ -105,8 +105,10 @@ def test_chatter_in_a_groove_ends_on_both_walls():
     assert_allclose(q + v, 0, atol=1e-7)
 
 
-def test_endless_events_jam_the_mechanism_instead_of_hanging():
+@pytest.mark.parametrize("surface", [Surface(), Surface(0.999)])
+def test_a_rattle_in_a_slot_dies_down_and_the_sliding_goes_on(surface):
     slot = Particle((0, 0), ((0, 1), 0), ((0, -1), -1e-7))
-    step = advance(slot, (0, 5e-8), (0, 10), 1e-3, Surface())
-    assert (step.jammed, step.velocity) == (True, (0, 0))
+    step = advance(slot, (0, 5e-8), (2, 10), 1e-3, surface)
+    assert not step.jammed
+    assert (step.position[0], *step.velocity) == pytest.approx((2e-3, 2, 0))
     assert 0 <= round(step.position[1], 12) <= 1e-7

@@ -223,7 +223,7 @@ def polar():
             r"no value for f\(t\)",
         ),
         (lambda: derive(vx**2, sp.besselj(0, x), x, vx).numeric(), "has no besselj"),
-        (lambda: derive(vx**2, x * t, [x], [vx]).numeric(), "no value for t"),
+        (lambda: derive(vx**2, x * t, [x], [vx]).numeric(), "If it is the time, give t=t"),
         (lambda: derive(vx**2, sp.Symbol("x", real=True), [x], [vx]), "two different symbols"),
         (lambda: derive(vx**2, sp.Function("x")(t), [x], [vx]), r"plain symbol x, not x\(t\)"),
         (lambda: derive(vx**2, 0, [x], [vx], forces=[([x, 0], 1)]), "item 1 of forces"),
