@@ -68,7 +68,7 @@ class ArmBodies(NamedTuple):
 @functools.lru_cache(maxsize=16)
 def arm_bodies(key: ArmKey, carried: Carried) -> ArmBodies:
     view = np.eye(4)[[*plane_order(key.geometry), 3]]
-    links = [*map(_readable, key.links), *_carried_links(key, carried)]
+    links = [*map(_readable, key.links), *carried_links(key, carried)]
     bodies = []
     for link in links:
         lifted = link.depth > key.slide_depth
@@ -96,11 +96,16 @@ def _meet_at_a_joint(
     """Find the neighbours that their joint's range keeps right, however roughly they are drawn."""
     depths, turns = np.array([link.depth for link in owners]), bodies.turns
     of_arm = np.array([link.name not in (TOOL, PART) for link in owners])
-    zero = np.zeros(len(first))
+    at_joint = (turns[first] == turns[second]) | _share_an_axis(bodies, first, second)
+    return np.asarray((depths[first] == depths[second] + 1) & of_arm[first] & at_joint)
+
+
+def _share_an_axis(bodies: Bodies, first: Indices, second: Indices) -> Flags:
+    """Find the pairs that both lie on the axis of the one revolute joint between them."""
+    zero, turns = np.zeros(len(first)), bodies.turns
     axes = Prisms(bodies.pivots[turns[first]], zero + 1 + 0j, zero, zero, zero, zero, zero)
     gaps = [level_gaps(bodies.prisms.take(some), axes) for some in (first, second)]
-    at_joint = (turns[first] == turns[second]) | (np.max(gaps, axis=0) < _JOINED)
-    return np.asarray((depths[first] == depths[second] + 1) & of_arm[first] & at_joint)
+    return np.asarray((turns[first] == turns[second] + 1) & (np.max(gaps, axis=0) < _JOINED))
 
 
 def _never_level(bodies: Bodies, first: Indices, second: Indices) -> Flags:
@@ -114,10 +119,14 @@ def _always_touch(bodies: Bodies, ranges: Array, first: Indices, second: Indices
     """Find the pairs that touch at the corners of the ranges, and at seeded poses between."""
     inside = np.random.default_rng(0).uniform(ranges[:, 0], ranges[:, 1], (16, 4))
     touching = np.ones(len(first), bool)
+    # A shaft in its housing counts too, however wide the hole is: there the prisms decide.
+    exact_below = np.where(_share_an_axis(bodies, first, second), -math.inf, _JOINED)
     for q in (inside[:1], inside[1:], np.array(list(itertools.product(*ranges)))):
         count = int(touching.sum())
         a, b = np.tile(first[touching], len(q)), np.tile(second[touching], len(q))
-        gaps = bodies.gaps(np.repeat(q, count, axis=0), a, b, np.full(len(a), _JOINED))
+        gaps = bodies.gaps(
+            np.repeat(q, count, axis=0), a, b, np.tile(exact_below[touching], len(q))
+        )
         touching[touching] = (gaps.distance.reshape(len(q), count) < _JOINED).all(axis=0)
     return touching
 
@@ -132,7 +141,7 @@ def _readable(link: LinkShapes) -> LinkShapes:
     return link
 
 
-def _carried_links(key: ArmKey, carried: Carried) -> list[LinkShapes]:
+def carried_links(key: ArmKey, carried: Carried) -> list[LinkShapes]:
     def matrix(pose: Vector) -> Array:
         turn = pinocchio.exp3(pose[3] * np.eye(3)[key.geometry.vertical])
         return np.asarray(pinocchio.SE3(turn, np.array(pose[:3])).homogeneous)

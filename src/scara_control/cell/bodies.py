@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import functools
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -147,33 +147,28 @@ class Bodies:
         distance = combined(level, vertical)
         loose = ~((self._exact[first] & self._exact[second]) | hollow) & (distance < exact_below)
         for row in np.flatnonzero(loose).tolist():
-            found = self.nearest(q[row], first[row], second[row]).min_distance
+            found = self._distance(q[row], first[row], second[row], exact_below[row])
             distance[row] = max(found, distance[row])
         return Gaps(level, vertical, distance)
 
     def nearest(self, q: Array, first: int, second: int) -> Any:
         """Return coal's result for the distance between two bodies."""
-        result, arguments = coal.DistanceResult(), []
-        for index, matrix in zip((first, second), self._matrices(q, first, second), strict=True):
-            arguments += [
-                _solid(self.bodies[index].shape),
-                coal.Transform3s(matrix[:3, :3], matrix[:3, 3]),
-            ]
-        coal.distance(*arguments, coal.DistanceRequest(), result)
+        result = coal.DistanceResult()
+        coal.distance(*self._for_coal(q, first, second), coal.DistanceRequest(), result)
         return result
 
     def meeting_point(self, q: Array, first: int, second: int) -> Array:
         """Return the point of ``first`` that is nearest to ``second``."""
         if not self._hollow[second]:
             return np.array(self.nearest(q, first, second).getNearestPoint1())
-        wall, place = self.prisms.take(second), self._matrices(q, first)[0][:3, 3]
+        wall, place = self.prisms.take(second), self.matrices(q, first)[0][:3, 3]
         outwards = complex(*place[:2]) - wall.centre
         point = wall.centre + wall.radius * np.exp(1j * np.angle(outwards))
         return np.array([point.real, point.imag, place[2]])
 
     def is_inside(self, q: Array, inner: int, mesh: int) -> bool:
         """Tell whether a point of ``inner`` lies in a mesh, of which coal sees only the surface."""
-        shape, (own, other) = self.bodies[inner].shape, self._matrices(q, inner, mesh)
+        shape, (own, other) = self.bodies[inner].shape, self.matrices(q, inner, mesh)
         point = load_mesh(shape).vertex(0) if shape.kind == "mesh" else np.zeros(3)
         vertices, faces = triangles(self.bodies[mesh].shape)
         corners = (vertices - np.linalg.solve(other, own @ [*point, 1.0])[:3])[faces.T]
@@ -183,6 +178,22 @@ class Bodies:
             (a * np.cross(b, c)).sum(axis=1), 1 + (a * b + b * c + c * a).sum(axis=1)
         )
         return bool(abs(halves.sum()) > 0.99 * math.tau)
+
+    def _distance(self, q: Array, first: int, second: int, exact_below: float) -> float:
+        """For a mesh, asking whether it is near at all is ten times as quick as asking how near."""
+        if exact_below < math.inf and "mesh" in (
+            self.bodies[n].shape.kind for n in (first, second)
+        ):
+            request = coal.CollisionRequest()
+            request.security_margin = exact_below
+            if not coal.collide(*self._for_coal(q, first, second), request, coal.CollisionResult()):
+                return exact_below
+        return float(self.nearest(q, first, second).min_distance)
+
+    def _for_coal(self, q: Array, *bodies: int) -> Iterator[Any]:
+        for index, matrix in zip(bodies, self.matrices(q, *bodies), strict=True):
+            yield _solid(self.bodies[index].shape)
+            yield coal.Transform3s(matrix[:3, :3], matrix[:3, 3])
 
     def _frames(self, q: Array) -> tuple[Points, Points]:
         """Return the rotation and the pivot for each number of turns, as (4, rows)."""
@@ -201,7 +212,8 @@ class Bodies:
         centre = pivot + rotation * self._offsets[bodies]
         return Prisms(centre, rotation * p.heading, p.half_x, p.half_y, p.radius, z, p.half_z)
 
-    def _matrices(self, q: Array, *bodies: int) -> list[Array]:
+    def matrices(self, q: Array, *bodies: int) -> list[Array]:
+        """Return the 4 x 4 placement of each body's shape at one pose."""
         rotations, pivots = self._frames(q[None])
         matrices = []
         for index in bodies:

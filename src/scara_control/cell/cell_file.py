@@ -1,5 +1,6 @@
 """The cell file: what stands around the arm, and where it must stay (docs/cell.md)."""
 
+import functools
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -7,7 +8,7 @@ from experiment_io.errors import InputError
 from experiment_io.shipped import shipped
 from experiment_io.text import printable, read_text, user_path
 from experiment_io.yaml_document import Entry, parse_yaml
-from scara_control.description.meshes import load_mesh
+from scara_control.description.meshes import load_mesh, mesh_shape
 from scara_control.description.shapes import SOLIDS, read_shapes
 from scara_control.description.units import FileUnits
 from scara_control.model.shapes import Shape
@@ -42,9 +43,20 @@ def cell_path(name: str | Path, folder: Path = Path()) -> Path:
     return cells[str(name)] if str(name) in cells and not path.is_file() else path
 
 
+def cell_in_force(file: str | None, own: Cell = ()) -> Cell:
+    """Return the obstacles of the cell ``file``, if any, and a program's ``own`` beside them."""
+    return tuple(dict.fromkeys((*(load_cell(file) if file else ()), *own)))
+
+
 def load_cell(name: str | Path) -> Cell:
     path = cell_path(name)
-    return parse_cell(read_text(path), str(path))
+    text = read_text(path)
+    # A planner reads its cell for every goal, so that a change counts at once. So does a mesh's.
+    cell = _parse_once(text, str(path))
+    meshes = [item.shape for item in cell if item.shape.kind == "mesh"]
+    if any(mesh_shape(Path(mesh.file), mesh.size).modified != mesh.modified for mesh in meshes):
+        _parse_once.cache_clear()
+    return _parse_once(text, str(path))
 
 
 def parse_cell(text: str, source: str) -> Cell:
@@ -74,6 +86,9 @@ def parse_cell(text: str, source: str) -> Cell:
     if not cell:
         raise InputError(source, "needs at least one entry under 'obstacles' or 'keep_in'")
     return tuple(cell)
+
+
+_parse_once = functools.lru_cache(maxsize=4)(parse_cell)
 
 
 def _check_size(entry: Entry, shapes: int, triangles: int) -> None:

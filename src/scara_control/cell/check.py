@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
@@ -34,20 +34,21 @@ class Encounter:
     q: Vector
     # The link's nearest point, in the root frame.
     point: Vector
+    scene: Scene = field(repr=False, compare=False)
 
 
 class CollisionError(RefusedError):
     """A motion would bring a link too near an obstacle or another link.
 
-    ``path`` has the joint positions of the motion that was refused, and ``cell`` is all around it.
+    ``path`` has the joint positions of the motion that was refused.
     """
 
-    def __init__(self, message: str, encounter: Encounter, cell: Cell, path: Array) -> None:
+    def __init__(self, message: str, encounter: Encounter, path: Array) -> None:
         super().__init__(message)
-        self.encounter, self.cell, self.path = encounter, cell, path
+        self.encounter, self.path = encounter, path
 
     def __reduce__(self) -> tuple[type, tuple[object, ...]]:
-        return CollisionError, (str(self), self.encounter, self.cell, self.path)
+        return CollisionError, (str(self), self.encounter, self.path)
 
 
 class Stretch(NamedTuple):
@@ -93,7 +94,7 @@ def check_motion(
         if hit:
             found = encounter(scene, hit, time[rows], q[rows])
             message = f"{locate(found.time)} {describe(scene, hit, 'would come')}"
-            raise CollisionError(message, found, cell, q)
+            raise CollisionError(message, found, q)
         least = encounter(scene, nearest, time[rows], q[rows]) if nearest else least
     if not unknown:
         return Clearance(least)
@@ -152,7 +153,7 @@ def encounter(scene: Scene, approach: Approach, time: Array, q: Array) -> Encoun
     at, *pose = (float(np.interp(approach.place, rows, values)) for values in (time, *q.T))
     point = scene.bodies.meeting_point(np.array(pose), approach.first, approach.second)
     names = scene.name(approach.first), scene.name(approach.second)
-    return Encounter(*names, approach.distance, at, tuple(pose), scene.in_root(point))
+    return Encounter(*names, approach.distance, at, tuple(pose), scene.in_root(point), scene)
 
 
 def _merged(stretches: Iterable[Stretch], end: float) -> list[Stretch]:

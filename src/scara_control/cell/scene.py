@@ -36,7 +36,8 @@ class Scene:
     """``unknown`` has the reason for each link whose shape is not known."""
 
     def __init__(self, key: ArmKey, cell: Cell, carried: Carried) -> None:
-        self.cell, self._arm = cell, arm_bodies(key, carried)
+        self.cell, self.geometry = cell, key.geometry
+        self._arm = arm_bodies(key, carried)
         arm, count = self._arm, len(self._arm.bodies)
         self.unknown = {link.name: link.unknown for link in arm.links if link.unknown}
         if cell and (blind := [link for link in arm.links if link.unknown and link.depth]):
@@ -90,6 +91,15 @@ class Scene:
 
     def name(self, body: int) -> str:
         return self.bodies.bodies[body].name
+
+    def arm_shapes(self, q: Vector) -> list[tuple[str, Shape]]:
+        """Return the shapes of the arm and what it carries at one pose, in the root frame."""
+        bodies = self._arm.bodies
+        matrices = self.bodies.matrices(np.array(q), *range(len(bodies)))
+        return [
+            (body.name, body.shape.placed(self._arm.view.T @ matrix))
+            for body, matrix in zip(bodies, matrices, strict=True)
+        ]
 
     def in_root(self, point: Array) -> Vector:
         return tuple((point @ self._arm.view[:3, :3]).tolist())

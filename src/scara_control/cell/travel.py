@@ -167,7 +167,7 @@ class _Search:
         found = encounter(self._scene, hit, np.zeros(len(path)), path)
         shown = np.linspace(path[0], path[-1], 100)
         message = f"{self._title} has no free route: {cause}"
-        return CollisionError(message, found, self._scene.cell, shown)
+        return CollisionError(message, found, shown)
 
 
 def _rates(robot: Robot, dynamics: Vector | None, q: Array) -> Rates:

@@ -39,8 +39,11 @@ class Shape:
         """The 4 x 4 transform from the shape's frame to the one that it is given in."""
         return np.reshape(self.placement, (4, 4))
 
+    def placed(self, matrix: Array) -> Shape:
+        return dataclasses.replace(self, placement=tuple(matrix.ravel().tolist()))
+
     def transformed(self, matrix: Array) -> Shape:
-        return dataclasses.replace(self, placement=tuple((matrix @ self.matrix).ravel().tolist()))
+        return self.placed(matrix @ self.matrix)
 
 
 @dataclass(frozen=True)
