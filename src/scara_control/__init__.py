@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, Any
 from experiment_io.errors import InputError, LimitError, RefusedError, RunFaultError
 
 if TYPE_CHECKING:
+    from scara_control.api.collision import CollisionReport as CollisionReport
     from scara_control.api.comparison import Comparison as Comparison
     from scara_control.api.comparison import compare as compare
     from scara_control.api.excitation import Excitation as Excitation
@@ -33,6 +34,7 @@ if TYPE_CHECKING:
     from scara_control.api.sweeps import sweep as sweep
     from scara_control.api.tuning import Tuning as Tuning
     from scara_control.api.tuning import tune as tune
+    from scara_control.cell.check import CollisionError as CollisionError
     from scara_control.control.user_law import ControlInput as ControlInput
     from scara_control.model.robot import Robot as Robot
     from scara_control.programs.builder import By as By
@@ -53,6 +55,8 @@ _EXPORTS = {
     "programs.program": ("Program",),
     "api.motion": ("plan", "simulate", "run"),
     "api.results": ("PlanResult", "RunResult"),
+    "cell.check": ("CollisionError",),
+    "api.collision": ("CollisionReport",),
     "api.saved": ("load_result",),
     "control.user_law": ("ControlInput",),
     "api.comparison": ("compare", "Comparison"),

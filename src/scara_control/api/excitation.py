@@ -13,7 +13,8 @@ from experiment_io.progress import Progress, log_notes, no_progress
 from experiment_io.result import Contents, Result
 from experiment_io.settings import check_number
 from scara_control.api.inputs import input_files, load_experiment
-from scara_control.api.keywords import LoadOptions
+from scara_control.api.keywords import CellOptions
+from scara_control.cell.check import CollisionError
 from scara_control.commissioning.identification.excitation import exciting_moves
 from scara_control.commissioning.identification.excitation_program import program_text
 from scara_control.execution.motion import Motion, prepare_motion
@@ -27,6 +28,7 @@ if TYPE_CHECKING:
 PROGRAM_NAME = "program.yaml"
 
 _SLOWER, _SLOWEST = 0.75, 0.02
+_NARROWER, _NARROWEST = 0.8, 0.1
 
 
 class Excitation(Result):
@@ -39,7 +41,7 @@ class Excitation(Result):
     """The motion, to give to `simulate` or `run`."""
 
 
-@takes_keywords(LoadOptions)
+@takes_keywords(CellOptions)
 def excite(
     *,
     duration: float = 30.0,
@@ -47,12 +49,13 @@ def excite(
     range: float = 0.8,
     seed: int = 0,
     progress: Progress = no_progress,
-    **options: Unpack[LoadOptions],
+    **options: Unpack[CellOptions],
 ) -> Excitation:
     """Make a program of about ``duration`` seconds, whose log `identify` can fit.
 
     ``speed`` is its fraction of the speed and acceleration limits, and ``range`` its fraction of
-    each joint's range. It stays inside the joints' limits, but knows of no obstacle.
+    each joint's range. It stays inside the joints' limits, and is narrowed until it is free of the
+    ``cell`` and of the arm itself.
     """
     duration = check_number(duration, "--duration", 2, 600)
     speed, range = check_number(speed, "--speed", 0.05, 1), check_number(range, "--range", 0.05, 1)
@@ -65,6 +68,10 @@ def excite(
         try:
             motion = prepare_motion(experiment, parse_program(text, PROGRAM_NAME), progress)
             break
+        except CollisionError:
+            range *= _NARROWER
+            if range < _NARROWEST:
+                raise
         except LimitError:
             # Only the efforts can be over their limits, and a slower motion needs less.
             speed *= _SLOWER
@@ -77,7 +84,8 @@ def excite(
     extent = zip("xyz", points.min(axis=0), points.max(axis=0), strict=True)
     spans = ", ".join(f"{axis} {low:.3f} to {high:.3f} m" for axis, low, high in extent)
     facts = {
-        "Motion": f"{time[-1]:.3g} s at up to {speed:.0%} of the speed limits",
+        "Motion": f"{time[-1]:.3g} s at up to {speed:.0%} of the speed limits, "
+        f"over {range:.0%} of the ranges",
         "Keep clear": f"{spans} for the tool, and room for the arm",
     }
     positions = {robot.joints[j].name: motion.joints.position[:, j] for j in robot.chain_order}

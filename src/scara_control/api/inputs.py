@@ -55,6 +55,8 @@ def load_experiment(options: Mapping[str, Any]) -> Experiment:
         overrides |= _flattened(source) if isinstance(source, Mapping) else {}
     overrides |= {setting: given[name] for name, setting in _SETTINGS.items() if name in given}
     overrides |= {f"controller__{k}": _per_joint(given[k]) for k in _JOINT_GAINS if k in given}
+    if "cell" in given:
+        overrides["planner__cell"] = os.fspath(given["cell"])
     if "speed" in given:
         overrides["supervisor__speed_override"] = _fraction(given["speed"])
     files = robot_files(options)  # type: ignore[arg-type]
@@ -118,7 +120,8 @@ def settings_sources(settings: Any) -> list[Any]:
 def input_files(experiment: Experiment, program: Program | None = None) -> list[Path]:
     """Return the files that a result was made from, which saving it must spare."""
     names = [files.robot for files in (experiment.files, experiment.plant_files) if files]
-    names += [*experiment.settings_files, program.source if program else None]
+    names += [*experiment.settings_files, experiment.settings.planner.cell]
+    names += [program.source if program else None]
     return [user_path(name).absolute() for name in names if name]
 
 

@@ -30,6 +30,10 @@ class LoadOptions(RobotOptions, total=False):
     payload: float | None
 
 
+class CellOptions(LoadOptions, total=False):
+    cell: File | None
+
+
 class SettingsOptions(TypedDict, total=False):
     settings: SettingsSource | Sequence[SettingsSource] | None
 
@@ -40,7 +44,7 @@ class LawOptions(TypedDict, total=False):
     integral: bool | None
 
 
-class TaskOptions(LoadOptions, SettingsOptions, total=False):
+class TaskOptions(CellOptions, SettingsOptions, total=False):
     assumed_payload: float | None
     timing: Literal["program", "fastest"] | None
     effort_reserve: float | None

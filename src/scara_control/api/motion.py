@@ -86,6 +86,8 @@ def run(
     if (driven and lockstep) or (dry_run and not driven):
         cause = "a driver keeps its own time" if driven else "needs a --driver"
         raise InputError("--lockstep" if driven else "--dry-run", cause)
+    if attach and options.get("cell"):
+        raise InputError("--cell", "running nodes have their own; name it as the program's 'cell'")
     deployment = Deployment.from_options(
         "scara", options.get("namespace"), lockstep, attach, driven
     )
@@ -98,7 +100,9 @@ def run(
     if dry_run:
         return PlanResult.of(experiment, motion, options, describe_dry_run(experiment, job))
     if viewer:
-        stage = describe_stage(experiment, motion.plan.task, motion.joints)
+        stage = describe_stage(
+            experiment, motion.plan.task, motion.joints, program=motion.plan.program
+        )
         deployment = viewer.follow(stage, deployment, progress)
     log = run_on_nodes(experiment, motion, deployment, progress)
     log_fault(log.fault)

@@ -34,7 +34,7 @@ class _End(NamedTuple):
     farthest: Array
 
 
-def find_route(
+def free_route(
     robot: Robot,
     dynamics: Vector | None,
     scene: Scene,

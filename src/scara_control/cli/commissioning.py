@@ -10,7 +10,9 @@ import click
 
 import scara_control as api
 from experiment_io.command_line import command_context, options, out_option
+from scara_control.cli.collisions import showing_collisions
 from scara_control.cli.options import (
+    cell_option,
     integral_option,
     read_numbers,
     robot_options,
@@ -20,7 +22,7 @@ from scara_control.cli.options import (
 if TYPE_CHECKING:
     from typing_extensions import Unpack
 
-    from scara_control.api.keywords import LoadOptions, TuneOptions
+    from scara_control.api.keywords import CellOptions, LoadOptions, TuneOptions
 
 _loaded_robot_options = options(
     out_option,
@@ -37,18 +39,19 @@ _option = partial(click.option, show_default=True)
 
 @click.command()
 @_loaded_robot_options
+@cell_option
 @_option("--duration", default=30.0, metavar="SECONDS", help="About how long the motion lasts.")
 @_option("--speed", default=0.5, metavar="SHARE", help="Of the speed and acceleration limits.")
 @_option("--range", default=0.8, metavar="SHARE", help="Of each joint's range, about its middle.")
 @_option("--seed", default=0, metavar="N", help="Another gives another motion.")
 @command_context()
 def excite(
-    out: Path, duration: float, speed: float, range: float, seed: int, **robot: Unpack[LoadOptions]
+    out: Path, duration: float, speed: float, range: float, seed: int, **robot: Unpack[CellOptions]
 ) -> None:
     """Write a program whose log shows a robot's masses and friction.
 
     Writes program.yaml, to run like any other and then give its log to `scara identify`. It stays
-    inside the joints' limits, but knows of no obstacle. The robot needs no inertials.
+    inside the joints' limits, and clear of the --cell. The robot needs no inertials.
 
     \b
     Example:
@@ -57,7 +60,8 @@ def excite(
     from experiment_io.command import produce
 
     work = partial(api.excite, duration=duration, speed=speed, range=range, seed=seed, **robot)
-    produce(api.Excitation, lambda progress: work(progress=progress), out)
+    with showing_collisions(out):
+        produce(api.Excitation, lambda progress: work(progress=progress), out)
 
 
 @click.command()

@@ -10,6 +10,7 @@ import click
 import scara_control as api
 from experiment_io.command_line import bag_option, command_context, node_options
 from motion_view.command_line import view_option
+from scara_control.cli.collisions import showing_collisions
 from scara_control.cli.options import (
     PROGRAM_HELP,
     driver_options,
@@ -46,7 +47,8 @@ def plan(program: str, out: Path, view: bool, **options: Unpack[PlanOptions]) ->
     def work(progress: Progress, _: Viewer) -> api.PlanResult:
         return api.plan(program, progress=progress, **options)
 
-    run_experiment(api.PlanResult, work, out, view, bag=False)
+    with showing_collisions(out):
+        run_experiment(api.PlanResult, work, out, view, bag=False)
 
 
 @click.command(epilog=PROGRAM_HELP)
@@ -70,7 +72,8 @@ def sim(program: str, out: Path, view: bool, bag: bool, **options: Unpack[Simula
     def work(progress: Progress, _: Viewer) -> api.RunResult:
         return api.simulate(program, progress=progress, **options)
 
-    run_experiment(api.RunResult, work, out, view, bag)
+    with showing_collisions(out):
+        run_experiment(api.RunResult, work, out, view, bag)
 
 
 @click.command(epilog=PROGRAM_HELP)
@@ -102,4 +105,5 @@ def run(program: str, out: Path, view: bool, bag: bool, **options: Unpack[RunOpt
 
     dry_run = options.get("dry_run")
     kind: type[Result] = api.PlanResult if dry_run else api.RunResult
-    run_experiment(kind, work, out, view, bag and not dry_run)
+    with showing_collisions(out):
+        run_experiment(kind, work, out, view, bag and not dry_run)

@@ -7,8 +7,8 @@ import click
 from experiment_io.command_line import options, out_option
 
 PROGRAM_HELP = (
-    "PROGRAM is a YAML program, a waypoint table (t,x,y,z,yaw; t and yaw optional) or the name "
-    "of a shipped program, such as 'course'."
+    "PROGRAM is a YAML program, a waypoint table (t,x,y,z,yaw; t and yaw optional), G-code, "
+    "an Epson .pts file, or the name of a shipped program, such as 'course'."
 )
 
 
@@ -36,9 +36,14 @@ description_options = options(
 )
 robot_options = options(
     click.option(
-        "--robot", metavar="FILE", help="URDF, xacro or robot YAML. [default: the course's]"
+        "--robot",
+        metavar="FILE",
+        help="URDF, xacro, robot YAML, or the shipped 'light'. [default: course]",
     ),
     description_options,
+)
+cell_option = click.option(
+    "--cell", metavar="FILE", help="The obstacles around the arm, or the shipped 'workcell'."
 )
 settings_option = click.option(
     "--settings",
@@ -50,6 +55,7 @@ task_options = options(
     click.argument("program"),
     out_option,
     robot_options,
+    cell_option,
     click.option(
         "--payload", type=float, metavar="KG", help="The true load. [default: the robot file's]"
     ),

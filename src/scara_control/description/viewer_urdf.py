@@ -17,14 +17,14 @@ from scara_control.description.urdf import Inertial, Urdf
 from scara_control.model.robot import Joint
 from scara_control.model.shapes import Shape
 
-_GREY = {"rgba": "0.75 0.76 0.78 1"}
+_GREY = "0.75 0.76 0.78 1"
 
 
 def viewer_text(urdf: Urdf, joints: Sequence[Joint], geometry: LinkGeometry) -> str:
     """Locked joints are fixed, since nothing publishes their states."""
     robot = Element("robot", name=urdf.name)
-    colors = [m for m in urdf.element.iter("material") if m.find("color") is not None]
-    materials = {material.get("name"): material for material in reversed(colors)}
+    materials = reversed(list(urdf.element.iter("material")))
+    colors = {material.get("name"): rgba for material in materials if (rgba := _rgba(material))}
     undrawn = []
     for source in urdf.element.findall("link"):
         name = source.attrib["name"]
@@ -32,11 +32,10 @@ def viewer_text(urdf: Urdf, joints: Sequence[Joint], geometry: LinkGeometry) -> 
         if (inertial := urdf.links[name]) and _is_realistic(inertial):
             add_inertial(link, inertial)
         for part in (*source.findall("visual"), *source.findall("collision")):
-            paint = part.find("material")
-            if paint is not None and paint.find("color") is None:
-                paint = materials.get(paint.get("name"))
+            paints = part.findall("material")
+            rgba = (_rgba(paints[0]) or colors.get(paints[0].get("name"), "")) if paints else ""
             with suppress(InputError):
-                add_shapes(link, part.tag, geometry.of_element(part), paint)
+                add_shapes(link, part.tag, geometry.of_element(part), rgba)
                 continue
             undrawn += [name] * (part.tag == "visual")
         if link.find("visual") is None:
@@ -53,9 +52,7 @@ def viewer_text(urdf: Urdf, joints: Sequence[Joint], geometry: LinkGeometry) -> 
     return tostring(robot, encoding="unicode")
 
 
-def add_shapes(
-    link: Element, tag: str, shapes: Iterable[Shape], paint: Element | None = None
-) -> None:
+def add_shapes(link: Element, tag: str, shapes: Iterable[Shape], rgba: str = "") -> None:
     """Add a <visual> or a <collision> for each shape."""
     for shape in shapes:
         element = SubElement(link, tag)
@@ -67,11 +64,15 @@ def add_shapes(
         else:
             sizes = dict(zip(("radius", "length"), map(repr, shape.size), strict=False))
         SubElement(SubElement(element, "geometry"), shape.kind, sizes)
-        if tag == "visual" and (paint is not None or shape.kind != "mesh"):
-            color = _GREY if paint is None else paint.findall("color")[0].attrib
+        # A mesh may have colours of its own.
+        if tag == "visual" and (rgba or shape.kind != "mesh"):
             # Materials of one name must agree, so each is named after its colour.
-            name = "_".join(color.get("rgba", "").split())
-            SubElement(SubElement(element, "material", name=f"rgba_{name}"), "color", color)
+            material = SubElement(element, "material", name="_".join((rgba or _GREY).split()))
+            SubElement(material, "color", rgba=rgba or _GREY)
+
+
+def _rgba(material: Element) -> str:
+    return next((color.get("rgba", "") for color in material.findall("color")), "")
 
 
 def _limits(joint: Joint) -> dict[str, str]:

@@ -17,9 +17,12 @@ import numpy as np
 
 from experiment_io.errors import InputError, RefusedError
 from experiment_io.text import printable
+from scara_control.cell.cell_file import Cell
+from scara_control.cell.check import Stretch, check_motion
 from scara_control.model.kinematics import Array, Vector, whole_turns
 from scara_control.model.limits import check_ranges, check_rates
 from scara_control.model.robot import Robot
+from scara_control.model.shapes import NOTHING, Carried
 from scara_control.model.trajectory import Trajectory, tick_times
 from scara_control.timing.constraints import MAX_TICKS
 
@@ -100,9 +103,15 @@ class JointTrajectory:
         return self.delay + float(self.points.time[-1])
 
     def setpoints(
-        self, robot: Robot, dynamics: Vector | None, start: Vector, period_ns: int
+        self,
+        robot: Robot,
+        dynamics: Vector | None,
+        start: Vector,
+        period_ns: int,
+        cell: Cell = (),
+        carried: Carried = NOTHING,
     ) -> Trajectory:
-        """Return the motion of an arm at rest at ``start``. Refuse one that passes a limit."""
+        """Return the motion of an arm at rest at ``start``. Refuse a limit, or a collision."""
         period = period_ns / 1e9
         if self.duration > MAX_TICKS * period:
             cause = f"lasts {self.duration:g} s; the limit is {MAX_TICKS * period:g} s"
@@ -120,6 +129,8 @@ class JointTrajectory:
         joints = Trajectory(time, *states)
         check_ranges(robot, time, joints.position, self.locate, np.array(start))
         check_rates(robot, dynamics, joints, self.locate)
+        whole = [Stretch(0.0, time[-1], carried, frozenset(), _SOURCE)]
+        check_motion(robot, cell, time, joints.position, whole, self.locate, is_there=True)
         return joints
 
     def missed_tolerance(self, robot: Robot, q: Vector) -> str:

@@ -12,8 +12,11 @@ from scara_control.model.kinematics import Vector, padded
 from scara_control.model.load import Event, Load
 from scara_control.model.trajectory import Trajectory
 from scara_control.programs.program import Program
+from scara_control.timing.collisions import check_plan
 from scara_control.timing.plan import Plan
 from scara_control.timing.planner import find_start, plan_checked
+
+_ON_THE_PATH = 1e-4
 
 
 @dataclass(frozen=True)
@@ -59,6 +62,9 @@ def prepare_motion(
     plan, first = checked.plan, measured or checked.start
     demand = Demand(plan.task, plan.events, plan.joint_stretches)
     joints = solve_checked(robot, dynamics, demand, first, clik, plan.locate, progress, plan.units)
+    if math.dist(first, checked.start) > _ON_THE_PATH:
+        # The CLIK leads the arm onto the path by a way of its own.
+        plan = replace(plan, clearance=check_plan(plan, joints.time, joints.position, first).least)
     return Motion(plan, joints, checked.notes, plan.events)
 
 

@@ -70,11 +70,16 @@ class Contact(NamedTuple):
 class Carried(NamedTuple):
     """The shapes of the tool and its part, from the tool link, in level axes that turn with it."""
 
-    tool: tuple[Shape, ...] = ()
-    # None until the program states a payload: the arm may still hold an earlier program's part.
+    # Each is None until the program states it: the arm may still hold that of an earlier one.
+    tool: tuple[Shape, ...] | None = None
     part: tuple[Shape, ...] | None = None
     # The part's shapes are from this pose, which is that of the tool's point when it was picked.
     part_frame: Vector = REST
+
+    def after(self, earlier: Carried) -> Carried:
+        """Return this with what it leaves unstated taken from ``earlier``."""
+        picked = earlier if self.part is None else self
+        return picked._replace(tool=earlier.tool if self.tool is None else self.tool)
 
 
 NOTHING = Carried()

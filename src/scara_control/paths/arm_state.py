@@ -188,6 +188,14 @@ class ArmState:
             options.append(q)
         return options[0]
 
+    def other_elbow(self, step: Step, q: Vector) -> list[Vector]:
+        """Return the joints that give the pose of ``q`` with the other elbow, if ``step`` may."""
+        if step.elbow or step.target.joints:
+            return []
+        *point, yaw = forward_kinematics(self.tool.geometry, q)
+        other = self._solve((*point, yaw - self.turns), -elbow_side(self.tool.solved, q))
+        return [] if any(map(range_excess, self._robot.joints, np.array(other))) else [other]
+
     def _solve(self, pose: Vector, side: float) -> Vector:
         """Return the joints for ``pose`` whose shoulder and elbow are nearest, within range."""
         now = self.joints()

@@ -5,7 +5,12 @@ import math
 import numpy as np
 
 from experiment_io.errors import RefusedError
+from scara_control.cell.scene import scene_of
+from scara_control.cell.spline import JointSpline
+from scara_control.cell.travel import free_route
 from scara_control.model.kinematics import SLIDE, Vector
+from scara_control.model.load import Load
+from scara_control.model.robot import Joint
 from scara_control.paths.arm_state import ArmState
 from scara_control.paths.moves import GUIDE_FRACTIONS, Move
 from scara_control.paths.posture import Posture
@@ -33,14 +38,20 @@ class _Walk:
         self.arm = ArmState(posture, program)
         self._robot, self._units = posture.robot, posture.units
         self._name = program.steps[0].target.name or "start"
+        self._cell, self._load = program.cell, Load(posture.robot.masses.payload)
+        # A program that repeats has the same travels again and again.
+        self._routes: dict[object, JointSpline] = {}
 
     def add(self, before: Step, step: Step, name: str) -> None:
         arm = self.arm
-        if step.kind not in ("joint", "dwell"):
+        self._load = next((e.assumed for e in reversed(before.events) if e.assumed), self._load)
+        if step.kind not in ("joint", "travel", "dwell"):
             arm.require_in_range(step)
         if step.tool != before.tool:
             arm.take_tool(step.tool)
-        if step.kind in ("joint", "travel"):
+        if step.kind == "travel":
+            self._travel(step, name)
+        elif step.kind == "joint":
             self._in_joints(step, name, arm.joints_for(step, name))
         elif step.kind == "dwell" and arm.is_solved:
             self._in_joints(step, self._name, arm.joints())
@@ -82,6 +93,29 @@ class _Walk:
         self._name = name
         arm.place_at(end, loose=bool(step.target.joints))
         return move
+
+    def _travel(self, step: Step, name: str) -> None:
+        robot, start, end = self._robot, self.arm.joints(), self.arm.joints_for(step, name)
+        if not all(map(Joint.allows, robot.joints, end)):
+            # The check of the ranges has the better message for this.
+            self._in_joints(step, name, end)
+            return
+        key = (tuple(np.round([*start, *end], 12)), step.elbow, step.carried, step.style.allow)
+        if key not in self._routes:
+            scene = scene_of(robot, self._cell, step.carried)
+            self._routes[key] = free_route(
+                robot,
+                robot.known_dynamics(self._load),
+                scene,
+                scene.pairs_without(step.style.allow, step.place),
+                start,
+                [end, *self.arm.other_elbow(step, end)],
+                f"{step.place}: the travel from {self._name} to {name}",
+            )
+        curve = self._routes[key]
+        move = self._in_joints(step, name, tuple(curve.control[-1].tolist()))
+        if len(curve.control) > 2:
+            move.curve, move.guide = curve, curve.at(GUIDE_FRACTIONS)[0]
 
     def _in_space(self, step: Step, name: str, end: Vector, via: Via = STOP) -> Move:
         arm = self.arm

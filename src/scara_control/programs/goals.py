@@ -1,6 +1,7 @@
 """Programs for goals that are given at run time."""
 
 import math
+from dataclasses import replace
 
 from experiment_io.errors import InputError
 from scara_control.description.units import AXES, most_radians
@@ -19,10 +20,20 @@ def program_to_pose(pose: Vector, speed_share: float) -> Program:
     return _program({"line": target, "otherwise": "joint"}, speed_share, "the pose")
 
 
-def program_to_joints(robot: Robot, q: Vector, speed_share: float) -> Program:
-    """Return a joint move from wherever the arm is to ``q``, which is in role order."""
+def program_to_joints(
+    robot: Robot, q: Vector, speed_share: float, before: Program | None = None
+) -> Program:
+    """Return a free route from wherever the arm is to ``q``, which is in role order.
+
+    If it leads to the start of the program ``before``, it has that program's cell and tool.
+    """
     joints = dict(zip(robot.role_names, q, strict=False))
-    return _program({"joint": {"name": "goal", "joints": joints}}, speed_share, "the approach")
+    way = _program({"travel": {"name": "goal", "joints": joints}}, speed_share, "the approach")
+    if before is None:
+        return way
+    carried, allow = before.steps[0].carried, before.steps[1].style.allow
+    steps = (replace(s, carried=carried, style=replace(s.style, allow=allow)) for s in way.steps)
+    return replace(way, steps=tuple(steps), cell=before.cell, carried_at_end=carried)
 
 
 def _program(move: dict[str, object], speed_share: float, source: str) -> Program:

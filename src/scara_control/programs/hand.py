@@ -21,7 +21,7 @@ class Tool(NamedTuple):
 
     offset: Vector = REST
     load: Load | None = None
-    shapes: tuple[Shape, ...] = ()
+    shapes: tuple[Shape, ...] | None = None
 
 
 class Hand:
@@ -29,7 +29,7 @@ class Hand:
 
     def __init__(self, entries: Fields, units: FileUnits) -> None:
         self._units = units
-        self._tools = {"none": Tool()}
+        self._tools = {"none": Tool(shapes=())}
         for name, entry in named_entries(entries, "tools", "none"):
             fields = entry.mapping((*AXES, *_LOAD_KEYS, "shape"))
             weighs = any(key in fields for key in _LOAD_KEYS)

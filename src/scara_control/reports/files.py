@@ -21,7 +21,8 @@ def motion_contents(outcome: Outcome, more_facts: Mapping[str, str]) -> Contents
 
     def view() -> dict[str, str]:
         table = "plan.csv" if outcome.log is None else "log.csv"
-        return describe_stage(outcome.experiment, outcome.plan.task, outcome.joints, table).files()
+        experiment, plan = outcome.experiment, outcome.plan
+        return describe_stage(experiment, plan.task, outcome.joints, table, plan.program).files()
 
     def report() -> str:
         from scara_control.reports.page import render_page

@@ -7,6 +7,7 @@ from experiment_io.report import Section, note_facts, render_report, timing_sect
 from scara_control.execution.log import RunLog
 from scara_control.model.load import Event
 from scara_control.reports import curves
+from scara_control.reports.cell_picture import encounter_picture
 from scara_control.reports.outcome import Outcome
 from scara_control.reports.scene import LONGEST_ANIMATION, path_animation
 from scara_control.reports.summary import format_length
@@ -17,6 +18,10 @@ _MOST_TABLE_ROWS, _MOST_BANDS = 100, 2000
 
 def render_page(outcome: Outcome, facts: Mapping[str, str]) -> str:
     sections = [_path_section(outcome), *_result_sections(outcome), *_setpoint_sections(outcome)]
+    if least := outcome.plan.clearance:
+        text = f"The planned arm where it is nearest to the cell: {facts['Least clearance']}."
+        picture = encounter_picture(least, outcome.joints.position)
+        sections.insert(1, Section("Least clearance", text, animation=picture))
     if outcome.log and outcome.log.timing:
         sections.append(timing_section(outcome.log.timing))
     text = "A move that starts before the last one ends cuts the corner at their waypoint."

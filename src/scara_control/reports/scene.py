@@ -10,6 +10,7 @@ from experiment_io.animation import Animation, Scene, Shape, essential_rows
 from experiment_io.charts import BLUE, RED
 from scara_control.model.kinematics import ELBOW, SHOULDER, SLIDE, Array, plane_order
 from scara_control.model.robot import Robot
+from scara_control.reports.cell_picture import VIEWS, cell_solids, outlines, square_around
 from scara_control.reports.outcome import Outcome
 
 LONGEST_ANIMATION = 120.0
@@ -18,18 +19,6 @@ _FRAME_SECONDS, _MOST_PATH_POINTS, _MOST_LABELS, _MOST_DOTS = 0.01, 20_000, 20, 
 # As fractions of the arm's reach.
 _LABEL_SPACING, _PATH_TOLERANCE = 0.15, 2e-4
 _GRAPHITE, _GREY, _PALE = "#3a4250", "#566273", "#dde2e8"
-# Each turns a point, given in `plane_order`, into the screen's right and up.
-_TURN, _TILT = math.radians(28), math.radians(24)
-_VIEWS = {
-    "In 3D": np.array(
-        [
-            (math.cos(_TURN), -math.sin(_TURN) * math.sin(_TILT)),
-            (math.sin(_TURN), math.cos(_TURN) * math.sin(_TILT)),
-            (0.0, math.cos(_TILT)),
-        ]
-    ),
-    "From above": np.eye(3, 2),
-}
 
 
 def path_animation(outcome: Outcome) -> Animation:
@@ -49,8 +38,10 @@ def path_animation(outcome: Outcome) -> Animation:
     q = (outcome.log.position if outcome.log else outcome.joints.position)[rows]
     arm = _stick_figure(robot, q, outcome.tracking.pose[rows][:, order], actual, floor, ceiling)
 
+    solids = cell_solids(outcome.plan.program.cell, robot.geometry)
     everything = np.concatenate((planned, corners, arm.reshape(-1, 3)))
     grid, spacing = _floor_grid(everything, floor)
+    everything = np.concatenate((everything, *(points for points, _ in solids)))
     shapes = [Shape("line", line, _PALE, size=1) for line in grid]
     shapes += _axes(robot, np.array([*grid[0][0][:2], floor]), spacing)
     shapes += [
@@ -66,11 +57,12 @@ def path_animation(outcome: Outcome) -> Animation:
         Scene(
             f"{title}; the grid is {spacing:g} m",
             time[rows],
-            [replace(shape, points=np.asarray(shape.points) @ view) for shape in shapes]
+            outlines(solids, view)
+            + [replace(shape, points=np.asarray(shape.points) @ view) for shape in shapes]
             + _labels(names, corners @ view, _LABEL_SPACING * reach),
-            _square_around(extent @ view),
+            square_around(extent @ view),
         )
-        for title, view in _VIEWS.items()
+        for title, view in VIEWS.items()
     ]
     return Animation(scenes, columns=2)
 
@@ -136,9 +128,3 @@ def _labels(names: Sequence[str], points: Array, spacing: float) -> list[Shape]:
         Shape("text", points[[index]], _GRAPHITE, text=", ".join(stacked[:2])[:24])
         for index, stacked in chosen.items()
     ]
-
-
-def _square_around(points: Array) -> tuple[float, float, float, float]:
-    low, high = points.min(axis=0), points.max(axis=0)
-    (x, y), half = (low + high) / 2, 0.55 * (high - low).max()
-    return x - half, x + half, y - half, y + half

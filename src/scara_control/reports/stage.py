@@ -1,15 +1,27 @@
 """What the 3D view shows of a SCARA's motion (docs/viewing.md)."""
 
+from xml.etree import ElementTree
+
 import numpy as np
 
+from motion_view.linkage import Linkage
 from motion_view.stage import Stage, Trace, planned_path, spread_poses
+from scara_control.cell.arm_bodies import ArmKey, carried_links
+from scara_control.cell.drawing import drawn_cell
+from scara_control.description.viewer_urdf import add_shapes
 from scara_control.execution.experiment import Experiment
 from scara_control.model.kinematics import to_root
+from scara_control.model.robot import Robot
 from scara_control.model.trajectory import Trajectory
+from scara_control.programs.program import Program
 
 
 def describe_stage(
-    experiment: Experiment, task: Trajectory, joints: Trajectory, table: str = "log.csv"
+    experiment: Experiment,
+    task: Trajectory,
+    joints: Trajectory,
+    table: str = "log.csv",
+    program: Program | None = None,
 ) -> Stage:
     """``task`` is the planned path, and ``joints`` are its setpoints."""
     robot = experiment.robot
@@ -22,7 +34,7 @@ def describe_stage(
     x, y, z = robot.tool_point
     return Stage(
         title=robot.name,
-        urdf=robot.urdf,
+        urdf=_furnished(robot, program) if program else robot.urdf,
         joints=tuple(robot.joints[role].name for role in robot.chain_order),
         poses=spread_poses(joints.position[:, robot.chain_order]),
         traces=(Trace(robot.tool_link, (x, y, z)),),
@@ -32,3 +44,17 @@ def describe_stage(
         table=table,
         prefix="q.",
     )
+
+
+def _furnished(robot: Robot, program: Program) -> str:
+    """Return the URDF with the cell on its root link, and the program's first tool on its own."""
+    tool, _ = carried_links(ArmKey.of(robot), program.steps[1].carried)
+    if not (program.cell or tool.shapes):
+        return robot.urdf
+    linkage = Linkage(robot.urdf, [])
+    for _, shape, color in drawn_cell(program.cell, robot.geometry):
+        add_shapes(linkage.links[linkage.root], "visual", [shape], " ".join(map(str, color)))
+    from_root = np.linalg.inv(linkage.poses(np.zeros((1, 0)))[robot.tool_link][0])
+    shapes = (shape.transformed(from_root) for shape in tool.shapes)
+    add_shapes(linkage.links[robot.tool_link], "visual", shapes, "0.95 0.52 0.12 1")
+    return ElementTree.tostring(linkage.robot, encoding="unicode")

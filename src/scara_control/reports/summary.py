@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from experiment_io.result import SUMMARY_FORMAT
+from scara_control.cell.check import Encounter
 from scara_control.execution.log import RunLog
 from scara_control.model.load import Event
 from scara_control.model.robot import Joint
@@ -38,6 +39,7 @@ def summarise(outcome: Outcome) -> dict[str, Any]:
         "via_points": [{"name": point.name, "miss_m": miss} for point, miss in schedule.via_misses],
         "events": [_event(event) for event in schedule.events],
         "binding_limits": outcome.usage.binding(),
+        "least_clearance": plan.clearance and summarise_encounter(plan.clearance),
         "clik_error_m": outcome.clik.peak,
         "peak_error_m": outcome.tracking.peak,
         "rms_error_m": outcome.tracking.rms,
@@ -75,6 +77,11 @@ def _run_figures(outcome: Outcome, log: RunLog) -> dict[str, Any]:
     return figures | log.figures | (log.timing.summary() if log.timing else {})
 
 
+def summarise_encounter(found: Encounter) -> dict[str, Any]:
+    names = {"link": found.link, "obstacle": found.obstacle}
+    return {"distance_m": found.distance, "t": found.time, **names, "point": list(found.point)}
+
+
 def _event(event: Event) -> dict[str, Any]:
     loads = {"payload_kg": event.load, "assumed_payload_kg": event.assumed}
     masses = {key: load.mass for key, load in loads.items() if load}
@@ -89,6 +96,9 @@ def describe(outcome: Outcome, summary: dict[str, Any]) -> dict[str, str]:
     facts["Payload"] = _payload(summary)
     facts |= describe_settings(summary["settings"])
     facts |= _times(summary)
+    if least := summary["least_clearance"]:
+        between = f"between {least['link']} and {least['obstacle']}, at {least['t']:.3f} s"
+        facts["Least clearance"] = f"{least['distance_m'] * 1e3:.1f} mm as planned, {between}"
     facts["CLIK error"] = f"peak {format_length(summary['clik_error_m'])}"
     facts |= _errors(summary) if log else {}
     facts |= _efforts(outcome, summary)

@@ -54,7 +54,7 @@ def prepare_job(
         # Other goals may come first, so only the running nodes can judge the start.
         return Job(prepare_motion(experiment, program, progress, measured=start), None, measured)
     if settings.goals.approach and math.dist(start, measured) > ALREADY_THERE:
-        way = program_to_joints(robot, start, settings.goals.approach_speed)
+        way = program_to_joints(robot, start, settings.goals.approach_speed, program)
         approach = prepare_motion(experiment, way, progress, measured=measured)
         return Job(
             prepare_motion(experiment, program, progress, measured=start), approach, measured

@@ -20,6 +20,7 @@ class PlannerSettings:
         minimum=0,
         maximum=0.9,
     )
+    cell: str | None = setting(None, "The cell file, or a shipped cell's name; none if unset")
     continuous_duty: bool = setting(
         True, "Slow a program until the motors keep their rated efforts if it repeats for ever"
     )

@@ -7,6 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
+from scara_control.cell.check import Encounter
 from scara_control.model.kinematics import Array, Vector, plane_order
 from scara_control.model.load import Event
 from scara_control.model.robot import Robot
@@ -56,6 +57,8 @@ class Plan:
     fastest: bool
     # In a splice, the program sets off this long after the takeover.
     delay: float = 0.0
+    # Where the arm comes nearest to the cell, if there is one.
+    clearance: Encounter | None = None
 
     @property
     def path(self) -> Path:

@@ -8,6 +8,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from experiment_io.errors import LimitError, RefusedError
+from scara_control.cell.cell_file import cell_in_force
+from scara_control.cell.check import CollisionError
 from scara_control.model.dynamics import efforts
 from scara_control.model.kinematics import Vector, padded
 from scara_control.model.limits import check_ranges, check_rates, loads_along, range_excess
@@ -22,6 +24,7 @@ from scara_control.programs.places import is_here
 from scara_control.programs.program import Program
 from scara_control.settings.planning import PlannerSettings
 from scara_control.timing.advice import limit_advice, rate_advice
+from scara_control.timing.collisions import check_plan
 from scara_control.timing.constraints import (
     DEFAULT_FRACTION,
     RECOVERY_FRACTION,
@@ -34,7 +37,7 @@ from scara_control.timing.scheduler import Timing, time_route
 from scara_control.timing.splice import JointState, overlay, plan_braking
 
 # The stages at which a posture can fail. A later one is nearer to working.
-_REACH, _RANGE, _RATE = range(3)
+_REACH, _RANGE, _RATE, _COLLISION = range(4)
 _DEFAULTS = PlannerSettings()
 
 
@@ -73,12 +76,13 @@ def plan_checked(
     in exactly that state.
     """
     check_times(program, period_ns)
+    program = dataclasses.replace(program, cell=cell_in_force(settings.cell, program.cell))
     reserve = settings.reserve(closed_loop) if dynamics else 0.0
     limits = JointLimits(robot, dynamics, reserve)
     kept = [f"{reserve:.0%} of each effort limit is kept back for feedback"] * (reserve > 0)
     _check_holding(limits, program, kept)
     timing = Timing(period_ns, settings.timing == "fastest", settings.continuous_duty)
-    braking = None
+    braking, arm = None, measured
     if measured and moving and np.any(moving):
         if not is_here(program.steps[0].target):
             cause = "a program that takes over a moving arm must have 'start: here'"
@@ -92,7 +96,7 @@ def plan_checked(
     for version, changes in _versions(program):
         failures.clear()
         for route in _routes(robot, version, measured, failures):
-            result = _attempt(route, limits, version, timing, braking)
+            result = _attempt(route, limits, version, timing, braking, arm)
             if isinstance(result, CheckedPlan):
                 return dataclasses.replace(result, notes=(*result.notes, *changes, *kept))
             failures.append(result)
@@ -141,9 +145,17 @@ def _routes(
 ) -> Iterator[Route]:
     """Yield the route in each posture. Of those that leave a range, one is enough to say where."""
     outside = []
+    blocked = set()
     for posture in Posture.candidates(robot, program, measured):
+        # Whole turns of the wrist change nothing about what is in the way.
+        if (shape := (posture.side, posture.held_wrist, posture.start_wrist)) in blocked:
+            continue
         try:
             route = find_route(program, posture)
+        except CollisionError as error:
+            blocked.add(shape)
+            failures.append(_Failure(_COLLISION, 0.0, error, program))
+            continue
         except RefusedError as error:
             failures.append(_Failure(_REACH, 0.0, error, program))
             continue
@@ -155,8 +167,15 @@ def _routes(
 
 
 def _attempt(
-    route: Route, limits: JointLimits, program: Program, timing: Timing, braking: Trajectory | None
+    route: Route,
+    limits: JointLimits,
+    program: Program,
+    timing: Timing,
+    braking: Trajectory | None,
+    arm: Vector | None,
+    overlaps: bool = True,
 ) -> CheckedPlan | _Failure:
+    """``arm`` is where the arm is, if known. ``overlaps`` lets the program start as it brakes."""
     robot, units, delay = limits.robot, route.posture.units, 0
     try:
         schedule, setpoints, notes = time_route(route, limits, timing)
@@ -170,7 +189,7 @@ def _attempt(
     except RefusedError as error:
         return _Failure(_RANGE if route.range_excess else _RATE, math.inf, error, program, route)
     if braking:
-        delay, setpoints = overlay(limits, braking, schedule, setpoints, timing.period_ns)
+        delay, setpoints = overlay(limits, braking, schedule, setpoints, timing.period_ns, overlaps)
     seconds = delay * timing.period_ns / 1e9
     # The program's first events do not wait for it to set off.
     events = [*route.first.events, *schedule.events(delay)[len(route.first.events) :]]
@@ -196,8 +215,15 @@ def _attempt(
         check_rates(robot, limits.dynamics, joints, plan.locate, plan.events, units)
     except LimitError as error:
         return _Failure(_RATE, error.value / error.limit, error, program, route, plan)
-    start = tuple(joints.position[0].tolist())
-    return CheckedPlan(plan, start, (*_notes(plan, limits), *notes))
+    try:
+        clearance = check_plan(plan, joints.time, joints.position, arm)
+    except CollisionError as error:
+        if braking and overlaps and delay < len(braking) - 1:
+            # The overlap takes the arm off its route, which may be free by itself.
+            return _attempt(route, limits, program, timing, braking, arm, overlaps=False)
+        return _Failure(_COLLISION, -error.encounter.time, error, program)
+    plan, start = dataclasses.replace(plan, clearance=clearance.least), joints.position[0].tolist()
+    return CheckedPlan(plan, tuple(start), (*_notes(plan, limits), *notes, *clearance.notes))
 
 
 def _check_ranges(plan: Plan, joints: Trajectory) -> None:

@@ -100,6 +100,7 @@ def overlay(
     schedule: Schedule,
     setpoints: Setpoints,
     period_ns: int,
+    overlaps: bool = True,
 ) -> tuple[int, Setpoints]:
     """Return after how many ticks the program sets off, and its setpoints plus the braking."""
     route, ticks = schedule.path.route, len(braking) - 1
@@ -130,7 +131,8 @@ def overlay(
 
     # The arm may be faster now than the new program would have it.
     allowed = max(excess(braking), 1.0) + 1e-9
-    for delay in sorted({max(round(fraction * ticks), earliest) for fraction in _DELAYS}):
+    fractions = _DELAYS if overlaps else _DELAYS[-1:]
+    for delay in sorted({max(round(fraction * ticks), earliest) for fraction in fractions}):
         both = joined(setpoints.joints, delay, ticks + 3 - delay)
         both[:, : ticks + 1] += brake
         window = Trajectory(tick_times(both.shape[1], period_ns), *both)

@@ -147,7 +147,7 @@ class PlannerNode:
             start = self._source.start_of(program, q, load)
             if math.dist(start, q) > ALREADY_THERE:
                 state = states.APPROACHING
-                program = program_to_joints(self._robot, start, settings.approach_speed)
+                program = program_to_joints(self._robot, start, settings.approach_speed, program)
         motion = self._clock.now().nanoseconds
         checked = self._source.send(motion, program, q, load)
         self._goals.advance(state, motion)

@@ -9,8 +9,10 @@ from rclpy.node import Node
 from visualization_msgs.msg import MarkerArray
 
 from plant_ros import qos
+from scara_control.cell.cell_file import Cell
 from scara_control.model.kinematics import Vector
 from scara_control.model.robot import Robot
+from scara_control.ros.planner.cell_markers import cell_markers
 from scara_control.ros.planner.markers import Markers, to_point
 from scara_control.timing.plan import Plan
 
@@ -33,11 +35,20 @@ class PathViews:
         self._traced = node.create_publisher(Path, "tool_path", qos.LATCHED)
         self._waypoints = node.create_publisher(MarkerArray, "waypoints", qos.LATCHED)
         self._notice = node.create_publisher(MarkerArray, "notice", qos.LATCHED)
+        self._cell = node.create_publisher(MarkerArray, "cell", qos.LATCHED)
+        self._geometry = robot.geometry
+        self._shown: Cell = ()
         self._fault = ""
         node.create_publisher(MarkerArray, "reach", qos.LATCHED).publish(self._markers.workspace())
         node.create_timer(_TRACE_PERIOD, self._publish_trace)
 
+    def show_cell(self, cell: Cell) -> None:
+        if cell != self._shown:
+            self._shown = cell
+            self._cell.publish(cell_markers(cell, self._geometry, self._header))
+
     def show_plan(self, plan: Plan) -> None:
+        self.show_cell(plan.program.cell)
         path = plan.task.position
         poses = [*path[:: math.ceil(len(path) / _MOST_PLANNED_POSES)].tolist(), path[-1].tolist()]
         self._planned.publish(Path(header=self._header, poses=[self._pose(p) for p in poses]))
