@@ -6,6 +6,8 @@ from experiment_io.errors import InputError
 from plant_ros import launching
 from scara_control.cli.launch_options import LaunchOptions
 from scara_control.execution.motion import prepare_motion
+from scara_control.execution.prepared import hand_on_until_exit
+from scara_control.model.load import Load
 from scara_control.programs.loading import load_program
 from scara_control.ros.graph import describe_graph
 from scara_control.settings.driver import PLANT
@@ -24,7 +26,9 @@ def start(launch: launching.GraphLaunch) -> list[Action]:
         raise InputError("settings", "they name a driver; use hardware.launch.py for that")
     start_position, client = None, []
     if values["program"] != "none":
-        start_position = prepare_motion(experiment, load_program(values["program"])).start
+        motion = prepare_motion(experiment, load_program(values["program"]))
+        start_position = motion.start
+        hand_on_until_exit(motion, Load(experiment.assumed_payload))
         client = [launch.client(OPTIONS.command(values))]
     return [
         *launch.nodes(describe_graph(experiment, start_position, launch.lockstep)),

@@ -83,7 +83,7 @@ def test_goals_reach_running_nodes_as_described(ros, desk, python):
 
 def test_the_example_law_tracks():
     from scara_control.control.law import Law
-    from scara_control.control.regulator import ModelBuilder
+    from scara_control.control.model_builder import ModelBuilder
     from scara_control.execution.experiment import Experiment
     from scara_control.model.load import Load
     from scara_control.simulation.plant import make_plant

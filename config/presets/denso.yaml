@@ -8,3 +8,11 @@
     max_lag: 0.15
     # The robot's own cycle.
     point_spacing: 0.008
+
+# How `scara sim` and the plant node imitate this driver.
+/**/plant:
+  ros__parameters:
+    mode: servo
+    feedback_rate: 125.0
+    feedback_velocity: zero
+    open_loop: true

@@ -7,6 +7,15 @@
     commands: /epson_joint_trajectory_controller/joint_trajectory
     # Commands pass a buffer, and the trajectory's clock falls behind when a cycle is late.
     max_lag: 0.2
-    point_spacing: 0.008
-    # This driver starts a new trajectory from zero velocity, so stops are gentler.
+    # The driver counts its own cycles, and goes back to the wall clock with each new trajectory.
+    # So a trajectory is replaced in mid-move only to stop.
+    splices: false
     stop_time: 0.2
+
+# How `scara sim` and the plant node imitate this driver.
+/**/plant:
+  ros__parameters:
+    mode: servo
+    feedback_rate: 500.0
+    feedback_velocity: not_finite
+    servo_delay: 0.01

@@ -1,5 +1,6 @@
 """A graph of nodes as plain data, and running one as child processes without the launch system."""
 
+import atexit
 import importlib.util
 import json
 import math
@@ -16,13 +17,13 @@ from dataclasses import dataclass
 
 from experiment_io.errors import InputError, RefusedError, RunFaultError
 from plant_ros import discovery
-from plant_ros.signals import OWNER_VARIABLE, raise_if_stopping, stop_requests
+from plant_ros.signals import OWNER_VARIABLE, catch_signals, raise_if_stopping, stop_requests
 
 NODE_ENVIRONMENT = {"OPENBLAS_NUM_THREADS": "1"}
 """The matrices are tiny, and BLAS threads would only compete with the loop."""
 
 _JOINING_VARIABLE = "PLANT_ROS_JOINING_FD"
-_SECONDS_TO_JOIN, _SECONDS_TO_STOP = 10.0, 5.0
+_SECONDS_TO_JOIN, _SECONDS_TO_STOP, _SECONDS_TO_LET_GO = 10.0, 5.0, 3.0
 
 
 @dataclass(frozen=True)
@@ -30,7 +31,8 @@ class NodeSpec:
     """A node that ``executable`` starts, and so does ``python -m module name``.
 
     A node that ``winds_down`` has something to bring to rest. It is asked to end before the others
-    are, and is never killed.
+    are, and is never killed. One that ``may_hold`` can take until a person acts, so the results are
+    not kept waiting for it: after a few seconds it is waited for when our own process exits.
     """
 
     name: str
@@ -38,6 +40,7 @@ class NodeSpec:
     module: str
     parameters: Mapping[str, object]
     winds_down: bool = False
+    may_hold: bool = False
 
     @property
     def parameter_arguments(self) -> list[str]:
@@ -110,10 +113,14 @@ def run_graph(
         yield check
     finally:
         os.close(joined)
+        started = nodes[: len(processes)]
+        last = {node.name: processes[node.name] for node in started if node.winds_down}
+        patience = _SECONDS_TO_LET_GO if any(node.may_hold for node in started) else math.inf
         try:
-            _wind_down({n.name: processes[n.name] for n in nodes[: len(processes)] if n.winds_down})
+            if not _wind_down(last, patience):
+                atexit.register(_wait_at_exit, last)
         finally:
-            _stop([processes[n.name] for n in nodes[: len(processes)] if not n.winds_down])
+            _stop([processes[node.name] for node in started if not node.winds_down])
 
 
 def report_joined() -> None:
@@ -140,9 +147,15 @@ def _start(
     )
 
 
-def _wind_down(processes: Mapping[str, subprocess.Popen[bytes]]) -> None:
-    """Wait for as long as the nodes take, and pass on each further request to stop."""
+def _wait_at_exit(processes: Mapping[str, subprocess.Popen[bytes]]) -> None:
+    with catch_signals(until_exit=True):
+        _wind_down(processes, math.inf)
+
+
+def _wind_down(processes: Mapping[str, subprocess.Popen[bytes]], patience: float) -> bool:
+    """Return whether the nodes end within ``patience`` seconds. Pass on each request to stop."""
     passed_on, notice_at = -1, time.monotonic() + _SECONDS_TO_STOP
+    deadline = time.monotonic() + patience
     while running := {name: one for name, one in processes.items() if one.poll() is None}:
         if passed_on != stop_requests():
             passed_on = stop_requests()
@@ -154,7 +167,10 @@ def _wind_down(processes: Mapping[str, subprocess.Popen[bytes]]) -> None:
             names = ", ".join(f"{name} (process {one.pid})" for name, one in running.items())
             with suppress(OSError):
                 print(f"Waiting for the {names} to hand over safely", file=sys.stderr, flush=True)
+        if time.monotonic() > deadline:
+            return False
         time.sleep(0.01)
+    return True
 
 
 def _stop(processes: Sequence[subprocess.Popen[bytes]]) -> None:

@@ -13,18 +13,22 @@ from experiment_io.settings import Settings, build_settings, declarations
 
 
 def declare_settings(
-    node: Node, settings_class: type[Settings], accept: Callable[[Settings], None] | None = None
+    node: Node,
+    settings_class: type[Settings],
+    accept: Callable[[Settings], None] | None = None,
+    writable: Sequence[str] | None = None,
 ) -> Settings:
     """Declare each field as a described parameter, and return the validated values.
 
     They are read-only, unless there is an ``accept`` to take new settings or raise `InputError`.
+    Then those named in ``writable`` may change, and by default all.
     """
     values: dict[str, Any] = {}
     for declared in declarations(settings_class):
         descriptor = ParameterDescriptor(
             description=declared.description,
             additional_constraints=declared.constraint,
-            read_only=accept is None,
+            read_only=accept is None or declared.name not in (writable or [declared.name]),
             # rclpy would refuse 5 for 5.0, and with a traceback. The declaration checks the type.
             dynamic_typing=True,
         )

@@ -2,9 +2,13 @@ import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
 
+from scara_control.control.estimation import observe, observer_time_constant
+from scara_control.control.laws import make_law
+from scara_control.control.model_builder import ModelBuilder
 from scara_control.description.loading import load_robot
 from scara_control.execution.experiment import Experiment
 from scara_control.execution.motion import prepare_motion
+from scara_control.model.kinematics import REST
 from scara_control.programs.loading import load_program
 from scara_control.settings.robot import RobotSettings
 
@@ -104,3 +108,31 @@ def random_urdf():
         return '<robot name="random">\n' + "\n".join(parts) + "\n</robot>\n"
 
     return write
+
+
+class Regulator:
+    """A law alone, without the supervisor. Velocities that are not given are estimated."""
+
+    def __init__(self, robot, load, settings, period_ns):
+        self._law, self._period = make_law(robot, settings), period_ns / 1e9
+        builder = ModelBuilder(robot, load, settings, period_ns)
+        self._model, self.warnings = builder.build(load), builder.warnings
+        self._memory, self._observed = self._law.start, None
+
+    def step(self, q, v, qd, vd, ad):
+        if v is None:
+            constant = observer_time_constant(self._period)
+            self._observed = observe(*self._observed or (q, REST), q, REST, self._period, constant)
+            v = self._observed[1]
+        effort, self._memory = self._law.step(self._model, self._memory, q, v, qd, vd, ad)
+        return effort
+
+    @property
+    def estimates(self):
+        values = self._law.estimate(self._model, self._memory)
+        return dict(zip(self._law.estimate_names, values, strict=False))
+
+
+@pytest.fixture(scope="session")
+def regulator():
+    return Regulator

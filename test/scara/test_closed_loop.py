@@ -11,7 +11,6 @@ from scipy.interpolate import CubicHermiteSpline
 from scara_control.control.clock import sample
 from scara_control.control.laws import LAW_NAMES
 from scara_control.control.reference import Reference
-from scara_control.control.regulator import Regulator
 from scara_control.execution.motion import prepare_motion
 from scara_control.model.generated_dynamics import forward_dynamics
 from scara_control.model.kinematics import REST
@@ -43,26 +42,23 @@ def test_course_tracking(course, course_motion, assumed, peak, rms, within, effo
 
 
 @pytest.mark.parametrize("law", ["computed-torque", "adaptive"])
-def test_each_joints_error_gets_its_own_gains(robot, law):
+def test_each_joints_error_gets_its_own_gains(regulator, robot, law):
     gains = ControllerSettings(law, kp=(100.0, 200.0, 300.0, 400.0), kd=(11.0, 12.0, 13.0, 14.0))
     error, v = np.array([0.01, -0.02, 0.005, 0.003]), np.array([0.3, -0.2, 0.1, 0.5])
-    effort = Regulator(robot, Load(2.0), gains, PERIOD).step(POSE - error, v, POSE, REST, REST)
+    effort = regulator(robot, Load(2.0), gains, PERIOD).step(POSE - error, v, POSE, REST, REST)
     acceleration = forward_dynamics(POSE - error, v, effort, robot.dynamics(2.0))
     assert_allclose(acceleration, gains.kp * error - gains.kd * v, rtol=0, atol=1e-10)
 
 
 @pytest.mark.parametrize("law", LAW_NAMES)
-def test_every_law_holds_the_declared_weight_within_the_limits(robot, law):
-    regulator = Regulator(robot, Load(5.0), ControllerSettings(law), PERIOD)
-    assert_allclose(regulator.step(POSE, REST, POSE, REST, REST), (0, 0, -15 * 9.81, 0), atol=1e-9)
-    regulator.prepare_load(Load(1.0))
-    regulator.set_load(Load(1.0))
-    regulator.reset()
-    assert_allclose(regulator.step(POSE, REST, POSE, REST, REST), (0, 0, -11 * 9.81, 0), atol=1e-9)
-    assert not regulator.saturated
+def test_every_law_holds_the_declared_weight_within_the_limits(regulator, robot, law):
+    for mass in (5.0, 1.0):
+        step = regulator(robot, Load(mass), ControllerSettings(law), PERIOD).step
+        assert_allclose(
+            step(POSE, REST, POSE, REST, REST), (0, 0, -(10 + mass) * 9.81, 0), atol=1e-9
+        )
     far = np.add(POSE, (-1, -1, 1, -1))
-    assert regulator.step(far, REST, POSE, REST, REST) == (400, 250, -600, 40)
-    assert regulator.saturated
+    assert step(far, REST, POSE, REST, REST) == (400, 250, -600, 40)
 
 
 def test_the_figures_of_a_run_are_those_of_its_log(course, course_motion):

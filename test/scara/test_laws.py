@@ -6,8 +6,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from scara_control.control.estimation import VelocityEstimator
-from scara_control.control.regulator import Regulator
+from scara_control.control.estimation import observe, observer_time_constant
 from scara_control.model.kinematics import REST
 from scara_control.model.load import Event, Load
 from scara_control.settings import load_settings
@@ -27,12 +26,12 @@ def unaware(course, payload, preset=None, **options):
     return dataclasses.replace(course, payload=payload, assumed_payload=0.0, settings=settings)
 
 
-def hold(plant, regulator, ticks, estimator=None):
+def hold(plant, regulator, ticks):
     """Hold POSE, and return the positions, efforts and estimated loads."""
     rows = []
     for _ in range(ticks):
         q, v = plant.sense()
-        effort = regulator.step(q, v or estimator.update(q, 1e-3), POSE, REST, REST)
+        effort = regulator.step(q, v, POSE, REST, REST)
         plant.step(effort)
         rows.append((*plant.position, *effort, regulator.estimates.get("payload", 0.0)))
     rows = np.array(rows)
@@ -91,18 +90,18 @@ def test_a_declared_load_changes_plant_and_model_in_the_same_tick(course, course
     ("settings", "sag"),
     [(ControllerSettings(), 3 * 9.81 / (35 * 500)), (INTEGRAL, 0), (ADAPTIVE, 0)],
 )
-def test_the_sag_under_an_unknown_weight(robot, settings, sag):
+def test_the_sag_under_an_unknown_weight(regulator, robot, settings, sag):
     plant = make_plant(robot, 3.0, PlantSettings(), POSE, PERIOD)
-    error, _, _ = hold(plant, Regulator(robot, Load(0.0), settings, PERIOD), 2000)
+    error, _, _ = hold(plant, regulator(robot, Load(0.0), settings, PERIOD), 2000)
     assert error[-1, 2] == pytest.approx(sag, abs=settings.dead_band * 1.1)
 
 
 @pytest.mark.parametrize("settings", [INTEGRAL, ADAPTIVE])
-def test_nothing_winds_up_under_saturation(robot, settings):
+def test_nothing_winds_up_under_saturation(regulator, robot, settings):
     """A push that the slide's 600 N cannot hold takes it far away."""
     pushed = PlantSettings(push=(0.0, 0.0, -600.0), push_time=0.0, push_duration=0.3)
     plant = make_plant(robot, 5.0, pushed, POSE, PERIOD)
-    error, effort, load = hold(plant, Regulator(robot, Load(5.0), settings, PERIOD), 1800)
+    error, effort, load = hold(plant, regulator(robot, Load(5.0), settings, PERIOD), 1800)
     assert (np.abs(effort[:, 2]) == 600).sum() > 200
     assert error[:, 2].max() > 0.1
     assert -error[:, 2].min() < 0.03 * error[:, 2].max()
@@ -110,11 +109,11 @@ def test_nothing_winds_up_under_saturation(robot, settings):
     assert 0 <= load.min() <= load.max() <= 600 / 9.81
 
 
-def test_adaptive_neither_drifts_nor_hunts_at_rest(robot):
+def test_adaptive_neither_drifts_nor_hunts_at_rest(regulator, robot):
     settings = load_settings("realistic").overridden({"controller__law": "adaptive"})
     plant = make_plant(robot, 4.0, settings.plant, POSE, PERIOD)
-    regulator = Regulator(robot, Load(0.0), settings.controller, PERIOD)
-    error, _, load = hold(plant, regulator, 6000, VelocityEstimator(PERIOD))
+    law = regulator(robot, Load(0.0), settings.controller, PERIOD)
+    error, _, load = hold(plant, law, 6000)
     assert np.ptp(error[2000:], axis=0).max() < 2 * settings.controller.dead_band
     # Friction holds up to 9 N, so a resting slide cannot weigh more finely than that.
     assert_allclose(load[2000:], 4, atol=1.5)
@@ -134,12 +133,10 @@ def test_velocity_from_quantised_positions_at_uneven_times():
     rng = np.random.default_rng(0)
     time = np.cumsum(rng.uniform(0.5e-3, 1.5e-3, 1000))
     q = np.round((1 - np.cos(5 * time)) / 1e-5) * 1e-5
-    estimator, steps = VelocityEstimator(PERIOD), np.diff(time, prepend=0)
-    estimator.reset(REST)
-    found = [
-        estimator.update((x,) * 4, dt, (25 * np.cos(5 * t),) * 4)[0]
-        for x, dt, t in zip(q, steps, time, strict=True)
-    ]
+    state, found, steps = (REST, REST), [], np.diff(time, prepend=0)
+    for x, dt, t in zip(q, steps, time, strict=True):
+        expected = (25 * np.cos(5 * t),) * 4
+        state = observe(*state, (x,) * 4, expected, dt, observer_time_constant(1e-3))
+        found.append(state[1][0])
     differenced = np.diff(q, prepend=0) / steps
     assert np.std(found - 5 * np.sin(5 * time)) < np.std(differenced - 5 * np.sin(5 * time)) / 5
-    assert estimator.update((9.0,) * 4, 0.0) == (found[-1],) * 4, "a repeated stamp says nothing"

@@ -5,10 +5,8 @@ import json
 import numpy as np
 import pytest
 
-from scara_control.control.estimation import VelocityEstimator
 from scara_control.control.gains import choose_loops
 from scara_control.control.laws import LAW_NAMES
-from scara_control.control.regulator import Regulator
 from scara_control.control.stability import JointLoop
 from scara_control.model.kinematics import REST
 from scara_control.model.load import Load
@@ -20,17 +18,17 @@ from scara_control.simulation.plant import make_plant
 POSE = (0.2, -1.0, 0.6, 0.3)
 
 
-def growth(robot, settings, period, plant_settings, ticks=600):
+def growth(regulator, robot, settings, period, plant_settings, ticks=600):
     """Return how much a tiny error has grown between the second and the last quarter of a run."""
     period_ns = round(period * 1e9)
     plant = make_plant(robot, 5.0, plant_settings, tuple(np.add(POSE, 1e-7)), period_ns)
-    regulator = Regulator(robot, Load(5.0), settings, period_ns)
-    estimator, errors, creep = VelocityEstimator(period_ns), [], (2e-6, 0.0, 2e-6, 0.0)
+    law = regulator(robot, Load(5.0), settings, period_ns)
+    errors, creep = [], (2e-6, 0.0, 2e-6, 0.0)
     for tick in range(ticks):
         # A setpoint that creeps keeps every part of a law awake.
         qd = tuple(np.add(POSE, np.multiply(creep, tick * period)))
         q, v = plant.sense()
-        plant.step(regulator.step(q, v or estimator.update(q, period), qd, creep, REST))
+        plant.step(law.step(q, v, qd, creep, REST))
         errors.append(np.abs(np.subtract(q, qd)).max())
     _, early, _, late = np.reshape(errors, (4, -1)).max(axis=1)
     return late / max(early, 1e-12)
@@ -50,10 +48,16 @@ def test_the_textbook_limits():
     "settings",
     [ControllerSettings(), ControllerSettings(integral=True), ControllerSettings("adaptive")],
 )
-def test_the_arm_goes_unstable_at_the_predicted_delay(robot, settings):
+def test_the_arm_goes_unstable_at_the_predicted_delay(regulator, robot, settings):
     longest = min(loop.longest_delay for loop in choose_loops(robot, settings, 1_000_000)[0])
     below, above = (
-        growth(robot, settings, 1e-3, PlantSettings(position_only=True, delay=share * longest))
+        growth(
+            regulator,
+            robot,
+            settings,
+            1e-3,
+            PlantSettings(position_only=True, delay=share * longest),
+        )
         for share in (0.9, 1.1)
     )
     assert below < 1 < above
@@ -61,13 +65,15 @@ def test_the_arm_goes_unstable_at_the_predicted_delay(robot, settings):
 
 @pytest.mark.parametrize("law", LAW_NAMES)
 @pytest.mark.parametrize(("rate", "delay"), [(100, 0.02), (1000, 0.03)])
-def test_a_robot_files_gains_give_way_where_they_would_be_unstable(robot, law, rate, delay):
+def test_a_robot_files_gains_give_way_where_they_would_be_unstable(
+    regulator, robot, law, rate, delay
+):
     settings = ControllerSettings(law, expected_delay=delay)
-    warnings = Regulator(robot, Load(5.0), settings, 10**9 // rate).warnings
+    warnings = regulator(robot, Load(5.0), settings, 10**9 // rate).warnings
     assert "would be unstable" in warnings[0]
     assert "the defaults are used" in warnings[0]
     plant = PlantSettings(position_only=True, delay=delay)
-    assert growth(robot, settings, 1 / rate, plant, max(800, 3 * rate)) < 1.1
+    assert growth(regulator, robot, settings, 1 / rate, plant, max(800, 3 * rate)) < 1.1
 
 
 def test_gains_in_the_settings_are_kept_with_a_warning(robot):
@@ -77,14 +83,17 @@ def test_gains_in_the_settings_are_kept_with_a_warning(robot):
     assert warning.startswith("the gains of theta4 (kp 500, kd 2500) would be unstable at 1000 Hz")
 
 
-def test_tune_proposes_settings_that_work(scara, robot, tmp_path):
+def test_tune_proposes_settings_that_work(regulator, scara, robot, tmp_path):
     result = scara("tune", "--rate", 250, "--delay", 0.016, "--integral", "--out", tmp_path)
     assert "would be unstable at 250 Hz with a delay of 16 ms" in result.stdout
     tuned = load_settings(str(tmp_path / "tuned.yaml"))
     assert (tuned.loop.rate, tuned.controller.expected_delay) == (250, 0.016)
     assert choose_loops(robot, tuned.controller, 4_000_000)[1] == ()
     assert (
-        growth(robot, tuned.controller, 4e-3, PlantSettings(position_only=True, delay=0.016)) < 0.5
+        growth(
+            regulator, robot, tuned.controller, 4e-3, PlantSettings(position_only=True, delay=0.016)
+        )
+        < 0.5
     )
 
 

@@ -1,6 +1,7 @@
 """The NumPy view of trajectory messages against rclpy's own serialisation, and their windows."""
 
 import math
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -10,7 +11,6 @@ from experiment_io import InputError
 from scara_control.model.load import Event, Load
 from scara_control.model.trajectory import Trajectory, tick_times
 from scara_control.ros.wire import codec
-from scara_control.ros.wire.notes import read_note
 
 pytestmark = pytest.mark.usefixtures("ros")
 
@@ -93,13 +93,11 @@ def test_windows_put_a_motion_together_only_when_it_is_closed(count):
     motion, collector = random_motion(count), WindowCollector("topic")
     *incomplete, complete = (collector.add(window) for window in split(STAMP, motion))
     assert not any(incomplete)
-    for joined, sent in zip(Trajectory.join(complete.windows).arrays, motion.arrays, strict=True):
+    for joined, sent in zip(Trajectory.join(complete).arrays, motion.arrays, strict=True):
         assert_array_equal(joined, sent)
 
 
-@pytest.mark.parametrize(
-    ("lost", "message"), [(0, "start at time 0"), (1, "window is missing"), (3, "end at rest")]
-)
+@pytest.mark.parametrize(("lost", "message"), [(1, "window is missing"), (3, "end at rest")])
 def test_a_lost_window_refuses_the_motion_once(lost, message):
     from scara_control.ros.wire.windows import WindowCollector, split
 
@@ -121,44 +119,75 @@ EVENTS = (
 )
 
 
-def test_events_arrive_with_their_joint_setpoints():
-    from rclpy.serialization import deserialize_message, serialize_message
-    from trajectory_msgs.msg import JointTrajectory
-
+def test_a_series_that_starts_later_is_a_splice_even_after_a_refused_one():
     from scara_control.ros.wire.windows import WindowCollector, split
 
-    collector, names = WindowCollector("topic"), list("abcd")
-    for window in split(STAMP, random_motion(350), EVENTS):
-        message = deserialize_message(codec.encode_joints(window, names), JointTrajectory)
-        assert bool(message.header.frame_id) == bool(window.events)
-        received = collector.add(codec.decode_joints(serialize_message(message), names))
-    assert received.events == EVENTS
+    motion, collector = random_motion(350), WindowCollector("topic")
+    with pytest.raises(InputError, match="start at time 0"):
+        collector.add(codec.Window(0, motion[50:]))
+    first, _, *rest = split(STAMP, motion[20:])
+    collector.add(first)
+    with pytest.raises(InputError, match="window is missing"):
+        collector.add(rest[0])
+    *_, complete = (collector.add(window) for window in (*rest[1:], *split(STAMP, motion[50:])))
+    assert_array_equal(Trajectory.join(complete).position, motion.position[50:])
 
 
-@pytest.mark.parametrize("names", ["abc", "abcd"])
-def test_joints_events_and_load_arrive_with_their_task_setpoints(names):
+def test_joint_moves_keep_their_gaps():
+    from scara_control.ros.wire.windows import WindowCollector, join_stretches, split
+
+    motion, collector = random_motion(350), WindowCollector("topic", whole=False)
+    *_, windows = map(collector.add, split(STAMP, motion[10:230], motion[300:]))
+    assert [len(stretch) for stretch in join_stretches(windows)] == [220, 50]
+
+
+def test_events_and_loads_are_read_back_exactly():
     from rclpy.serialization import deserialize_message, serialize_message
-    from trajectory_msgs.msg import MultiDOFJointTrajectory
 
-    from scara_control.ros.wire.windows import WindowCollector, split_task
+    from scara_control.ros.wire import events, loads
 
-    collector, motion = WindowCollector("topic"), random_motion(350)
-    for window in split_task(STAMP, motion, EVENTS, motion, Load(1.5)):
-        data = codec.encode_task(window, "base", names)
-        message = deserialize_message(data, MultiDOFJointTrajectory)
-        for point in message.points[:1]:
-            assert message.joint_names == ["tool", *names]
-            values = [transform.translation.x for transform in point.transforms[1:]]
-            assert values == window.joints.position[0, : len(names)].tolist()
-        received = collector.add(codec.decode_task(serialize_message(message), "base", names))
-    assert (received.events, received.load) == (EVENTS, Load(1.5))
-    joints = np.array(Trajectory.join(received.joints).arrays[1:])
-    assert_array_equal(joints[..., : len(names)], np.array(motion.arrays[1:])[..., : len(names)])
+    def sent(message):
+        return deserialize_message(serialize_message(message), type(message))
+
+    node = mock.Mock()
+    inbox, many = events.EventInbox(node, None), EVENTS[:1] * 25 + EVENTS
+    receive = node.create_subscription.call_args.args[2]
+    *messages, closing = map(sent, events.messages(STAMP, many))
+    for message in messages:
+        receive(message)
+    with pytest.raises(InputError, match="after all its events"):
+        inbox.take(STAMP)
+    receive(closing)
+    assert (inbox.take(STAMP + 1), inbox.take(STAMP), inbox.take(STAMP)) == ((), many, ())
+    for load in (EVENTS[1].load, EVENTS[2].load):
+        assert loads.from_message(sent(loads.to_message(STAMP, "tool", load))) == load
 
 
 @pytest.mark.parametrize(
-    "note", ["{", '{"events": [{}]}', '{"events": [{"time": NaN}]}', '{"load": {"mass": -1}}']
+    "values", [{}, {"t": "nan"}, {"t": "1", "load": "-1"}, {"t": "1", "load": "x"}]
 )
-def test_a_broken_note_is_an_error(note):
-    with pytest.raises(InputError, match="topic: its events cannot be read"):
-        read_note(note, "topic")
+def test_a_broken_event_refuses_its_motion(values):
+    from diagnostic_msgs.msg import KeyValue
+
+    from scara_control.ros.wire import events
+
+    node, status = mock.Mock(), mock.Mock()
+    inbox, (message, closing) = events.EventInbox(node, status), events.messages(STAMP, EVENTS)
+    message.status[1].values = [KeyValue(key=key, value=value) for key, value in values.items()]
+    for each in (message, closing):
+        node.create_subscription.call_args.args[2](each)
+    assert (status.refuse.call_args.kwargs, status.enter.called) == ({"motion": STAMP}, False)
+    with pytest.raises(InputError, match="were refused"):
+        inbox.take(STAMP)
+
+
+@pytest.mark.parametrize(
+    "values", [{}, {"driver": "plant"}, {"driver": "plant", "load": "1", "splice_time": "x"}]
+)
+def test_a_status_that_lacks_a_key_is_not_the_controllers(values):
+    from plant_ros.status import Status
+    from scara_control.ros.wire.controller_status import read_controller_status
+
+    assert read_controller_status(Status("controller", "stopped", values)) is None
+    plain = Status("controller", "stopped", {"driver": "plant", "load": "2"})
+    assert read_controller_status(plain).load == Load(2.0)

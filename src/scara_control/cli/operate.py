@@ -21,11 +21,14 @@ _namespace = click.option(
     default=25.0,
     show_default=True,
     metavar="PERCENT",
-    help="The share of the limits that a move to a pose uses.",
+    help="The percentage of the limits that a move to a pose uses.",
 )
+@click.option("--replace", is_flag=True, help="Take over from the running goal, without a stop.")
 @_namespace
 @command_context()
-def goal(program: str | None, pose: str | None, speed: float, namespace: str) -> None:
+def goal(
+    program: str | None, pose: str | None, speed: float, replace: bool, namespace: str
+) -> None:
     """Send a program or a pose to running nodes, and wait for the result.
 
     Exits with 0 when it is done, 3 when it is refused and 4 when it is aborted. Ctrl-C stops the
@@ -49,7 +52,7 @@ def goal(program: str | None, pose: str | None, speed: float, namespace: str) ->
     else:
         raise InputError("goal", "give either a PROGRAM or a --pose")
     with scara_control.Client(namespace) as client:
-        client.run_text(wanted.to_yaml()).raise_unless_done()
+        client.run(wanted, replace=replace).raise_unless_done()
     print("done")
 
 

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 
 from scara_control.model.generated_dynamics import inverse_dynamics
 from scara_control.model.kinematics import REST, Vector
+from scara_control.model.trajectory import hermite
 
 Rows = Any
 
@@ -38,7 +39,7 @@ class Setpoint(NamedTuple):
     acceleration: Vector
 
 
-def advance(clock: Clock, target: float, elapsed_ns: float) -> Clock:
+def advance_clock(clock: Clock, target: float, elapsed_ns: float) -> Clock:
     """Return the clock ``elapsed_ns`` later. Its ramp ends when the rate is at ``target``."""
     if clock.slope == 0.0:
         return Clock(clock.path_ns + clock.rate * elapsed_ns, clock.rate, 0.0)
@@ -76,13 +77,13 @@ def read_path(
     added = scaled(ahead, slope)
     ramped = (a[0] + added[0], a[1] + added[1], a[2] + added[2], a[3] + added[3])
     slope *= min(
-        _share_within(a, ramped, limits.acceleration),
-        _share_within(
+        _fraction_within(a, ramped, limits.acceleration),
+        _fraction_within(
             inverse_dynamics(q, v, a, k, 0.0), inverse_dynamics(q, v, ramped, k, 0.0), limits.effort
         ),
     )
     clock = Clock(clock.path_ns, clock.rate, slope)
-    later = advance(clock, target, period_ns)
+    later = advance_clock(clock, target, period_ns)
     ahead = sample(rows, later.path_ns / 1e9)[1]
     return clock, Setpoint(q, v, _change(v, scaled(ahead, later.rate), period_ns))
 
@@ -120,12 +121,16 @@ def _four(rows: Rows, row: int, first: int) -> Vector:
 
 
 def _cubic(rows: Rows, row: int, column: int, t: float) -> tuple[float, float]:
-    span = rows[row + 1, 0] - rows[row, 0]
-    p0, v0, v1 = rows[row, column], rows[row, column + 4], rows[row + 1, column + 4]
-    slope = (rows[row + 1, column] - p0) / span
-    square = (3 * slope - 2 * v0 - v1) / span
-    cube = (v0 + v1 - 2 * slope) / (span * span)
-    return p0 + t * (v0 + t * (square + t * cube)), v0 + t * (2 * square + 3 * t * cube)
+    position, velocity, span = column, column + 4, rows[row + 1, 0] - rows[row, 0]
+    start, end = row, row + 1
+    return hermite(
+        rows[start, position],
+        rows[start, velocity],
+        rows[end, position],
+        rows[end, velocity],
+        span,
+        t,
+    )
 
 
 def _change(v: Vector, later: Vector, period_ns: float) -> Vector:
@@ -133,12 +138,12 @@ def _change(v: Vector, later: Vector, period_ns: float) -> Vector:
     return scaled(step, 1e9 / period_ns)
 
 
-def _share_within(start: Vector, end: Vector, limits: Vector) -> float:
+def _fraction_within(start: Vector, end: Vector, limits: Vector) -> float:
     """Return how much of the way from ``start`` to ``end`` takes no joint further past a limit."""
-    share = 1.0
+    fraction = 1.0
     for joint in range(4):
         if abs(end[joint]) > max(limits[joint], abs(start[joint])):
             step = end[joint] - start[joint]
             bound = limits[joint] if step > 0 else -limits[joint]
-            share = min(share, max((bound - start[joint]) / step, 0.0))
-    return share
+            fraction = min(fraction, max((bound - start[joint]) / step, 0.0))
+    return fraction

@@ -2,10 +2,12 @@
 
 from experiment_io.errors import InputError, RefusedError
 from scara_control.model.robot import Robot
-from scara_control.settings.driver import EFFORT, DriverSettings
+from scara_control.settings.driver import EFFORT, PLANT, DriverSettings
 
 
 def check_driver(robot: Robot, settings: DriverSettings, *, sends: bool = True) -> None:
+    if settings.driver != PLANT:
+        robot.require_limits()
     if settings.driver != EFFORT:
         return
     if robot.problems:

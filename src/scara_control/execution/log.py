@@ -1,9 +1,7 @@
 """What happened in a closed-loop run, a row per tick."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any
-
-import numpy as np
 
 from experiment_io.timing import LoopTiming
 from scara_control.model.kinematics import Array
@@ -40,9 +38,3 @@ class RunLog:
     columns: dict[str, Array] = field(default_factory=dict)
     figures: dict[str, Any] = field(default_factory=dict)
     facts: dict[str, str] = field(default_factory=dict)
-
-
-def as_happened(events: tuple[Event, ...], time: Array, path_time: Array) -> tuple[Event, ...]:
-    rows = np.searchsorted(path_time, [event.time for event in events])
-    pairs = zip(events, rows, strict=True)
-    return tuple(replace(e, time=float(time[row])) for e, row in pairs if row < len(time))

@@ -1,50 +1,106 @@
-"""When each sample of the feedback was taken, whatever its stamp is worth."""
+"""A driver's states as samples: when each was taken, whatever its stamp is worth."""
 
+import math
 import statistics
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from scara_control.model.kinematics import Vector
+
+UNKNOWN: Vector = (math.nan,) * 4
 
 # A stamp that runs this much ahead of the arrivals has jumped.
 _LARGEST_LEAD_NS = 250_000_000
-_SAMPLES_FOR_PERIOD = 30
+# The period is measured over at least this many samples, and this much time.
+_SAMPLES_FOR_PERIOD, _TIME_FOR_PERIOD_NS = 40, 400_000_000
 # Messages come late and never early, so an early arrival says much more than a late one.
-_LATE_WEIGHT, _EARLY_WEIGHT, _EARLIEST_SHARE = 0.03, 0.3, 0.2
+_LATE_WEIGHT, _EARLY_WEIGHT, _EARLIEST_FRACTION = 0.03, 0.3, 0.2
+# A stamp that is older than this on arrival may be of another clock.
+_OLDEST_NS = 20_000_000
+# At this speed, in m/s or rad/s, a reading that stays the same is not of an arm at rest.
+_LEAST_SPEED = 1e-4
 
 
-class SampleClock:
+class Sample(NamedTuple):
+    """Vectors are of four joints in role order. A value that the driver lacks is NaN."""
+
+    # On the driver's clock where its stamps are good, and never decreasing.
+    time_ns: int
+    stamp_ns: int
+    # On our clock: the stamp where that is plausible, and else the arrival.
+    sent_ns: int
+    # None where no feedback has come, and the loop must go on without.
+    position: Vector | None
+    velocity: Vector = UNKNOWN
+    effort: Vector = UNKNOWN
+    # What the driver's clock reads beyond ``time_ns``. That is 0 unless its stamps are bad.
+    clock_offset_ns: int = 0
+
+
+def usual_step(steps: Sequence[float]) -> float:
+    """Return the period of samples with these steps, of which many may span lost samples."""
+    short = sorted(steps)[len(steps) // 5]
+    return statistics.median(step for step in steps if step <= 1.5 * short)
+
+
+class Sampler:
     """Follows the stamps while they advance, and the smoothed arrivals while they do not.
 
-    ``period_ns`` is the usual step of the first samples, or None until there are enough.
+    ``period_ns`` is the usual step, or None until it has been measured. The stamps of a
+    ``simulated`` plant are its time, however they fare against the clock.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, simulated: bool = False) -> None:
         self.period_ns: int | None = None
-        self._time_ns = 0
-        self._last: tuple[int, int] | None = None
-        self._delay_ns = 0
+        self.last: Sample | None = None
+        self._simulated = simulated
+        self._arrived_ns = self._delay_ns = 0
         self._steps: list[int] = []
+        self._reading: Sample | None = None
 
-    def place(self, stamp_ns: int, arrived_ns: int) -> int:
-        """Return the sample's time, which never decreases. With good stamps it is the stamp."""
-        if self._last is None:
-            self._time_ns = stamp_ns or arrived_ns
+    def take(self, stamp_ns: int, arrived_ns: int, q: Vector, v: Vector, effort: Vector) -> Sample:
+        last, stamped = self.last, stamp_ns > 0
+        if last is None or (self._simulated and stamp_ns > last.stamp_ns):
+            time_ns = stamp_ns or arrived_ns
         else:
-            step, waited = stamp_ns - self._last[0], max(arrived_ns - self._last[1], 0)
+            step, waited = stamp_ns - last.stamp_ns, max(arrived_ns - self._arrived_ns, 0)
+            stamped = step > 0
             if not 0 < step < waited + _LARGEST_LEAD_NS:
                 step = self._smooth(waited)
-            self._time_ns += step
-            if self.period_ns is None:
-                self._steps.append(step)
-                if len(self._steps) == _SAMPLES_FOR_PERIOD:
-                    self.period_ns = max(round(statistics.median(self._steps)), 1)
-        self._last = stamp_ns, arrived_ns
-        return self._time_ns
+            time_ns = last.time_ns + step
+            self._measure_period(step)
+        sent_ns = stamp_ns if 0 <= arrived_ns - stamp_ns < _OLDEST_NS else arrived_ns
+        offset_ns = (stamp_ns if stamped else arrived_ns) - time_ns
+        self._arrived_ns = arrived_ns
+        self.last = Sample(time_ns, stamp_ns, sent_ns, q, v, effort, offset_ns)
+        return self._up_to_date(self.last)
+
+    def _measure_period(self, step_ns: int) -> None:
+        if self.period_ns is None:
+            steps = self._steps
+            steps.append(step_ns)
+            if len(steps) >= _SAMPLES_FOR_PERIOD and sum(steps) >= _TIME_FOR_PERIOD_NS:
+                self.period_ns = max(round(usual_step(steps)), 1)
 
     def _smooth(self, waited_ns: int) -> int:
         """Return a step that is nearly a whole number of periods."""
         if self.period_ns is None:
             return waited_ns
         owed = self._delay_ns + waited_ns
-        step = max(int(owed / self.period_ns + _EARLIEST_SHARE), 1) * self.period_ns
+        step = max(int(owed / self.period_ns + _EARLIEST_FRACTION), 1) * self.period_ns
         step += round((owed - step) * (_LATE_WEIGHT if owed > step else _EARLY_WEIGHT))
         step = max(step, 0)
         self._delay_ns = owed - step
         return step
+
+    def _up_to_date(self, sample: Sample) -> Sample:
+        """A reading that repeats although its velocity says that the arm moves is no reading.
+
+        Fed back as it is, it would be answered with ever more effort.
+        """
+        last, v = self._reading, sample.velocity
+        self._reading = sample
+        is_repeated = last and (last.position, last.velocity) == (sample.position, v)
+        if is_repeated and math.isfinite(sum(v)) and max(map(abs, v)) > _LEAST_SPEED:
+            return sample._replace(position=None)
+        return sample

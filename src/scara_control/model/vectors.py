@@ -4,7 +4,7 @@ from loop_compiler.tuples import clamp
 from scara_control.model.generated_dynamics import advance
 from scara_control.model.kinematics import Vector
 
-__all__ = ["advance", "blend", "minus", "reaches", "saturate", "times"]
+__all__ = ["advance", "blend", "gap", "minus", "reaches", "saturate", "times"]
 
 
 def minus(a: Vector, b: Vector) -> Vector:
@@ -18,6 +18,11 @@ def times(a: Vector, b: Vector) -> Vector:
 def blend(a: Vector, b: Vector, share: float) -> Vector:
     """Return the point that lies ``share`` of the way from a to b."""
     return advance(a, minus(b, a), share)
+
+
+def gap(a: Vector, b: Vector) -> float:
+    """Return the largest difference in any joint."""
+    return max(abs(a[0] - b[0]), abs(a[1] - b[1]), abs(a[2] - b[2]), abs(a[3] - b[3]))
 
 
 def saturate(u: Vector, limits: Vector) -> Vector:

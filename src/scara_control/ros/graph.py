@@ -3,11 +3,11 @@
 import json
 from dataclasses import asdict
 
-from plant_ros.graph import NodeSpec
+from plant_ros.graph import NodeSpec, timing_parameters
 from scara_control.description.loading import robot_path
 from scara_control.execution.experiment import Experiment
 from scara_control.model.kinematics import Vector
-from scara_control.settings.driver import PLANT
+from scara_control.settings.driver import EFFORT, PLANT
 from scara_control.settings.robot import RobotSettings
 
 
@@ -16,7 +16,9 @@ def node_names(experiment: Experiment) -> tuple[str, ...]:
     return "planner", "clik", "controller", *plant
 
 
-def describe_graph(experiment: Experiment, start: Vector | None, lockstep: bool) -> list[NodeSpec]:
+def describe_graph(
+    experiment: Experiment, start: Vector | None, lockstep: bool, waits: bool = True
+) -> list[NodeSpec]:
     """``start`` is where the simulated arm begins the program that will be sent, if any."""
     settings = experiment.settings
     simulated = settings.driver.driver == PLANT
@@ -28,30 +30,33 @@ def describe_graph(experiment: Experiment, start: Vector | None, lockstep: bool)
     if lockstep:
         loop["priority"] = 0
     # The brakes keep the arm exactly at the start until its motion is there, however long that
-    # takes. In lockstep no command can be late, so the motion begins with the first one.
+    # takes. So the motion begins with the first command, as it does offline.
     timing = {
         "wait_for_motion": start is not None or not simulated,
-        "settle_time": 0.0 if lockstep else None,
+        "settle_time": 0.0 if simulated and start is not None else None,
         "lockstep": lockstep,
     }
     control = asdict(settings.controller) | asdict(settings.supervisor) | asdict(settings.driver)
-    world = {"payload": experiment.payload, "initial_position": start, "lockstep": lockstep}
+    world: dict[str, object] = {"payload": experiment.payload, "initial_position": start}
+    world |= timing_parameters(lockstep, waits)
     parameters = {
         "planner": robot | loop | asdict(settings.planner) | asdict(settings.goals),
         "clik": robot | assumed | asdict(settings.clik),
         "controller": robot | loop | assumed | timing | control,
-        "plant": arm | loop | world | asdict(settings.plant),
+        "plant": arm | loop | world | asdict(settings.plant) | asdict(settings.stand_in),
     }
     given = {
-        name: {key: value for key, value in parameters[name].items() if value is not None}
+        name: {key: value for key, value in parameters[name].items() if value not in (None, ())}
         for name in node_names(experiment)
     }
     if settings.loop.one_process:
         given = {"nodes": {"by_node": json.dumps(given)}}
     module = "scara_control.ros.executables"
+    is_torque_driven = settings.driver.driver == EFFORT
     return [
-        NodeSpec(name, f"scara_{name}", module, values, winds_down=name in ("controller", "nodes"))
+        NodeSpec(name, f"scara_{name}", module, values, commands, commands and is_torque_driven)
         for name, values in given.items()
+        for commands in [name in ("controller", "nodes")]
     ]
 
 

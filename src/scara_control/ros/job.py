@@ -1,6 +1,7 @@
 """Prepare a program for an arm that is already somewhere: a real one, or a running plant."""
 
 import math
+from contextlib import suppress
 from dataclasses import dataclass
 
 from experiment_io.errors import RefusedError, RunFaultError
@@ -9,7 +10,10 @@ from plant_ros.deployment import Deployment
 from scara_control.execution.driver_checks import check_driver
 from scara_control.execution.experiment import Experiment
 from scara_control.execution.motion import Motion, prepare_motion, start_of
+from scara_control.execution.prepared import prepared_motion, starts_at
+from scara_control.execution.transmission import Transmission
 from scara_control.model.kinematics import Vector, forward_kinematics
+from scara_control.model.load import Load
 from scara_control.programs.goals import program_to_joints
 from scara_control.programs.program import Program
 from scara_control.settings.driver import TRAJECTORY
@@ -49,6 +53,18 @@ def prepare_job(
             raise
         return Job(prepare_motion(experiment, program, progress))
 
+    if settings.driver.motor_positions and not deployment.attach:
+        measured = tuple(Transmission(robot).joint_motion(measured).tolist())
+    motion = prepared_motion(program, Load(experiment.assumed_payload))
+    if motion and starts_at(motion, measured):
+        return Job(motion, None, measured)
+    # Mostly the arm is at the start, and then one plan is enough.
+    with suppress(RefusedError):
+        motion = prepare_motion(experiment, program, progress, measured=measured)
+        first = motion.plan.task.position[0] - forward_kinematics(robot.geometry, measured)
+        if math.hypot(*first[:3], math.remainder(first[3], math.tau)) <= ALREADY_THERE:
+            return Job(motion, None, measured)
+
     start = start_of(experiment, program, measured)
     if deployment.attach:
         # Other goals may come first, so only the running nodes can judge the start.
@@ -86,8 +102,7 @@ def describe_dry_run(experiment: Experiment, job: Job) -> dict[str, str]:
     def message(motion: Motion) -> str:
         seconds = motion.joints.time[-1] / experiment.settings.supervisor.speed_override
         if driver.driver == TRAJECTORY:
-            points = math.ceil(motion.joints.time[-1] / driver.point_spacing - 1e-9) + 1
-            what = f"one JointTrajectory of {points} points with positions and velocities"
+            what = f"a series of JointTrajectory with a point every {driver.point_spacing:g} s"
         else:
             names = ", ".join(driver.command_joints or ()) or "the receiver's joints"
             what = f"efforts of {names} at the feedback's rate"

@@ -1,27 +1,34 @@
 """The closed loop through the ROS nodes."""
 
+from contextlib import ExitStack
+
 from experiment_io.errors import RunFaultError, describe_fault
 from experiment_io.progress import Progress
 from plant_ros.deployment import Deployment
 from scara_control.execution.experiment import Experiment
 from scara_control.execution.log import RunLog
 from scara_control.execution.motion import Motion
+from scara_control.execution.prepared import handing_on
+from scara_control.model.load import Load
 from scara_control.ros.graph import describe_graph
 
 
 def run_on_nodes(
     experiment: Experiment, motion: Motion, deployment: Deployment, progress: Progress
 ) -> RunLog:
-    """Have the nodes plan and run the motion's program.
+    """Have the nodes run the motion's program.
 
     A fault or Ctrl-C stops the arm. Once it has moved, they return the log so far, with the cause.
     """
-    nodes = describe_graph(experiment, motion.start, deployment.lockstep)
+    nodes = describe_graph(experiment, motion.start, deployment.lockstep, deployment.waits)
     joints, period_ns = experiment.robot.role_names, experiment.settings.loop.period_ns
-    with deployment.observe(nodes, joints, period_ns, progress) as observer:
-        from scara_control.ros.clients.run_client import Client
+    with ExitStack() as stack:
+        if not deployment.attach:
+            stack.enter_context(handing_on(motion, Load(experiment.assumed_payload)))
+        observer = stack.enter_context(deployment.observe(nodes, joints, period_ns, progress))
+        from scara_control.ros.clients.run_client import RunClient
 
-        client = Client(observer, experiment, motion.plan)
+        client = RunClient(observer, experiment, motion.plan)
         try:
             client.run()
             log = client.recording()

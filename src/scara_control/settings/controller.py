@@ -31,6 +31,10 @@ class ControllerSettings:
         minimum=0,
         maximum=0.1,
     )
+    closed_loop_clik: bool = setting(False, "Close the CLIK's loop on the measured arm")
+    clik_gains: tuple[float, ...] = setting(
+        (1000.0, 200.0), "That loop's kp in 1/s² and kd in 1/s", minimum=1, maximum=1e4, length=2
+    )
     law_gains: tuple[str, ...] | None = setting(None, "The gains of your own law, as NAME=VALUE")
     # A law that was given in Python, which ``law`` then only names. No file or node can hold it.
     law_object: object = field(default=None, compare=False)

@@ -18,6 +18,9 @@ class DriverSettings:
         minimum=1e-5,
         maximum=0.01,
     )
+    motor_positions: bool = setting(
+        False, "The driver speaks of the motors, so apply the robot's gear ratios and couplings"
+    )
 
     allow_effort: bool = setting(
         False, "Send torques to a driver, which may keep the last one for ever"
@@ -33,9 +36,15 @@ class DriverSettings:
         0.002, "How near a trajectory driver must bring each joint, in m or rad", minimum=1e-6
     )
     arrival_time: float = setting(
-        1.0, "How long after a trajectory's end that may take, in s", minimum=0
+        1.0, "How long a motion waits for the arm to reach a point, in s", minimum=0
     )
     point_spacing: float = setting(
         0.008, "The time between a trajectory's points, in s", minimum=0.001, maximum=0.05
+    )
+    splices: bool = setting(
+        True, "The driver keeps to its clock, so a trajectory can be extended in mid-move"
+    )
+    splice_lead: float = setting(
+        0.15, "How late a trajectory may reach the driver, in s", minimum=0.06, maximum=1
     )
     use_action: bool = setting(True, "Use the FollowJointTrajectory action where there is one")

@@ -13,10 +13,13 @@ class GoalSettings:
     queue_length: int = setting(
         16, "How many goals may wait behind the running one", minimum=0, maximum=1000
     )
+    ready_timeout: float = setting(
+        5.0, "How long a goal may wait for hardware that is not ready, in s", minimum=0, maximum=600
+    )
     approach: bool = setting(False, "Lead an arm that is elsewhere to a program's start")
     approach_speed: float = setting(
-        0.1, "The share of the limits that an approach uses", minimum=0.001, maximum=1
+        0.1, "The fraction of the limits that an approach uses", minimum=0.001, maximum=1
     )
     pose_speed: float = setting(
-        0.25, "The share of the limits that a move to a goal_pose uses", minimum=0.001, maximum=1
+        0.25, "The fraction of the limits that a move to a goal_pose uses", minimum=0.001, maximum=1
     )

@@ -6,7 +6,7 @@ from experiment_io.settings import setting
 
 JOINT_STATE, FORWARD_COMMAND, SERVO = "joint_state", "forward_command", "servo"
 
-FEEDBACK_FAULTS = ("none", "silent", "frozen", "repeated", "not_finite")
+FEEDBACK_FAULTS = ("none", "silent", "frozen", "repeated", "not_finite", "jump")
 SERVO_FAULTS = ("ignore", "stall", "lag", "abort")
 
 
@@ -25,6 +25,8 @@ class StandInSettings:
         "What the velocity field holds",
         choices=("measured", "not_finite", "empty", "zero"),
     )
+    wrap: bool = setting(False, "Report each continuous joint within ±π")
+    motor_positions: bool = setting(False, "Speak of the motors, through the robot's gear ratios")
     zero_stamps: bool = setting(False, "Leave the stamps of joint_feedback at 0")
     shuffle: bool = setting(False, "Put the joints in another order in each state")
     extra_joints: tuple[str, ...] = setting((), "Other joints in each state, such as a gripper's")
@@ -33,6 +35,9 @@ class StandInSettings:
     )
     open_loop: bool = setting(False, "Start a trajectory from the last command, not from the arm")
     blend: bool = setting(False, "Join a new trajectory to the running one, as Rolling does")
+    feed_forward: bool = setting(
+        False, "Follow trajectories by a PD loop on efforts, which adds each point's effort"
+    )
     action: bool = setting(True, "Offer follow_joint_trajectory, where control_msgs is installed")
 
 

@@ -17,6 +17,15 @@ class SupervisorSettings:
         "How far the setpoint may move, in m or rad, before positions that stand still are frozen",
         minimum=1e-5,
     )
+    # A drive's watchdog may close its brakes after 0.1 s, which a later command would open again.
+    max_command_gap: float = setting(
+        0.08, "How long a moving arm may go without an effort, in s", minimum=0.02, maximum=10
+    )
+    event_tolerance: float = setting(
+        0.005,
+        "How near a torque loop must bring each joint to an event's point, in m or rad",
+        minimum=1e-6,
+    )
     setpoint_timeout: float = setting(
         2.0, "How long the rest of a motion's setpoints may take to come, in s", minimum=0.1
     )
@@ -47,5 +56,5 @@ class SupervisorSettings:
         maximum=5,
     )
     speed_override: float = setting(
-        1.0, "The share of the planned speed to move at", minimum=0.01, maximum=1
+        1.0, "The fraction of the planned speed to move at", minimum=0.01, maximum=1
     )

@@ -1,32 +1,37 @@
 """Runs of one motion in closed loop: prepared once, then cheap for each load, plant and gains."""
 
 import math
-from collections.abc import Generator
+from collections.abc import Generator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
+from experiment_io.errors import InputError
 from experiment_io.progress import Progress, no_progress
 from lagrange_dynamics.plant import divergence
 from loop_compiler.compiler import quickest
-from scara_control.control import supervision
-from scara_control.control.estimation import observer_pole
+from scara_control.control import faults, supervision
+from scara_control.control.checkpoint import NO_CHECKPOINT, not_approached
 from scara_control.control.gains import doubts
 from scara_control.control.law import Gains
 from scara_control.control.laws import make_law
-from scara_control.control.reference import table
-from scara_control.control.regulator import ModelBuilder
-from scara_control.control.supervisor import SETTLE_SECONDS, explain, make_rules
+from scara_control.control.model_builder import ModelBuilder
+from scara_control.control.reference import Reference, table
+from scara_control.control.safety_limits import SETTLE_SECONDS, explain, make_limits
+from scara_control.control.step import ControlState
 from scara_control.execution.experiment import Experiment
 from scara_control.execution.motion import Motion
+from scara_control.execution.splices import Splice, spliced_task
 from scara_control.model.kinematics import REST, Array, Vector
-from scara_control.model.load import Load
+from scara_control.model.load import Event, Load
+from scara_control.model.trajectory import Trajectory
+from scara_control.settings.driver import PLANT, TRAJECTORY
 from scara_control.settings.plant import PlantSettings
 from scara_control.simulation import ticks
 from scara_control.simulation.arm import at_rest
 from scara_control.simulation.arm_builder import ArmBuilder
-from scara_control.simulation.hardware import bus_size
+from scara_control.simulation.hardware import bus_size, read_encoders
 
 _PYTHON_SECONDS_PER_TICK = 8e-5
 # Progress and Ctrl-C are looked at after this many ticks.
@@ -47,6 +52,8 @@ class Run:
     estimates: dict[str, float]
     # A row per tick with the columns of `ticks`, if they were asked for.
     rows: Array | None
+    # Those that happened, each with the time at which it did.
+    events: tuple[Event, ...] = ()
 
 
 # Yields the arguments of `ticks.Ticks`, a run's own and then the others, and is sent the result.
@@ -59,31 +66,42 @@ class ClosedLoop:
     `run` changes nothing here, so threads may share one object.
     """
 
-    def __init__(self, experiment: Experiment, motion: Motion, runs: int = 1) -> None:
+    def __init__(
+        self, experiment: Experiment, motion: Motion, runs: int = 1, splices: Sequence[Splice] = ()
+    ) -> None:
         robot, settings = experiment.robot, experiment.settings
-        period_ns, joints = settings.loop.period_ns, motion.joints
-        self._experiment, self._motion, self._period = experiment, motion, period_ns / 1e9
+        if settings.driver.driver == TRAJECTORY:
+            cause = "name a trajectory driver, whose own servo leaves no part for a control law"
+            raise InputError("the settings", cause)
+        period_ns = settings.loop.period_ns
+        self._experiment, self._period = experiment, period_ns / 1e9
         self.law = make_law(robot, settings.controller)
         self._arms = ArmBuilder(experiment.plant_robot, period_ns)
         self._models = ModelBuilder(
             robot, Load(experiment.assumed_payload), settings.controller, period_ns
         )
         self.gains, self.warnings = self._models.gains, self._models.warnings
-        self._rules = make_rules(robot, settings.supervisor, period_ns)
-        self._end_ns = float(round(joints.time[-1] * 1e9))
-        override, start = settings.supervisor.speed_override, motion.start
-        self._length = int(len(joints) / override) + 1
-        watched = supervision.follow(supervision.hold(start, override), self._end_ns)
-        totals = ticks.Totals(0.0, 0.0, REST, 0)
-        self._start = ticks.State(
-            0, False, at_rest(start), start, start, REST, watched, self.law.start, 0, totals
-        )
+        plant = replace(settings.driver, driver=PLANT)
+        self._limits = make_limits(robot, settings.supervisor, plant, period_ns)
+
+        # A splice changes only what is still to come, so it may as well be made now.
+        reference = Reference([motion.joints], motion.events)
+        for splice in splices:
+            reference.splice([splice.joints], splice.events, not_before_ns=0.0)
+        self.joints = Trajectory.join(reference.windows)
+        self.task = spliced_task(motion.plan.task.held_over(motion.joints.time), splices)
+        self._start, self._end_ns = motion.start, reference.end_ns
+        self._override = override = settings.supervisor.speed_override
+        self._stages: list[tuple[supervision.ClockCommand, list[Event]]] = []
+        while not self._stages or self._stages[-1][0].checkpoint != NO_CHECKPOINT:
+            self._stages.append((reference.clock_command(override), reference.pass_checkpoint()))
+
+        self._length = int(len(self.joints) / override) + 1
         plain = ticks.ticks_for(self.law)
         seconds = runs * self._length * _PYTHON_SECONDS_PER_TICK
         self._ticks = quickest(plain, seconds) if self.law.compiles else plain
         self.compiled = self._ticks is not plain
-        task = motion.plan.task.held_over(joints.time)
-        self._tables = self._share(table(joints)), self._share(table(task))
+        self._tables = self._readable(table(self.joints)), self._readable(table(self.task))
 
     def run(
         self,
@@ -120,29 +138,33 @@ class ClosedLoop:
         load = Load(experiment.payload if payload is None else payload)
         assumed = Load(experiment.assumed_payload if assumed_payload is None else assumed_payload)
         arm, model = self._arms.build(load, plant), self._models.build(assumed, gains)
-        fixed = plant.position_only, observer_pole(period, period), round(SETTLE_SECONDS / period)
-        bus = self._share(np.zeros(bus_size(arm.drives)))
+        fixed = plant.position_only, round(SETTLE_SECONDS / period)
+        bus = self._readable(np.zeros(bus_size(arm.drives)))
         batch = _COMPILED_BATCH if self.compiled else _PYTHON_BATCH
         batch = min(batch, self._length) if keep_rows else batch
         width = ticks.ESTIMATES + len(self.law.estimate(model, self.law.start))
-        events = [event for event in reversed(self._motion.events) if event.load or event.assumed]
-        status, state, parts = ticks.PAUSED, self._start, []
+        stages, happened, parts = iter(self._stages), [], []
+        command, events = next(stages)
+        status, state = ticks.PAUSED, self._first_state(read_encoders(arm.encoders, 0, self._start))
         while status < ticks.ENDED:
-            if status == ticks.EVENT_DUE:
-                event = events.pop()
-                arm = self._arms.build(event.load, plant) if event.load else arm
-                model = self._models.build(event.assumed, gains) if event.assumed else model
-            progress("Simulating", state.supervision.clock.path_ns / self._end_ns)
+            if status == ticks.AT_CHECKPOINT:
+                for event in events:
+                    arm = self._arms.build(event.load, plant) if event.load else arm
+                    model = self._models.build(event.assumed, gains) if event.assumed else model
+                    happened.append(replace(event, time=round(state.tick * period, 9)))
+                command, events = next(stages)
+                passed = state.control.supervision._replace(approach=not_approached())
+                state = state._replace(control=state.control._replace(supervision=passed))
+            progress("Simulating", state.control.supervision.clock.path_ns / self._end_ns)
             log, first = np.empty((batch if keep_rows else 0, width)), state.tick
-            setup = ticks.Setup(arm, model, self._rules, *fixed)
-            due = float(events[-1].time) if events else math.inf
-            status, state = yield (setup, state), (*self._tables, bus, self._share(log), batch, due)
+            setup = ticks.Setup(arm, model, self._limits, command, *fixed)
+            status, state = yield (setup, state), (*self._tables, bus, self._readable(log), batch)
             # A view would keep the whole batch alive, however soon an event ended it.
             used = log[: state.tick - first]
-            parts.append(used.copy() if status == ticks.EVENT_DUE else used)
+            parts.append(used.copy() if status == ticks.AT_CHECKPOINT else used)
 
         largest, summed, peak_effort, saturated_ticks = state.totals
-        estimates = self.law.estimate(model, state.memory)
+        estimates = self.law.estimate(model, state.control.memory)
         return Run(
             state.tick,
             math.sqrt(largest),
@@ -152,6 +174,7 @@ class ClosedLoop:
             self._fault(status, state),
             dict(zip(self.law.estimate_names, estimates, strict=False)),
             (parts[0] if len(parts) == 1 else np.concatenate(parts)) if keep_rows else None,
+            tuple(happened),
         )
 
     def delay_warnings(self) -> list[str]:
@@ -167,12 +190,23 @@ class ClosedLoop:
         remedy = "as in this plant; set the controller's expected_delay"
         return [f"{text}, {remedy}" for text in doubts(self._experiment.robot, loops)]
 
-    def _share(self, array: Array) -> Any:
+    def _first_state(self, measured: Vector) -> ticks.State:
+        holding = supervision.resting(supervision.HOLDING, measured)
+        moving = supervision.following(holding, self._start, self._override)
+        control, totals = (
+            ControlState(moving, self.law.start, REST),
+            ticks.Totals(0.0, 0.0, REST, 0),
+        )
+        return ticks.State(0, at_rest(self._start), control, 0, totals)
+
+    def _readable(self, array: Array) -> Any:
         """Python reads its own floats from a memoryview, which are quicker than NumPy's."""
         return array if self.compiled else array.data
 
     def _fault(self, status: int, state: ticks.State) -> str | None:
         if status == ticks.DIVERGED:
             return str(divergence(state.tick * self._period))
-        fault = state.supervision.fault
-        return explain(self._experiment.robot, self._rules, fault) if fault.cause else None
+        fault = state.control.supervision.fault
+        if fault.cause == faults.LAW_FAILED:
+            return str(state.control.memory.failure)
+        return explain(self._experiment.robot, self._limits, fault) if fault.cause else None

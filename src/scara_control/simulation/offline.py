@@ -1,20 +1,71 @@
-"""The closed loop in one process, with the same supervisor, law and plant that the nodes wrap."""
+"""The closed loop in one process, with the same control step and plant that the nodes wrap."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
 
 from experiment_io.errors import RunFaultError
 from experiment_io.progress import Progress, no_progress
-from scara_control.control.reference import as_followed
+from scara_control.control.reference import Reference, as_followed
 from scara_control.execution.controller_log import with_controller
 from scara_control.execution.experiment import Experiment
-from scara_control.execution.log import RunLog, as_happened
+from scara_control.execution.log import RunLog
 from scara_control.execution.motion import Motion
+from scara_control.execution.splices import Splice, load_at, plan_splice
+from scara_control.model.load import Load
 from scara_control.model.trajectory import tick_times
+from scara_control.programs.program import Program
+from scara_control.settings.driver import TRAJECTORY
 from scara_control.simulation import ticks
 from scara_control.simulation.closed_loop import ClosedLoop
+from scara_control.simulation.servo_loop import simulate_servo
 
 
-def simulate(experiment: Experiment, motion: Motion, progress: Progress = no_progress) -> RunLog:
+def simulate(
+    experiment: Experiment,
+    motion: Motion,
+    progress: Progress = no_progress,
+    new_targets: Sequence[tuple[float, Program]] = (),
+) -> RunLog:
+    """Run a torque loop, or a position servo where the settings name a trajectory driver.
+
+    Each of ``new_targets`` takes over at its time of the motion, and drops the rest of it.
+    """
+    splices = _plan_splices(experiment, motion, new_targets)
+    is_servoed = experiment.settings.driver.driver == TRAJECTORY
+    log = (simulate_servo if is_servoed else _simulate_efforts)(
+        experiment, motion, splices, progress
+    )
+    taken = [splice for splice in splices if log.path_time[-1] > splice.time]
+    if not taken:
+        return log
+    times = [float(log.task.time[np.searchsorted(log.path_time, s.time)]) for s in taken]
+    return replace(
+        log,
+        # The first plan got no further than this.
+        path_time=np.minimum(log.path_time, taken[0].time),
+        figures=log.figures | {"new_targets_s": times},
+        facts=log.facts | {"New targets": "took over at " + ", ".join(f"{t:g} s" for t in times)},
+    )
+
+
+def _plan_splices(
+    experiment: Experiment, motion: Motion, new_targets: Sequence[tuple[float, Program]]
+) -> list[Splice]:
+    reference, splices = Reference([motion.joints], motion.events), []
+    for time, program in sorted(new_targets, key=lambda target: target[0]):
+        load = load_at(Load(experiment.assumed_payload), reference.events, time)
+        splices.append(splice := plan_splice(experiment, reference, load, time, program))
+        reference.splice([splice.joints], splice.events, not_before_ns=0.0)
+    return splices
+
+
+def _simulate_efforts(
+    experiment: Experiment, motion: Motion, splices: Sequence[Splice], progress: Progress
+) -> RunLog:
     robot, settings = experiment.robot, experiment.settings
-    loop = ClosedLoop(experiment, motion)
+    loop = ClosedLoop(experiment, motion, splices=splices)
     run = loop.run(keep_rows=True, progress=progress)
     if run.rows is None or (run.fault and run.ticks < 2):
         raise RunFaultError(run.fault)
@@ -31,13 +82,9 @@ def simulate(experiment: Experiment, motion: Motion, progress: Progress = no_pro
         )
     )
     time = tick_times(run.ticks, settings.loop.period_ns)
-    task, joints = (
-        as_followed(planned, time, rows[:, ticks.CLOCK], rows[:, ticks.CLOCK + 1])
-        for planned in (motion.plan.task.held_over(motion.joints.time), motion.joints)
-    )
+    path_time, rate = rows[:, ticks.CLOCK], rows[:, ticks.CLOCK + 1]
+    task, joints = (as_followed(each, time, path_time, rate) for each in (loop.task, loop.joints))
     estimates = dict(zip(loop.law.estimate_names, rows[:, ticks.ESTIMATES :].T, strict=False))
-    path_time = rows[:, ticks.CLOCK]
-    events = as_happened(motion.events, time, path_time)
-    log = RunLog(task, joints, position, velocity, effort, path_time, events, fault=run.fault)
+    log = RunLog(task, joints, position, velocity, effort, path_time, run.events, fault=run.fault)
     law, warnings = loop.law.name, [*loop.warnings, *loop.delay_warnings()]
     return with_controller(log, robot, law, measured, commanded, estimates, warnings)

@@ -1,39 +1,35 @@
-"""The closed loop's ticks, from the very functions that the nodes run. All of it compiles."""
+"""The offline loop's ticks: the control step that the node takes, and the plant. It compiles."""
 
 import functools
+import math
 from collections.abc import Callable, MutableSequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from scara_control.control.clock import Rows, sample
-from scara_control.control.estimation import observe
+from scara_control.control.feedback import Measurement
 from scara_control.control.law import Law, Model
-from scara_control.control.supervision import (
-    HOLDING,
-    MOVING,
-    RELEASED,
-    STOPPED,
-    Rules,
-    Supervision,
-    supervise,
-)
+from scara_control.control.step import EVENTS_DUE, SEND, ControlState, control_step_for
+from scara_control.control.supervision import HOLDING, STOPPED, ClockCommand, SafetyLimits
 from scara_control.model.kinematics import REST, Geometry, Vector, link_vectors, to_root
 from scara_control.model.vectors import reaches
 from scara_control.simulation.arm import Arm, ArmState, brake, diverged, move
 from scara_control.simulation.hardware import read_encoders
 
-PAUSED, EVENT_DUE, ENDED, DIVERGED = range(4)
+PAUSED, AT_CHECKPOINT, ENDED, DIVERGED = range(4)
 # Where each quantity starts in a row of the log. The law's estimates come last.
 POSITION, VELOCITY, APPLIED, MEASURED, COMMANDED, CLOCK, ESTIMATES = 0, 4, 8, 12, 16, 20, 22
 
+_UNKNOWN = (math.nan, math.nan, math.nan, math.nan)
+
 
 class Setup(NamedTuple):
-    """All that stays the same from one event to the next."""
+    """All that stays the same from one checkpoint to the next."""
 
     arm: Arm
     model: Model
-    rules: Rules
+    limits: SafetyLimits
+    command: ClockCommand
     position_only: bool
-    observer_pole: float
     # How many ticks a run goes on once a stop has ended.
     settle_ticks: int
 
@@ -46,30 +42,20 @@ class Totals(NamedTuple):
 
 
 class State(NamedTuple):
-    """A tick begins with sensing and supervising. A run pauses only after those."""
-
     tick: int
-    begun: bool
     arm: ArmState
-    # The reading, and the controller's idea of the state.
-    measured: Vector
-    position: Vector
-    velocity: Vector
-    supervision: Supervision
-    memory: Any
+    control: ControlState
     stopped_ticks: int
     totals: Totals
 
 
-Ticks = Callable[
-    [Setup, State, Rows, Rows, MutableSequence[float], Rows, int, float], tuple[int, State]
-]
+Ticks = Callable[[Setup, State, Rows, Rows, MutableSequence[float], Rows, int], tuple[int, State]]
 
 
-@functools.cache
+@functools.lru_cache(maxsize=32)
 def ticks_for(law: Law) -> Ticks:
     """Return the loop around one law. Each law has its own, so that it compiles into the loop."""
-    control, estimate = law.step, law.estimate
+    control_step, estimate = control_step_for(law), law.estimate
 
     def run_ticks(
         setup: Setup,
@@ -79,64 +65,50 @@ def ticks_for(law: Law) -> Ticks:
         bus: MutableSequence[float],
         log: Rows,
         count: int,
-        event_time: float,
     ) -> tuple[int, State]:
         """Run up to ``count`` ticks, and say why no more. An empty ``log`` gets no rows."""
-        arm, model, rules = setup.arm, setup.model, setup.rules
-        first, begun, body, q, position, v, watched, memory, stopped, totals = state
-        tick, status, saturated = first, PAUSED, False
-        while True:
-            if not begun:
-                q = read_encoders(arm.encoders, body.commands, body.q)
-                if not setup.position_only:
-                    v = body.v
-                elif tick == 0:
-                    position = q
-                else:
-                    expected = watched.setpoint.acceleration
-                    position, v = observe(
-                        position, v, q, expected, model.period, setup.observer_pole
-                    )
-                elapsed = rules.period_ns if tick > 0 else 0.0
-                watched = supervise(rules, model.k, joints, watched, elapsed, True, q, v, saturated)
-            begun = False
-            path_time = watched.clock.path_ns / 1e9
-            if path_time >= event_time and watched.mode <= MOVING:
-                status = EVENT_DUE
-            if status == EVENT_DUE or tick - first == count:
+        arm, model, limits = setup.arm, setup.model, setup.limits
+        first, body, control, stopped, totals = state
+        tick, status = first, PAUSED
+        while tick - first < count:
+            q = read_encoders(arm.encoders, body.commands, body.q)
+            measurement = Measurement(True, q, _UNKNOWN if setup.position_only else body.v)
+            elapsed_ns = limits.period_ns if tick > 0 else 0.0
+            action, control = control_step(
+                limits, model, joints, setup.command, control, elapsed_ns, measurement
+            )
+            if action == EVENTS_DUE:
+                status = AT_CHECKPOINT
                 break
 
-            before, command, applied = body, REST, REST
-            if watched.mode == RELEASED:
-                body = brake(arm, body)
+            before, applied = body, REST
+            if action == SEND:
+                body, applied = move(arm, body, bus, control.effort)
             else:
-                qd, vd, ad = watched.setpoint
-                blind = watched.watch.blind
-                seen_q, seen_v = (qd, vd) if blind else (q, v)
-                command, memory = control(model, memory, seen_q, seen_v, qd, vd, ad)
-                body, applied = move(arm, body, bus, command)
-                if diverged(body.v):
-                    status = DIVERGED
-                    break
-            saturated = reaches(command, model.effort_limits)
+                body = brake(arm, body)
+            if diverged(body.v):
+                status = DIVERGED
+                break
 
+            mode, clock = control.supervision.mode, control.supervision.clock
+            path_time = clock.path_ns / 1e9
             error = _square_error(arm.geometry, before.q, _wanted(task, tick, path_time))
-            totals = _add(totals, error, applied, saturated)
+            totals = _add(totals, error, applied, reaches(control.effort, model.effort_limits))
             if len(log) > 0:
                 row = tick - first
                 _put(log, row, POSITION, before.q)
                 _put(log, row, VELOCITY, before.v)
                 _put(log, row, APPLIED, applied)
                 _put(log, row, MEASURED, q)
-                _put(log, row, COMMANDED, command)
-                _put(log, row, CLOCK, (path_time, watched.clock.rate))
-                _put(log, row, ESTIMATES, estimate(model, memory))
+                _put(log, row, COMMANDED, control.effort)
+                _put(log, row, CLOCK, (path_time, clock.rate))
+                _put(log, row, ESTIMATES, estimate(model, control.memory))
             tick += 1
-            stopped += watched.mode >= STOPPED
-            if watched.mode == HOLDING or stopped > setup.settle_ticks:
+            stopped += mode >= STOPPED
+            if mode == HOLDING or stopped > setup.settle_ticks:
                 status = ENDED
                 break
-        return status, State(tick, True, body, q, position, v, watched, memory, stopped, totals)
+        return status, State(tick, body, control, stopped, totals)
 
     return run_ticks
 

@@ -17,10 +17,12 @@ from experiment_io.errors import InputError, ScaraControlError
 from plant_ros import qos, status
 from plant_ros.discovery import joining_dds
 from plant_ros.graph import absolute_namespace
+from scara_control.execution import states
+from scara_control.programs.builder import ProgramBuilder
 from scara_control.programs.goals import program_to_pose
 from scara_control.programs.loading import load_program
+from scara_control.programs.program import Program
 from scara_control.ros.clients.goal_client import GoalClient, Result
-from scara_control.ros.wire import states
 
 _SPIN_SECONDS = 0.02
 
@@ -52,14 +54,19 @@ class Client:
             DiagnosticStatus, status.TOPIC, self._on_status, qos.LATCHED_QUEUE
         )
 
-    def run(self, program: str | Path) -> Result:
-        """Run a program file, a waypoint table or a shipped program. Ctrl-C stops the arm."""
-        return self.run_text(load_program(str(program)).to_yaml())
+    def run(
+        self, program: str | Path | Program | ProgramBuilder, *, replace: bool = False
+    ) -> Result:
+        """Run a program, its file, a waypoint table or a shipped program. Ctrl-C stops the arm.
 
-    def run_text(self, program: str) -> Result:
+        With ``replace`` it takes over from the running goal in mid-move, and aborts all others.
+        """
+        return self.run_text(load_program(program).to_yaml(), replace=replace)
+
+    def run_text(self, program: str, *, replace: bool = False) -> Result:
         """Run a program that is given as YAML."""
         goals = self._goals
-        name = goals.send(program)
+        name = goals.send(program, replace)
         try:
             goals.until(lambda: goals.news(name), "planner")
             while not (result := goals.result(name)):
@@ -71,11 +78,20 @@ class Client:
             raise
         return result
 
-    def move_to(self, x: float, y: float, z: float, yaw: float, speed: float = 0.25) -> Result:
-        """Move the tool to a pose, at the share ``speed`` of the limits."""
+    def move_to(
+        self,
+        x: float,
+        y: float,
+        z: float,
+        yaw: float,
+        speed: float = 0.25,
+        *,
+        replace: bool = False,
+    ) -> Result:
+        """Move the tool to a pose, at the fraction ``speed`` of the limits."""
         if not math.isfinite(x + y + z + yaw) or not 0 < speed <= 1:
             raise InputError("move_to", "needs a finite pose, and a speed above 0 and at most 1")
-        return self.run_text(program_to_pose((x, y, z, yaw), speed).to_yaml())
+        return self.run_text(program_to_pose((x, y, z, yaw), speed).to_yaml(), replace=replace)
 
     def stop(self) -> None:
         """Brake along the path, abort all goals, and return once the arm rests. See `reset`."""
@@ -94,7 +110,7 @@ class Client:
         self._goals.call("resume")
 
     def set_override(self, share: float) -> None:
-        """Move at this share of the planned speed, from 0 to 1."""
+        """Move at this fraction of the planned speed, from 0 to 1."""
         if not 0 <= share <= 1:
             raise InputError("the speed override", f"must be from 0 to 1, but is {share:g}")
         self._goals.set_override(share)

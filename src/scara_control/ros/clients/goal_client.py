@@ -13,15 +13,15 @@ from std_srvs.srv import Trigger
 from experiment_io.errors import RefusedError, RunFaultError
 from plant_ros import qos
 from plant_ros.status import Status
-from scara_control.ros.controller.operator_panel import OVERRIDE_TOPIC
-from scara_control.ros.wire import states
+from scara_control.execution import states
+from scara_control.ros.wire import topics
 
 SERVICES = ("stop", "reset", "pause", "resume")
 
 
 @dataclass(frozen=True)
 class Result:
-    """``outcome`` is "done", "refused" (nothing moved) or "aborted" (the arm was stopped)."""
+    """``outcome`` is "done", "refused" (nothing moved), "aborted" or "canceled"."""
 
     outcome: str
     reason: str = ""
@@ -41,20 +41,22 @@ class GoalClient:
     def __init__(self, node: Node, spin: Callable[[], None], patience: float) -> None:
         self._node, self._spin, self._patience = node, spin, patience
         self._news: dict[str, Status | None] = {}
-        self._programs = node.create_publisher(String, states.PROGRAM_TOPIC, qos.QUEUE)
-        self._overrides = node.create_publisher(Float64, OVERRIDE_TOPIC, qos.QUEUE)
+        self._programs = node.create_publisher(String, topics.PROGRAM_TOPIC, qos.QUEUE)
+        self._new_programs = node.create_publisher(String, topics.NEW_PROGRAM_TOPIC, qos.QUEUE)
+        self._overrides = node.create_publisher(Float64, topics.OVERRIDE_TOPIC, qos.QUEUE)
         self._services = {name: node.create_client(Trigger, name) for name in SERVICES}
         node.create_subscription(
-            DiagnosticStatus, states.GOAL_TOPIC, self._on_news, qos.LATCHED_QUEUE
+            DiagnosticStatus, topics.GOAL_TOPIC, self._on_news, qos.LATCHED_QUEUE
         )
 
-    def send(self, program: str) -> str:
+    def send(self, program: str, replace: bool = False) -> str:
         """Send a YAML program, and return the name of its goal once the planner has it."""
         self.until(lambda: self.planner_is_there, "planner")
-        self.until(self._programs.get_subscription_count, "planner")
+        programs = self._new_programs if replace else self._programs
+        self.until(programs.get_subscription_count, "planner")
         name = uuid.uuid4().hex[:12]
         self._news[name] = None
-        self._programs.publish(String(data=f"{states.GOAL_PREFIX}{name}\n{program}"))
+        programs.publish(String(data=f"{topics.GOAL_PREFIX}{name}\n{program}"))
         return name
 
     def news(self, name: str) -> Status | None:
@@ -63,9 +65,9 @@ class GoalClient:
 
     def result(self, name: str) -> Result | None:
         news = self._news[name]
-        if news is None or news.state not in (states.DONE, states.REFUSED, states.ABORTED):
+        if news is None or news.state not in states.ENDED:
             return None
-        return Result(news.state, news.values["reason"])
+        return Result(news.state, news.values.get("reason", ""))
 
     @property
     def planner_is_there(self) -> bool:
@@ -80,9 +82,9 @@ class GoalClient:
         if not answer.result().success:
             raise RefusedError(answer.result().message)
 
-    def set_override(self, share: float) -> None:
+    def set_override(self, fraction: float) -> None:
         self.until(self._overrides.get_subscription_count, "controller")
-        self._overrides.publish(Float64(data=float(share)))
+        self._overrides.publish(Float64(data=float(fraction)))
 
     def until(
         self, condition: Callable[[], object], who: str, patience: float | None = None

@@ -1,5 +1,6 @@
 """Send one program to running nodes, and record what they do with it."""
 
+import math
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -8,19 +9,23 @@ from functools import partial
 from trajectory_msgs.msg import JointTrajectory, MultiDOFJointTrajectory
 
 from experiment_io.errors import ScaraControlError
-from plant_ros import qos, signals, status
+from plant_ros import signals, status
 from plant_ros.observer import Observer
 from plant_ros.spinning import spin_once
+from scara_control.execution import states
 from scara_control.execution.experiment import Experiment
 from scara_control.execution.log import RunLog
 from scara_control.model.kinematics import whole_turns
+from scara_control.model.load import Event
 from scara_control.model.trajectory import Trajectory
 from scara_control.ros.clients.goal_client import GoalClient
-from scara_control.ros.clients.recording import driven_log, simulated_log
+from scara_control.ros.clients.recording import Recording, driver_log, simulated_log
 from scara_control.ros.graph import node_names
-from scara_control.ros.wire import codec, states
+from scara_control.ros.wire import codec
 from scara_control.ros.wire.controller_log import ControllerLogReader
-from scara_control.ros.wire.windows import WindowCollector, join_task
+from scara_control.ros.wire.controller_status import read_controller_status
+from scara_control.ros.wire.events import EventInbox
+from scara_control.ros.wire.windows import join_task, overhear
 from scara_control.settings.driver import EFFORT, PLANT, TRAJECTORY
 from scara_control.timing.plan import Plan
 
@@ -28,12 +33,12 @@ _SECONDS_TO_ANSWER = 30.0
 # While stopping, a node that shows no life for this long is taken for dead.
 _SECONDS_OF_SILENCE = 2.0
 _UNATTENDED = {
-    TRAJECTORY: "The arm may still be moving: its driver runs a trajectory to the end",
+    TRAJECTORY: "The arm may still be moving: its driver runs what it was last sent, to a rest",
     EFFORT: "The arm may still be moving: its driver keeps the last effort until a watchdog acts",
 }
 
 
-class Client:
+class RunClient:
     def __init__(self, observer: Observer, experiment: Experiment, plan: Plan) -> None:
         self._observer, self._experiment, self._plan = observer, experiment, plan
         self._simulated = experiment.settings.driver.driver == PLANT
@@ -42,27 +47,21 @@ class Client:
         self._goal: str | None = None
         self._log = ControllerLogReader(node)
         self._signs_of_life = 0
+        self._controller: dict[str, str] = {}
         # By motion, since others' goals and an approach may come before ours.
         self._starts: dict[int, int] = {}
         self._lengths: dict[int, int] = {}
         self._tasks: dict[int, list[Trajectory]] = {}
         self._joints: dict[int, list[Trajectory]] = {}
-        for kind, topic, decode, complete in (
-            (
-                MultiDOFJointTrajectory,
-                codec.TASK_TOPIC,
-                lambda data: codec.decode_task(data, robot.root_frame, robot.role_names),
-                self._tasks,
-            ),
-            (
-                JointTrajectory,
-                codec.JOINT_TOPIC,
-                lambda data: codec.decode_joints(data, robot.role_names),
-                self._joints,
-            ),
-        ):
-            collect = partial(_collect, WindowCollector(topic), decode, complete)
-            node.create_subscription(kind, topic, collect, qos.QUEUE, raw=True)
+        self._splices: dict[int, float] = {}
+        self._events: dict[int, tuple[Event, ...]] = {}
+        self._inbox = EventInbox(node, None)
+        read_task = partial(codec.decode_task, frame=robot.root_frame)
+        read_joints = partial(codec.decode_joints, names=robot.role_names)
+        overhear(
+            node, MultiDOFJointTrajectory, codec.TASK_TOPIC, read_task, self._tasks.__setitem__
+        )
+        overhear(node, JointTrajectory, codec.JOINT_TOPIC, read_joints, self._on_joints)
 
     def run(self) -> None:
         """Return when the motion is over. Afterwards, and after an error, see `recording`."""
@@ -97,11 +96,11 @@ class Client:
         result.raise_unless_done()
 
     def halt(self) -> None:
-        """Stop the arm, and wait until it rests. A further Ctrl-C ends the waiting."""
+        """Stop the arm, and wait until it rests. No signal ends the waiting."""
         signals.acknowledge()
         if self._goal is None or self._goals.result(self._goal):
             return
-        with suppress(ScaraControlError, KeyboardInterrupt):
+        with suppress(ScaraControlError):
             self._goals.call("stop", _SECONDS_OF_SILENCE)
             self._linger(lambda: self._observer.statuses["controller"].state == states.STOPPED)
             if self._motion in self._starts:
@@ -110,7 +109,8 @@ class Client:
     def recording(self, fault: str | None = None) -> RunLog | None:
         """Return the log so far, or None if the arm has not started to move."""
         motion, observer = self._motion, self._observer
-        rows = self._log.rows(motion)
+        # What follows a splice is another goal's.
+        rows = self._log.rows(motion, until=self._splices.get(motion, math.inf))
         if len(rows.time) < 2 or not all(
             motion in d for d in (self._starts, self._tasks, self._joints)
         ):
@@ -119,16 +119,16 @@ class Client:
         task = join_task(self._tasks[motion]).held_over(joints.time)
         # The setpoints came back as quaternions, which do not count whole turns.
         task.position[:, 3] += whole_turns(self._plan.task.position[0, 3] - task.position[0, 3])
-        if self._simulated:
-            whole = motion in self._lengths
-            start_ns = self._starts[motion]
-            return simulated_log(
-                self._experiment, task, joints, rows, observer, start_ns, whole, fault
-            )
-        controller = observer.statuses["controller"]
-        if fault and motion not in self._lengths:
+        is_whole = motion in self._lengths or motion in self._splices
+        if fault and not is_whole and not self._simulated:
             fault += f". {_UNATTENDED[self._experiment.settings.driver.driver]}"
-        return driven_log(self._experiment, task, joints, rows, controller, fault)
+        recording = Recording(task, joints, self._events[motion], rows, self._controller, fault)
+        if not self._simulated:
+            return driver_log(self._experiment, recording)
+        has_rested = is_whole and (rows.rate[-1] == 0 or motion in self._splices)
+        return simulated_log(
+            self._experiment, recording, observer, self._starts[motion], has_rested
+        )
 
     @property
     def _goal_state(self) -> str:
@@ -143,7 +143,12 @@ class Client:
 
     def _await_logs(self) -> None:
         motion, log = self._motion, self._log
-        self._linger(lambda: log.ticks(motion) == self._lengths.get(motion))
+        self._linger(
+            lambda: (
+                log.ticks(motion) == self._lengths.get(motion)
+                or log.newest(motion)[1] >= self._splices.get(motion, math.inf)
+            )
+        )
         if self._simulated:
             ticks = log.newest(motion)[0] * self._experiment.settings.loop.rate + 0.5
             self._linger(lambda: self._observer.log.ticks_since(self._starts[motion]) > ticks)
@@ -158,25 +163,20 @@ class Client:
                 return
             spin_once(self._observer.node)
 
+    def _on_joints(self, motion: int, windows: list[Trajectory]) -> None:
+        if motion not in self._joints:
+            self._events[motion] = self._inbox.take(motion)
+            self._joints[motion] = windows
+
     def _on_status(self, news: status.Status) -> None:
-        if news.node != "controller" or status.REFUSED in news.values:
+        controller = read_controller_status(news)
+        if controller is None or status.REFUSED in news.values:
             return
         self._signs_of_life += self._goals.planner_is_there
-        if "start_ns" in news.values:
-            motion = int(news.values["motion"])
+        self._controller = news.values
+        if (motion := controller.motion) is not None:
             self._starts[motion] = int(news.values["start_ns"])
             if news.values["ticks"]:
                 self._lengths[motion] = int(news.values["ticks"])
-
-
-def _collect(
-    collector: WindowCollector,
-    decode: Callable[[bytes], codec.Window],
-    complete: dict[int, list[Trajectory]],
-    data: bytes,
-) -> None:
-    # What is malformed is somebody else's, and the nodes refuse it.
-    with suppress(ScaraControlError):
-        window = decode(data)
-        if received := collector.add(window):
-            complete[window.stamp_ns] = received.windows
+            if controller.splice_time is not None:
+                self._splices.setdefault(motion, controller.splice_time)

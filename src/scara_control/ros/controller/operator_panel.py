@@ -1,8 +1,7 @@
-"""The services and the topic by which a person steers the controller."""
+"""The services and the topic by which a person commands the controller."""
 
 from collections.abc import Callable
 from functools import partial
-from typing import Protocol
 
 from rclpy.node import Node
 from std_msgs.msg import Float64
@@ -11,56 +10,32 @@ from std_srvs.srv import Trigger
 from experiment_io.errors import InputError, ScaraControlError
 from plant_ros import qos
 from plant_ros.status import StatusPublisher
-
-OVERRIDE_TOPIC = "speed_override"
+from scara_control.execution.controller import Controller
+from scara_control.ros.wire.topics import OVERRIDE_TOPIC
 
 # Any slower would be a pause in all but name.
 _LEAST_OVERRIDE = 0.001
 
 
-class Operated(Protocol):
-    def stop(self, cause: str) -> None: ...
-
-    def reset(self) -> None: ...
-
-    def steer(self, share: float) -> None: ...
-
-
-class OperatorPanel:
-    def __init__(
-        self, node: Node, status: StatusPublisher, target: Operated, override: float
-    ) -> None:
-        self._status, self._target = status, target
-        self._override, self._paused = override, False
-        for name, action in (
-            ("stop", partial(target.stop, "a stop was requested")),
-            ("reset", self._reset),
-            ("pause", partial(self._pause, True)),
-            ("resume", partial(self._pause, False)),
-        ):
-            node.create_service(Trigger, name, partial(_serve, action))
-        node.create_subscription(Float64, OVERRIDE_TOPIC, self._on_override, qos.QUEUE)
-        self._steer()
-
-    def _reset(self) -> None:
-        self._target.reset()
-        self._pause(False)
-
-    def _pause(self, paused: bool) -> None:
-        self._paused = paused
-        self._steer()
-
-    def _on_override(self, message: Float64) -> None:
+def serve_operator(
+    node: Node, status: StatusPublisher, controller: Controller, reset: Callable[[], None]
+) -> None:
+    def on_override(message: Float64) -> None:
         if 0 <= message.data <= 1:
-            self._override = message.data if message.data >= _LEAST_OVERRIDE else 0.0
-            self._steer()
+            controller.set_speed_override(message.data * (message.data >= _LEAST_OVERRIDE))
         else:
-            cause = f"must be a share from 0 to 1, but is {message.data:g}"
-            self._status.refuse(InputError(OVERRIDE_TOPIC, cause), motion="")
+            cause = f"must be a fraction from 0 to 1, but is {message.data:g}"
+            status.refuse(InputError(OVERRIDE_TOPIC, cause), motion="")
 
-    def _steer(self) -> None:
-        self._target.steer(0.0 if self._paused else self._override)
-        self._status.enter(self._status.state, override=self._override, paused=self._paused)
+    for name, action in (
+        ("stop", partial(controller.stop, "a stop was requested")),
+        ("halt", partial(controller.stop, "the goal was canceled", latch=False)),
+        ("reset", reset),
+        ("pause", partial(controller.set_paused, True)),
+        ("resume", partial(controller.set_paused, False)),
+    ):
+        node.create_service(Trigger, name, partial(_serve, action))
+    node.create_subscription(Float64, OVERRIDE_TOPIC, on_override, qos.QUEUE)
 
 
 def _serve(

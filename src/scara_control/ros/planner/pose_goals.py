@@ -8,7 +8,7 @@ from experiment_io.errors import InputError
 from scara_control.model.kinematics import Vector
 from scara_control.model.robot import Robot
 from scara_control.programs.poses import yaw_of
-from scara_control.ros.wire.states import POSE_TOPIC
+from scara_control.ros.wire.topics import POSE_TOPIC
 
 
 def read_pose(message: PoseStamped, robot: Robot) -> Vector:

@@ -7,8 +7,8 @@ from rclpy.node import Node
 from experiment_io.settings import setting
 from plant_ros.parameters import declare_settings
 from plant_ros.plant_node import PlantNode, SimulatedPlant
-from scara_control.ros.plant.effort_plants import ForwardCommandNode, ScaraPlantNode
-from scara_control.ros.plant.servo_plant import ServoNode
+from scara_control.ros.plant.effort_nodes import ForwardCommandNode, ScaraPlantNode
+from scara_control.ros.plant.servo_node import ServoNode
 from scara_control.ros.robot_parameters import declare_payload, declare_robot
 from scara_control.settings.loop import LoopSettings
 from scara_control.settings.plant import PlantSettings

@@ -4,24 +4,31 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 
 from rclpy.action import ActionServer, CancelResponse, GoalResponse
 from rclpy.action.server import ServerGoalHandle
 from rclpy.node import Node
+from trajectory_msgs.msg import JointTrajectory
 
 from plant_ros.plant_node import SimulatedPlant
 from plant_ros.stamps import to_nanoseconds
+from scara_control.simulation.mock.driver import MockTrajectoryDriver
 from scara_control.simulation.mock.trajectory_controller import Code, Goal
-
-if TYPE_CHECKING:
-    from scara_control.ros.plant.servo_plant import ServoNode
 
 _FEEDBACK_PERIOD = 0.05
 
 
+class Servo(Protocol):
+    driver: MockTrajectoryDriver
+
+    def accepts(self, message: JointTrajectory) -> bool: ...
+
+    def follow(self, message: JointTrajectory, goal: Goal | None = None) -> None: ...
+
+
 class ServoAction:
-    def __init__(self, node: Node, name: str, servo: ServoNode, plant: SimulatedPlant) -> None:
+    def __init__(self, node: Node, name: str, servo: Servo, plant: SimulatedPlant) -> None:
         from control_msgs.action import FollowJointTrajectory
 
         self._type = FollowJointTrajectory
@@ -81,7 +88,7 @@ class ServoAction:
     def _monitor(self) -> None:
         if self._active is None:
             return
-        handle, controller = self._active, self._servo.controller
+        handle, controller = self._active, self._servo.driver.controller
         if handle.is_cancel_requested:
             controller.cancel()
             self._end(handle, Code.SUCCESSFUL, "")

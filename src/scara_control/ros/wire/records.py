@@ -4,8 +4,10 @@ A record starts at a point's first number, which is aligned to 8 bytes. The leng
 first sequence comes before that, so it is at the end of the previous point's record.
 """
 
+from __future__ import annotations
+
 import struct
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -78,10 +80,7 @@ def pack(
     return _LITTLE_ENDIAN_CDR + body
 
 
-def unpack(
-    layout_of: Callable[[Sequence[str]], Layout], data: bytes
-) -> tuple[int, str, list[str], NDArray[Any]]:
-    layout = layout_of(())
+def unpack(layout: Layout, data: bytes) -> tuple[int, str, list[str], NDArray[Any]]:
     body = memoryview(data)[len(_LITTLE_ENDIAN_CDR) :]
     offset = 8
 
@@ -102,7 +101,7 @@ def unpack(
         sec, nanosec = struct.unpack_from("<iI", body)
         frame = take_text()
         names = [take_text() for _ in range(take())]
-        layout, count = layout_of(names), take()
+        count = take()
         first_length = take() if count else layout.lengths["next"]
     except struct.error:
         raise InputError(layout.topic, "the message is cut short") from None

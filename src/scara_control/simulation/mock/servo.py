@@ -4,39 +4,67 @@ import math
 from collections import deque
 
 from lagrange_dynamics.plant import Axis, Plant
+from loop_compiler.tuples import clamp
+from scara_control.control.gains import least_inertia, pose_mobilities
 from scara_control.model import generated_dynamics
 from scara_control.model.kinematics import Vector, padded
 from scara_control.model.robot import Robot
+from scara_control.simulation.mock.splines import Point
 
 # Together they are critically damped, at 150 rad/s for ticks of 1 ms.
 _POSITION_GAIN_PER_TICK, _VELOCITY_GAIN_PER_TICK = 0.075, 0.3
+_INTEGRAL_GAIN_PER_TICK = 0.04
+# In rad/s: the bandwidth of ros2_control's own loop, as its gains might be set.
+_EFFORT_LOOP_BANDWIDTH = 60.0
 
 
 class Servo:
     """A position loop around a velocity loop, behind a buffer of ``delay`` seconds.
 
-    a = Kv (v_c + Kp (q_c - q) - v), where v_c is the step of the command q_c over the tick, and the
-    speed that is asked for keeps the joint's limit. The constants ``k`` turn a into efforts.
+    a = Kv (e + Ki ∫e), with e = v_c + Kp (q_c - q) - v. There v_c is the step of the command q_c
+    over the tick, and the speed that is asked for keeps the joint's limit. The integral overcomes
+    friction and unknown loads. The constants ``k`` turn a into efforts.
     """
 
     def __init__(
         self, robot: Robot, k: Vector | None, position: Vector, period_ns: int, delay: float
     ) -> None:
         self._k, self._period = k, period_ns / 1e9
-        self._speed_limits = [joint.speed_limit for joint in robot.joints if joint.name]
+        self._joints = [joint for joint in robot.joints if joint.name]
         self._buffer = deque([position] * (round(delay / self._period) + 1))
+        self._integral = [0.0] * len(self._joints)
 
     def effort(self, command: Vector, q: Vector, v: Vector) -> Vector:
         self._buffer.append(command)
-        present, coming, a = self._buffer.popleft(), self._buffer[0], []
-        for j, limit in enumerate(self._speed_limits):
+        present, coming, errors = self._buffer.popleft(), self._buffer[0], []
+        for j, joint in enumerate(self._joints):
             step = coming[j] - present[j] + _POSITION_GAIN_PER_TICK * (present[j] - q[j])
-            speed = min(max(step / self._period, -limit), limit)
-            a.append(_VELOCITY_GAIN_PER_TICK * (speed - v[j]) / self._period)
+            errors.append(clamp(step / self._period, -joint.speed_limit, joint.speed_limit) - v[j])
+        pairs = list(zip(errors, self._integral, strict=True))
+        effort = tuple([_VELOCITY_GAIN_PER_TICK * (e + i) / self._period for e, i in pairs])
         if self._k is None:
-            return tuple(a)
-        state = padded(q), padded(v), padded(tuple(a))
-        return tuple(generated_dynamics.inverse_dynamics(*state, self._k)[: len(q)])
+            return effort
+        effort = generated_dynamics.inverse_dynamics(padded(q), padded(v), padded(effort), self._k)
+        if all(abs(u) < joint.effort_limit for u, joint in zip(effort, self._joints, strict=False)):
+            self._integral = [i + _INTEGRAL_GAIN_PER_TICK * e for e, i in pairs]
+        return tuple(effort[: len(q)])
+
+
+class EffortLoop:
+    """The controller's own loop on an effort interface: a PD, plus each point's effort."""
+
+    def __init__(self, robot: Robot, payload: float) -> None:
+        self._inertia = least_inertia(pose_mobilities(robot, robot.dynamics(payload))).tolist()
+
+    def effort(self, desired: Point, q: Vector, v: Vector) -> Vector:
+        rate, added = _EFFORT_LOOP_BANDWIDTH, desired.effort or (0.0,) * len(q)
+        return tuple(
+            inertia
+            * rate
+            * (rate * (desired.position[j] - q[j]) + 2 * (desired.velocity[j] - v[j]))
+            + added[j]
+            for j, inertia in enumerate(self._inertia[: len(q)])
+        )
 
 
 def weightless_plant(robot: Robot, position: Vector, period_ns: int) -> Plant:

@@ -29,10 +29,13 @@ class Request(NamedTuple):
     stamp_ns: int = 0
 
 
-def accept(request: Request, joints: Sequence[str], now_ns: int) -> list[Point]:
+def accept(
+    request: Request, joints: Sequence[str], now_ns: int, takes_efforts: bool = False
+) -> list[Point]:
     """Return the points in the order of ``joints``, or refuse what any version would refuse.
 
-    That is for the default parameters and a position interface. Nothing checks for NaN.
+    That is for the default parameters, and nothing checks for NaN. Only an effort interface
+    ``takes_efforts``.
     """
     names, points, stamp_ns = request
     if sorted(names) != sorted(joints):
@@ -46,19 +49,17 @@ def accept(request: Request, joints: Sequence[str], now_ns: int) -> list[Point]:
     for index, point in enumerate(points):
         if index and point.time_ns <= points[index - 1].time_ns:
             raise RefusedError(f"point {index} is not later than the one before it")
-        lengths = {len(point.position), *map(len, filter(None, point[2:4]))}
+        lengths = {len(point.position), *map(len, filter(None, point[2:]))}
         if lengths != {len(names)}:
             raise RefusedError(f"point {index} does not have one value for each joint")
-        if point.effort:
+        if point.effort and not takes_efforts:
             raise RefusedError(f"point {index} has an effort")
     order = [names.index(joint) for joint in joints]
 
     def ordered(values: Vector) -> Vector:
         return values and tuple([values[column] for column in order])
 
-    return [
-        Point(p.time_ns, *map(ordered, (p.position, p.velocity, p.acceleration))) for p in points
-    ]
+    return [Point(point.time_ns, *map(ordered, point[1:])) for point in points]
 
 
 class Spline:
@@ -78,7 +79,7 @@ class Spline:
         if coming == len(self.points):
             last = self.points[-1]
             rest = (0.0,) * len(last.position)
-            return Point(time_ns, last.position, last.velocity or rest, last.acceleration or rest)
+            return Point(time_ns, last.position, *(values or rest for values in last[2:]))
         start = self.points[coming - 1] if coming else self._before
         return interpolate(start, self.points[coming], time_ns)
 
@@ -96,7 +97,10 @@ def interpolate(start: Point, end: Point, time_ns: int) -> Point:
                 2 * c2 + t * (6 * c3 + t * (12 * c4 + t * 20 * c5)),
             )
         )
-    return Point(time_ns, *zip(*rows, strict=True))
+    efforts = zip(start.effort or end.effort, end.effort, strict=False)
+    effort = tuple([first + (last - first) * t / span for first, last in efforts])
+    position, velocity, acceleration = zip(*rows, strict=True)
+    return Point(time_ns, position, velocity, acceleration, effort)
 
 
 def _coefficients(start: Point, end: Point, joint: int, h: float) -> Vector:

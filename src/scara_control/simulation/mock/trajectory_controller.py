@@ -41,9 +41,15 @@ class TrajectoryController:
     _spline: Spline
 
     def __init__(
-        self, joints: Sequence[str], position: Vector, open_loop: bool = False, blend: bool = False
+        self,
+        joints: Sequence[str],
+        position: Vector,
+        open_loop: bool = False,
+        blend: bool = False,
+        takes_efforts: bool = False,
     ) -> None:
-        self._joints, self._open_loop, self._blend = joints, open_loop, blend
+        self._joints, self._open_loop, self.blend = joints, open_loop, blend
+        self._takes_efforts = takes_efforts
         self._goal: Goal | None = None
         self._time_ns = 0
         self._measured = position
@@ -56,10 +62,10 @@ class TrajectoryController:
 
         A message on the topic, which has no ``goal``, leaves an earlier goal active.
         """
-        points = accept(request, self._joints, now_ns)
+        points = accept(request, self._joints, now_ns, self._takes_efforts)
         start_ns, lead = request.stamp_ns or now_ns, []
         before = self.desired if self._open_loop else Point(0, q, v, (0.0,) * len(q))
-        if self._blend and len(self._spline.points) > 1:
+        if self.blend and len(self._spline.points) > 1:
             start_ns = max(start_ns, now_ns)
             lead = self._lead_in(now_ns, start_ns, start_ns + points[0].time_ns)
         points = [point._replace(time_ns=start_ns + point.time_ns) for point in points]
@@ -108,7 +114,7 @@ class TrajectoryController:
                 self.abort(Code.PATH_TOLERANCE_VIOLATED, f"{joint} is beyond its path tolerance")
         elif not (joint := self._beyond(goal.arrival, last.position)):
             self._end(Code.SUCCESSFUL, "")
-            self._stay_at(last.position)
+            self._stay_at(last.position, last.effort)
         elif 0 < goal.overtime_ns < self._time_ns - last.time_ns:
             self.abort(Code.GOAL_TOLERANCE_VIOLATED, f"{joint} did not arrive in time")
 
@@ -118,8 +124,8 @@ class TrajectoryController:
                 return joint
         return None
 
-    def _stay_at(self, position: Vector) -> None:
-        point = Point(self._time_ns, position)
+    def _stay_at(self, position: Vector, effort: Vector = ()) -> None:
+        point = Point(self._time_ns, position, effort=effort)
         self._spline = Spline(point, [point])
         self.desired = self._spline.sample(self._time_ns)
 

@@ -1,15 +1,13 @@
-"""A control law with its model, gains and memory: joint setpoints and feedback to efforts."""
+"""From a robot, its load and the settings to the `Model` that a control law is told."""
 
 import numpy as np
 
 from scara_control.control.gains import choose_loops, gains_of, least_inertia, pose_mobilities
 from scara_control.control.law import Gains, Model
-from scara_control.control.laws import make_law
 from scara_control.model.dynamics import LoadedConstants, friction_matrix, mobility
 from scara_control.model.kinematics import REST, Vector
 from scara_control.model.load import Load
 from scara_control.model.robot import Robot
-from scara_control.model.vectors import reaches
 from scara_control.settings.controller import ControllerSettings
 
 # Friction matters within a tick once it takes this share of a joint's speed in one.
@@ -49,44 +47,3 @@ def _extra_inertia(robot: Robot, k: Vector, period: float) -> Vector:
     ratio = np.maximum(friction_matrix(k).diagonal() * period / inertia, _STIFF)
     extra = np.where(ratio > _STIFF, inertia * (ratio / -np.expm1(-ratio) - 1), 0.0)
     return tuple(extra.tolist())
-
-
-class Regulator:
-    """Runs every ``period_ns``. Its vectors have four values, in role order."""
-
-    def __init__(
-        self, robot: Robot, load: Load, settings: ControllerSettings, period_ns: int
-    ) -> None:
-        self._law = make_law(robot, settings)
-        self._builder = ModelBuilder(robot, load, settings, period_ns)
-        self._model = self._builder.build(load)
-        self.warnings = self._builder.warnings
-        self._prepared: dict[Load, Model] = {}
-        self.reset()
-
-    def reset(self) -> None:
-        """Forget all that was integrated or learnt."""
-        self._memory, self._effort = self._law.start, REST
-
-    def step(self, q: Vector, v: Vector, qd: Vector, vd: Vector, ad: Vector) -> Vector:
-        """Return the efforts to hold for one tick, over which ``ad`` is the mean acceleration."""
-        self._effort, self._memory = self._law.step(self._model, self._memory, q, v, qd, vd, ad)
-        return self._effort
-
-    @property
-    def saturated(self) -> bool:
-        return reaches(self._effort, self._model.effort_limits)
-
-    @property
-    def estimates(self) -> dict[str, float]:
-        values = self._law.estimate(self._model, self._memory)
-        return dict(zip(self._law.estimate_names, values, strict=False))
-
-    def prepare_load(self, load: Load) -> None:
-        """Do the work of `set_load` ahead of time."""
-        if load not in self._prepared:
-            self._prepared[load] = self._builder.build(load)
-
-    def set_load(self, load: Load) -> None:
-        """Declare a new load. What was learnt of the difference from the declared one is kept."""
-        self._model = self._prepared.get(load) or self._builder.build(load)

@@ -1,0 +1,97 @@
+"""The control step: reference, supervisor and law. The node and the offline loop both call it.
+
+It is a pure function, with its clock handed in as the time since the last step, and it compiles.
+"""
+
+import functools
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from scara_control.control.clock import Rows, advance_clock, read_path
+from scara_control.control.faults import LAW_FAILED, Fault
+from scara_control.control.feedback import LONGEST_REPEAT, Measurement, believed_state
+from scara_control.control.law import Law, Model
+from scara_control.control.supervision import (
+    BRAKED,
+    MOVING,
+    STOPPED,
+    STOPPING,
+    WATCHING,
+    ClockCommand,
+    SafetyLimits,
+    Supervision,
+    has_reached,
+    stopped_by,
+    supervise,
+)
+from scara_control.model.kinematics import REST, Vector
+from scara_control.model.vectors import reaches
+
+SEND, STAY_SILENT, EVENTS_DUE = range(3)
+"""What the caller is to do.
+
+Silence lets a drive's watchdog close its brakes. Events may change the model for this very tick,
+so the caller applies them, and then takes the step again with the next checkpoint.
+"""
+
+
+class ControlState(NamedTuple):
+    supervision: Supervision
+    # The law's own, such as its integrals.
+    memory: Any
+    effort: Vector
+
+
+ControlStep = Callable[
+    [SafetyLimits, Model, Rows, ClockCommand, ControlState, float, Measurement],
+    tuple[int, ControlState],
+]
+
+
+@functools.lru_cache(maxsize=32)
+def control_step_for(law: Law) -> ControlStep:
+    """Return the step around one law. Each law has its own, so that it compiles into the step."""
+    law_step, law_failed = law.step, law.failed
+
+    def control_step(
+        limits: SafetyLimits,
+        model: Model,
+        rows: Rows,
+        command: ClockCommand,
+        state: ControlState,
+        elapsed_ns: float,
+        measurement: Measurement,
+    ) -> tuple[int, ControlState]:
+        # The reference: where along its path the arm should be by now.
+        last = state.supervision
+        clock, setpoint = last.clock, last.setpoint
+        if MOVING <= last.mode <= STOPPING:
+            rate = command.override if last.mode == MOVING else 0.0
+            slope = limits.ramp_slope if last.mode == MOVING else limits.stop_slope
+            clock = advance_clock(clock, rate, elapsed_ns)
+            clock, setpoint = read_path(
+                rows, clock, rate, slope, limits.ramp_limits, model.k, limits.period_ns
+            )
+
+        # The supervisor: whether it may go on.
+        saturated = reaches(state.effort, model.effort_limits)
+        now = supervise(
+            limits, command, last, clock, setpoint, elapsed_ns / 1e9, measurement, saturated
+        )
+        mode, feedback = now.mode, now.feedback
+        if has_reached(now, command.checkpoint):
+            return EVENTS_DUE, state
+        if mode in (WATCHING, BRAKED) or (mode == STOPPED and feedback.age > LONGEST_REPEAT):
+            return STAY_SILENT, ControlState(now, state.memory, REST)
+
+        # The law. A braking goes by the model alone, rather than by a reading that has jumped.
+        qd, vd, ad = now.setpoint
+        q, v = believed_state(feedback, now.setpoint)
+        if feedback.has_jumped and mode == STOPPING:
+            q, v = qd, vd
+        effort, memory = law_step(model, state.memory, q, v, qd, vd, ad)
+        if law_failed(memory):
+            now = stopped_by(now, Fault(LAW_FAILED, 0, 0.0))
+        return SEND, ControlState(now, memory, effort)
+
+    return control_step

@@ -1,0 +1,84 @@
+"""From a goal and the state of the arm to the setpoints that are to be sent next."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from experiment_io.errors import RefusedError, ScaraControlError
+from scara_control.cell.cell_file import cell_in_force
+from scara_control.control.reference import Reference
+from scara_control.execution.experiment import Experiment
+from scara_control.execution.goals import Goal
+from scara_control.execution.joint_trajectory import JointTrajectory
+from scara_control.execution.motion import Motion
+from scara_control.execution.prepared import prepared_motion, starts_at
+from scara_control.execution.splices import Splice, plan_splice
+from scara_control.execution.states import APPROACHING, QUEUED, RUNNING
+from scara_control.model.kinematics import Vector, forward_kinematics, whole_turns
+from scara_control.model.load import Load
+from scara_control.model.trajectory import Trajectory
+from scara_control.programs.goals import program_to_joints, program_to_pose
+from scara_control.programs.holding import HeldShapes
+from scara_control.programs.program import Program
+from scara_control.settings.goals import ALREADY_THERE
+from scara_control.timing.plan import Plan
+from scara_control.timing.planner import CheckedPlan, find_start, plan_checked
+
+
+class Leg(NamedTuple):
+    """The approach to a goal, or the goal itself: a plan for the CLIK, or else joint setpoints."""
+
+    state: str
+    setpoints: Plan | Trajectory
+    notes: tuple[str, ...] = ()
+
+
+class GoalPlanner:
+    """Remembers the shapes of the tool and its part, so that a later goal is checked with them."""
+
+    def __init__(self, experiment: Experiment) -> None:
+        self._experiment, self._held = experiment, HeldShapes()
+
+    def plan_leg(self, goal: Goal, q: Vector, load: Load) -> Leg:
+        """Plan and check what an arm that rests at ``q`` is to do next for ``goal``."""
+        robot, settings = self._experiment.robot, self._experiment.settings
+        dynamics, period_ns = robot.known_dynamics(load), settings.loop.period_ns
+        if isinstance(goal.target, JointTrajectory):
+            cell, held = cell_in_force(settings.planner.cell), self._held.current(load)
+            return Leg(RUNNING, goal.target.setpoints(robot, dynamics, q, period_ns, cell, held))
+
+        state, stated = RUNNING, self._program(goal, q)
+        program = self._held.applied_to(stated, load)
+        checked: CheckedPlan | Motion | None = prepared_motion(stated, load)
+        if not (isinstance(checked, Motion) and program is stated and starts_at(checked, q)):
+            if settings.goals.approach and goal.state == QUEUED:
+                start = find_start(robot, dynamics, program, period_ns, q, settings.planner)
+                if math.dist(start, q) > ALREADY_THERE:
+                    state, speed = APPROACHING, settings.goals.approach_speed
+                    program = program_to_joints(robot, start, speed, program)
+            checked = plan_checked(robot, dynamics, program, period_ns, q, settings.planner)
+        self._held.remember(program, load)
+        return Leg(state, checked.plan, checked.notes)
+
+    def plan_takeover(self, goal: Goal, running: Reference, load: Load, time: float) -> Splice:
+        """Plan ``goal`` from the state that the ``running`` motion has at ``time``."""
+        q = tuple(running.at(np.array([time])).position[0].tolist())
+        program = self._held.applied_to(self._program(goal, q), load)
+        return plan_splice(self._experiment, running, load, time, program)
+
+    def took_over(self, splice: Splice, load: Load) -> None:
+        self._held.remember(splice.motion.plan.program, load)
+
+    def _program(self, goal: Goal, q: Vector) -> Program:
+        """Return the goal for an arm at ``q``. A pose is reached the short way round."""
+        target = goal.target
+        if isinstance(target, ScaraControlError):
+            raise target
+        if isinstance(target, JointTrajectory):
+            raise RefusedError("a joint trajectory starts at rest, so it cannot take over")
+        if isinstance(target, Program):
+            return target
+        here, (x, y, z, yaw) = forward_kinematics(self._experiment.robot.geometry, q), target
+        pose = x, y, here[2] if math.isnan(z) else z, yaw + whole_turns(here[3] - yaw)
+        return program_to_pose(pose, self._experiment.settings.goals.pose_speed)

@@ -1,0 +1,10 @@
+"""The topics by which goals and operators' commands come, and results go."""
+
+PROGRAM_TOPIC, POSE_TOPIC = "program", "goal_pose"
+NEW_PROGRAM_TOPIC, NEW_POSE_TOPIC = "new_program", "new_goal_pose"
+"""Goals on these take over from the running one, without a stop."""
+
+GOAL_TOPIC, CANCEL_TOPIC, OVERRIDE_TOPIC = "goal_status", "cancel_goal", "speed_override"
+
+GOAL_PREFIX = "# goal: "
+"""A program that starts with this comment has the rest of that line as its goal's name."""
