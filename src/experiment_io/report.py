@@ -63,7 +63,7 @@ def note_facts(notes: Sequence[str]) -> dict[str, str]:
 
 
 def render_report(title: str, facts: Mapping[str, str], sections: Sequence[Section]) -> str:
-    """A first fact that is labelled "Result" or "Stopped early" is shown as the verdict."""
+    """A first fact that is labelled "Result", "Stopped early" or "Refused" is the verdict."""
     early, late = [], []
     for section in sections:
         if len(section.table) <= _LONGEST_INLINE_TABLE:

@@ -21,7 +21,7 @@ class CollisionReport(Result):
             "collision": summarise_encounter(found),
         }
         place = ", ".join(f"{axis} = {x:.4f} m" for axis, x in zip("xyz", found.point, strict=True))
-        facts = {"Result": f"refused, and nothing moved: {error}", "Place": place}
+        facts = {"Refused": str(error), "Place": place}
 
         def report() -> str:
             from experiment_io.report import Section, render_report

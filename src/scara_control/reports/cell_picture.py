@@ -42,6 +42,11 @@ def cell_solids(cell: Cell, g: Geometry, marked: str = "") -> list[Solid]:
     ]
 
 
+def bulk(solids: Iterable[Solid]) -> list[Array]:
+    """Return the points that a picture must hold. Slabs and zones may run out of it."""
+    return [points for points, colors in solids if colors not in (_SLAB, _ZONE)]
+
+
 def outlines(solids: Iterable[Solid], view: Array) -> list[Shape]:
     """Return the solids' silhouettes, from the back to the front, with the flat slabs first."""
     eye, result = np.cross(*view.T), []
@@ -59,7 +64,7 @@ def outlines(solids: Iterable[Solid], view: Array) -> list[Shape]:
     return result
 
 
-def obstacle_names(cell: Cell, g: Geometry, view: Array) -> list[Shape]:
+def _names(cell: Cell, g: Geometry, view: Array) -> list[Shape]:
     solid = {o.name: o.shape for o in cell if not o.keep_in and o.shape.kind != "half_space"}
     if len(solid) > _MOST_NAMES:
         return []
@@ -81,10 +86,10 @@ def encounter_picture(found: Encounter, path: Array) -> Animation:
     ]
     way = tool_poses(g, path[:: math.ceil(len(path) / _MOST_PATH_POINTS)])[:, order]
     point = np.array([found.point])[:, order]
-    extent = np.concatenate([way, point, *(points for points, _ in solids)])
+    extent = np.concatenate([way, point, *bulk(solids)])
     scenes = []
     for title, view in VIEWS.items():
-        drawn = [*outlines(solids, view), *obstacle_names(scene.cell, g, view)]
+        drawn = outlines(solids, view) + (_names(scene.cell, g, view) if "above" in title else [])
         drawn += [
             Shape("line", way @ view, BLUE, size=1.5),
             Shape("dots", point @ view, RED, size=10),

@@ -10,7 +10,7 @@ from experiment_io.animation import Animation, Scene, Shape, essential_rows
 from experiment_io.charts import BLUE, RED
 from scara_control.model.kinematics import ELBOW, SHOULDER, SLIDE, Array, plane_order
 from scara_control.model.robot import Robot
-from scara_control.reports.cell_picture import VIEWS, cell_solids, outlines, square_around
+from scara_control.reports.cell_picture import VIEWS, bulk, cell_solids, outlines, square_around
 from scara_control.reports.outcome import Outcome
 
 LONGEST_ANIMATION = 120.0
@@ -34,15 +34,15 @@ def path_animation(outcome: Outcome) -> Animation:
     planned = planned[essential_rows(steps, planned, np.full(3, _PATH_TOLERANCE * reach))]
     actual = outcome.tool_points[rows][:, order]
     names, corners = [w.name for w in outcome.plan.waypoints], outcome.waypoint_points[:, order]
-    floor, ceiling = planned[:, 2].min(), planned[:, 2].max() + 0.3 * reach
+    solids = cell_solids(outcome.plan.program.cell, robot.geometry)
+    floor = min(points[:, 2].min() for points in (planned, *bulk(solids)))
+    ceiling = planned[:, 2].max() + 0.3 * reach
     q = (outcome.log.position if outcome.log else outcome.joints.position)[rows]
     arm = _stick_figure(robot, q, outcome.tracking.pose[rows][:, order], actual, floor, ceiling)
 
-    solids = cell_solids(outcome.plan.program.cell, robot.geometry)
-    everything = np.concatenate((planned, corners, arm.reshape(-1, 3)))
+    everything = np.concatenate((planned, corners, arm.reshape(-1, 3), *bulk(solids)))
     grid, spacing = _floor_grid(everything, floor)
-    everything = np.concatenate((everything, *(points for points, _ in solids)))
-    shapes = [Shape("line", line, _PALE, size=1) for line in grid]
+    shapes = [Shape("line", line, _PALE, size=1) for line in grid] * (not solids)
     shapes += _axes(robot, np.array([*grid[0][0][:2], floor]), spacing)
     shapes += [
         Shape("line", planned, BLUE, size=2),
@@ -55,7 +55,7 @@ def path_animation(outcome: Outcome) -> Animation:
     extent = np.concatenate((everything, *grid))
     scenes = [
         Scene(
-            f"{title}; the grid is {spacing:g} m",
+            f"{title}; {'each axis' if solids else 'the grid'} is {spacing:g} m",
             time[rows],
             outlines(solids, view)
             + [replace(shape, points=np.asarray(shape.points) @ view) for shape in shapes]
