@@ -71,7 +71,11 @@ class _Search:
         self._up = math.copysign(1.0, robot.gravity * robot.geometry.slide_sign)
 
     def route(self) -> JointSpline:
-        direct, _ = check_path(self._scene, self._pairs, self._ends[:2], may_leave=False)
+        # Straight up or down is how a part leaves and reaches what it may touch.
+        vertical = np.abs(np.delete(self._ends[1] - self._ends[0], SLIDE)).max() < 1e-9
+        pairs = self._allowed if vertical else self._pairs
+        line = np.linspace(self._ends[0], self._ends[1], 100)
+        direct, _ = check_path(self._scene, pairs, line, bool(vertical))
         if direct is None:
             return JointSpline(self._ends[:2])
         start, *goals = self._usable_ends()
@@ -97,7 +101,7 @@ class _Search:
         others = [name for name in dict.fromkeys(names) if name != self._scene.name(direct.second)]
         cause = f"on the direct way {describe(self._scene, direct, 'would come')}"
         cause += f", and the ways round it are blocked by {', '.join(others[:4])}" * bool(others)
-        raise self._refusal(cause, direct, self._ends[:2])
+        raise self._refusal(cause, direct, line)
 
     def _blockers(self, q: Array) -> Indices:
         return Sweep(self._scene.bodies, self._pairs, q).blockers()
@@ -165,9 +169,8 @@ class _Search:
 
     def _refusal(self, cause: str, hit: Approach, path: Array) -> CollisionError:
         found = encounter(self._scene, hit, np.zeros(len(path)), path)
-        shown = np.linspace(path[0], path[-1], 100)
         message = f"{self._title} has no free route: {cause}"
-        return CollisionError(message, found, shown)
+        return CollisionError(message, found, path)
 
 
 def _rates(robot: Robot, dynamics: Vector | None, q: Array) -> Rates:

@@ -158,6 +158,11 @@ def test_a_travel_lifts_its_part_straight_off_and_sets_it_straight_down(arm):
     assert_allclose(np.abs(low[:, :2]), np.tile((0.4, 0.2), (len(low), 1)), atol=1e-6)
 
 
+def test_a_part_that_is_picked_at_the_start_goes_straight_up(arm):
+    motion = prepare_motion(arm, program([TABLE], PART, "travel: {z: 150}"))
+    assert np.diff(motion.plan.task.position[:, 2]).min() >= 0
+
+
 def test_with_no_route_it_says_what_blocks(arm):
     wall = "gate: {box: [600, 10, 900], at: {x: 400}}"
     message = r"line 5: the travel from start to p1 has no free route: on the direct way .* gate"
