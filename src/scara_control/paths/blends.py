@@ -1,10 +1,11 @@
 """Blends: how the distance along the path passes from one move to the next, and over what width.
 
-Over the width w on either side of the corner, with u from 0 to 1, the later move gets the part
-3u² - 2u³ of each step. Between two lines that gives a quartic curve, whose curvature starts and
-ends at 0. It passes 3/16 w |b - a| from the corner, where a and b are the lines' directions.
+Over a width on either side of the corner, the later move's part of each step ramps from 0 to 1, as
+the speed does in an S-curve. Between two lines that gives a parabola with a short cubic at each
+end, so that the curvature starts and ends at 0.
 """
 
+import math
 from collections.abc import Callable
 
 import numpy as np
@@ -13,21 +14,49 @@ from scara_control.model.kinematics import Array
 from scara_control.paths.moves import Indices, Mask, PathSample
 from scara_control.paths.route import Route, RouteSample
 
-MISS_PER_WIDTH = 3 / 16
-
+# The fraction of a blend over which its curvature rises: without a limit on jerk, and with one.
+_SHARP, _GENTLE = 0.05, 0.4
 _SAMPLES = np.linspace(0.0, 1.0, 13)
 # This much of a tolerance is used, so that it holds between the samples too.
 _USED = 0.97
 _TINY, _NARROWEST = 1e-12, 1e-8
 
 
+def unit_ramp(z: Array, b: Array) -> tuple[Array, Array, Array]:
+    """Return way, speed and acceleration at ``z`` in a ramp of unit time up to unit speed.
+
+    The acceleration rises over the fraction ``b`` of it, and falls likewise.
+    """
+    if not b.any():
+        return z**2 / 2, z, np.ones(z.shape)
+    near = np.minimum(z, 1 - z)
+    rise, rest = np.minimum(near, b), np.maximum(near - b, 0.0)
+    slope = np.where(b > 0, rise / np.maximum(b, 1e-300), 1.0) / (1 - b)
+    speed = slope * (rise / 2 + rest)
+    way = slope * (rise**2 / 6 + rise * rest / 2 + rest**2 / 2)
+    late = z > 0.5
+    return np.where(late, z - 0.5 + way, way), np.where(late, 1 - speed, speed), slope
+
+
+def blend_roundings(route: Route) -> Array:
+    """Return the fraction of each corner's blend over which its curvature rises."""
+    smooth = np.array([move.step.style.s_curve for move in route.moves])
+    smooth |= any(math.isfinite(joint.jerk_limit) for joint in route.robot.joints)
+    return np.where(smooth | np.roll(smooth, -1), _GENTLE, _SHARP)
+
+
+def miss_per_width(rounding: Array) -> Array:
+    """Return how far a blend passes from a corner, per width and per change of direction."""
+    return 2 * unit_ramp(np.full(len(rounding), 0.5), rounding)[0]
+
+
 def blend_sample(
-    route: Route, corners: Indices, width: Array, distance: Array
+    route: Route, corners: Indices, width: Array, rounding: Array, distance: Array
 ) -> tuple[PathSample, PathSample]:
     """Return the later and the earlier move in a blend, with derivatives by the distance."""
     u = np.clip((distance - route.offsets[corners + 1] + width) / (2 * width), 0.0, 1.0)
-    gone, left = width * u**3 * (2 - u), width * (1 - u) ** 3 * (1 + u)
-    part, change = u**2 * (3 - 2 * u), 3 * u * (1 - u) / width
+    way, part, change = unit_ramp(u, rounding)
+    gone, left, change = 2 * width * way, 2 * width * (way - u + 0.5), change / (2 * width)
     before, after = route.lengths[corners], route.lengths[corners + 1]
     return (
         PathSample(corners + 1, gone / after, part / after, change / after),
@@ -35,14 +64,16 @@ def blend_sample(
     )
 
 
-def blend_widths(route: Route, smoothed: Mask, before: Array, after: Array) -> Array:
+def blend_widths(
+    route: Route, rounding: Array, smoothed: Mask, before: Array, after: Array
+) -> Array:
     """Return each corner's width. Other corners take ``before`` and ``after`` of their moves."""
     lengths, width = route.lengths, np.zeros(len(route))
     ending, starting = lengths - np.roll(after, 1), lengths - before
     if len(corners := np.flatnonzero(route.corners("blend") & ~smoothed)):
         room = np.minimum(np.minimum(ending, lengths / 2)[corners], starting[corners + 1])
         room = np.minimum(room, lengths[corners + 1] / 2)
-        width[corners] = _within_tolerance(route, corners, np.maximum(room, 0.0))
+        width[corners] = _within_tolerance(route, corners, rounding[corners], np.maximum(room, 0.0))
 
     # A jump's corners take all of its vertical moves but the part that must stay vertical.
     ending, starting = ending - np.roll(width, 1), starting - width
@@ -55,7 +86,7 @@ def blend_widths(route: Route, smoothed: Mask, before: Array, after: Array) -> A
     return np.where(width > _NARROWEST, width, 0.0)
 
 
-def _within_tolerance(route: Route, corners: Indices, room: Array) -> Array:
+def _within_tolerance(route: Route, corners: Indices, rounding: Array, room: Array) -> Array:
     """Return widths that keep the tool within the tolerance of each corner and of its moves.
 
     With r to go on one move and g gone on the next, the tool is compared with the point of the
@@ -67,7 +98,7 @@ def _within_tolerance(route: Route, corners: Indices, room: Array) -> Array:
     before, after = (np.linalg.norm(tangent, axis=1) + _TINY for tangent in (into, out_of))
     bend = np.linalg.norm(out_of / after[:, None] - into / before[:, None], axis=1)
     first, second = before / route.lengths[corners], after / route.lengths[corners + 1]
-    miss = MISS_PER_WIDTH * bend * np.sqrt(first * second)
+    miss = miss_per_width(rounding) * bend * np.sqrt(first * second)
     width = np.minimum(_USED * tolerance / (miss + _TINY), room)
 
     curved = route.in_joints | route.shapes.bent
@@ -76,7 +107,9 @@ def _within_tolerance(route: Route, corners: Indices, room: Array) -> Array:
 
     def deviation(rows: Indices, distance: Array) -> Array:
         blends = unsure[rows]
-        later, earlier = blend_sample(route, corners[blends], width[blends], distance)
+        later, earlier = blend_sample(
+            route, corners[blends], width[blends], rounding[blends], distance
+        )
         past = later.s * after[blends] - (1 - earlier.s) * before[blends]
         s = np.where(past > 0, past / after[blends], 1 + past / before[blends])
         beside = RouteSample.single(PathSample.steady(earlier.move + (past > 0), s))

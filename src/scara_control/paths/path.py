@@ -11,7 +11,7 @@ from typing import Protocol
 import numpy as np
 
 from scara_control.model.kinematics import Array
-from scara_control.paths.blends import blend_sample, blend_widths, largest
+from scara_control.paths.blends import blend_roundings, blend_sample, blend_widths, largest
 from scara_control.paths.moves import Indices, PathSample, in_time
 from scara_control.paths.route import Route, RouteSample
 from scara_control.paths.smoothing import smooth_polylines
@@ -48,13 +48,16 @@ class Path:
             self.after[overlaps.corners] = overlaps.knots[:, -1] - corner[overlaps.corners]
             knots.append(overlaps.knots.ravel())
 
-        self._spline, self.smoothed = smooth_polylines(route, self.overlapped)
-        self._width = blend_widths(route, self.smoothed, self.before, self.after)
+        self._rounding = blend_roundings(route)
+        self._spline, self.smoothed = smooth_polylines(route, self._rounding, self.overlapped)
+        self._width = blend_widths(route, self._rounding, self.smoothed, self.before, self.after)
         self.before, self.after = self.before + self._width, self.after + self._width
         self.stops = ~(self.overlapped | self.smoothed) & (self._width == 0)
 
         plain = ~self.smoothed
         knots += [corner[plain], (corner - self.before)[plain], (corner + self.after)[plain]]
+        steady = self._width * (1 - 2 * self._rounding)
+        knots += [(corner - steady)[plain], (corner + steady)[plain]]
         knots += [self._spline.knots] if self._spline else []
         for index, curve in route.shapes.curves.items():
             knots.append(np.linspace(self.offsets[index], corner[index], len(curve.control) - 2))
@@ -100,7 +103,8 @@ class Path:
             if self._overlaps and timed[chosen[0]]:
                 later, earlier = self._overlaps.sample(corner, at)
             else:
-                later, earlier = blend_sample(self.route, corner, self._width[corner], at)
+                shape = self._width[corner], self._rounding[corner]
+                later, earlier = blend_sample(self.route, corner, *shape, at)
             for whole, where, part in ((current, rows[chosen], later), (previous, chosen, earlier)):
                 for column, values in zip(whole, part, strict=True):
                     column[where] = values

@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from scara_control.model.kinematics import Array
-from scara_control.paths.blends import MISS_PER_WIDTH
+from scara_control.paths.blends import miss_per_width
 from scara_control.paths.mesh import Mesh
 from scara_control.paths.moves import Indices, Mask
 from scara_control.paths.route import TURN_LENGTH, Route
@@ -68,7 +68,9 @@ class Smoothing(NamedTuple):
         return rows, self.spline.poses(cubic[rows], distance[rows])
 
 
-def smooth_polylines(route: Route, overlapped: Mask) -> tuple[Smoothing | None, Mask]:
+def smooth_polylines(
+    route: Route, rounding: Array, overlapped: Mask
+) -> tuple[Smoothing | None, Mask]:
     """Return the splines, and the corners that they round. ``overlapped`` corners are left."""
     smoothed = np.zeros(len(route), bool)
     if np.count_nonzero(corners := route.corners("blend")) < 2:
@@ -78,7 +80,7 @@ def smooth_polylines(route: Route, overlapped: Mask) -> tuple[Smoothing | None, 
     corners &= lines & np.roll(lines, -1)
     directions = route.shapes.drift * _WEIGHTS / np.maximum(route.lengths, 1e-300)[:, None]
     bend = np.linalg.norm(np.roll(directions, -1, axis=0) - directions, axis=1)
-    wanted = route.via_value / (MISS_PER_WIDTH * bend + 1e-12)
+    wanted = route.via_value / (miss_per_width(rounding) * bend + 1e-12)
     crowded = corners & np.roll(corners, 1) & (wanted + np.roll(wanted, 1) > route.lengths)
     smoothed = crowded | np.roll(crowded, -1)
     if not smoothed.any():

@@ -99,9 +99,10 @@ class OptimalTiming:
         middle, length = (nodes[:-1] + nodes[1:]) / 2, np.diff(nodes)
         moves = path.move_at(middle)
         turn = np.abs(route.shapes.angle[moves]) * length / route.lengths[moves]
-        bent, on_spline = route.shapes.bent[moves], path.smoothed[moves] | path.smoothed[moves - 1]
-        bent[path.is_rounded(moves, middle)[0]] = True
-        fewest = np.where(on_spline, 2, _FEWEST_COARSE)
+        on_spline = path.smoothed[moves] | path.smoothed[moves - 1]
+        rounded = np.isin(np.arange(len(moves)), path.is_rounded(moves, middle)[0])
+        bent = route.shapes.bent[moves] | rounded
+        fewest = np.where(on_spline | rounded, 2, _FEWEST_COARSE)
         counts = np.clip(length / _COARSE_LENGTH, fewest, _MOST_COARSE)
         counts = np.ceil(np.maximum(counts, turn / _COARSE_TURN)).astype(int)
         grid, _ = Grid(run[moves], nodes[:-1], nodes[1:]).split(counts, np.ones((len(moves), 2)))

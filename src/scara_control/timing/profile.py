@@ -9,6 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from scara_control.model.kinematics import Array
+from scara_control.paths.blends import unit_ramp
 from scara_control.paths.moves import Indices, Mask
 
 DEFAULT_ROUNDING = 0.25
@@ -51,24 +52,11 @@ class Profiles:
         ramp = np.where(ending, ramp_out, ramp_in)
         since = np.where(ending, duration - time, time) / ramp
         since[(time < 1e-12) | (later >= duration)] = 0.0
-        way, speed, slope = _ramp(np.minimum(since, 1.0), self.rounding[moves])
+        way, speed, slope = unit_ramp(np.minimum(since, 1.0), self.rounding[moves])
         way = peak * ramp * (way + np.maximum(since - 1, 0.0))
         ramping = np.where(ending, later < duration, (later >= 0) & (later < ramp_in))
         slope *= np.where(ending, -peak, peak) * ramping / ramp
         return np.where(ending, 1 - way, way), peak * speed, slope
-
-
-def _ramp(z: Array, b: Array) -> tuple[Array, Array, Array]:
-    """Return way, speed and acceleration at ``z`` in a ramp of unit time up to unit speed."""
-    if not b.any():
-        return z**2 / 2, z, np.ones(z.shape)
-    near = np.minimum(z, 1 - z)
-    rise, rest = np.minimum(near, b), np.maximum(near - b, 0.0)
-    slope = np.where(b > 0, rise / np.maximum(b, 1e-300), 1.0) / (1 - b)
-    speed = slope * (rise / 2 + rest)
-    way = slope * (rise**2 / 6 + rise * rest / 2 + rest**2 / 2)
-    late = z > 0.5
-    return np.where(late, z - 0.5 + way, way), np.where(late, 1 - speed, speed), slope
 
 
 def ramp_to(speed: Array, acceleration: Array, jerk: Array, s_curve: Mask) -> tuple[Array, Array]:
