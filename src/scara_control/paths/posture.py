@@ -103,7 +103,10 @@ def turns_into_range(joint: Joint, angle: float) -> float:
 def best_turns(joint: Joint, angles: Array) -> float:
     """Return the whole turns that keep ``angles`` in range, and otherwise start nearest to 0."""
     ends = np.array([angles.min(), angles.max()])
-    candidates = [whole_turns(-angles[0]), whole_turns(joint.middle - ends.mean())]
+    nearest = whole_turns(-angles[0])
+    if joint.lower <= ends[0] + nearest and ends[1] + nearest <= joint.upper:
+        return nearest
+    candidates = [nearest, whole_turns(joint.middle - ends.mean())]
     candidates += [turns + more for turns in candidates for more in (-math.tau, math.tau)]
     return min(
         candidates,

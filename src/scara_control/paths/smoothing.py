@@ -23,7 +23,7 @@ _GRADING = 0.15
 # This much of a tolerance is used, so that it holds between the samples too.
 _USED = 0.95
 _WEIGHTS = np.array([1.0, 1.0, 1.0, TURN_LENGTH])
-_WINDOW = np.linspace(-0.8, 0.8, 5)
+_WINDOW = np.linspace(-1.3, 1.3, 8)
 
 
 class Spline(NamedTuple):
@@ -105,10 +105,10 @@ def _fit(route: Route, first: int, last: int, widths: Array) -> Spline:
     # Where another corner is rounded too, the spline joins the middle of the outer line exactly.
     if route.via[first - 1] != "stop":
         points, size = points[1:], size[1:]
-        size[0] = min(size[0], route.lengths[first] / 4)
+        size[0] = min(size[0], route.lengths[first] / 5)
     if route.via[last] != "stop":
         points, size = points[:-1], size[:-1]
-        size[-1] = min(size[-1], route.lengths[last] / 4)
+        size[-1] = min(size[-1], route.lengths[last] / 5)
 
     def polyline(distance: Array) -> Array:
         return np.stack([np.interp(distance, corners, values) for values in poses.T], axis=-1)
@@ -123,11 +123,14 @@ def _fit(route: Route, first: int, last: int, widths: Array) -> Spline:
         cubic = np.searchsorted(knots[1:-1], checked, side="right")
         error = (spline.poses(cubic, checked)[0] - polyline(checked)) * _WEIGHTS
         excess = np.linalg.norm(error, axis=1) / (_USED * np.interp(checked, corners, tolerance))
-        if not (over := excess > 1).any():
+        if excess.max() <= 1:
             return spline
+        # New knots shift all errors a little, so what is nearly over is mended too.
+        over = excess > 0.85
         # One spacing for all that is over, and around it, keeps the knots even on an even curve.
         at, spacing = checked[over], np.diff(knots)[cubic[over]]
-        finer = (spacing * np.minimum(excess[over] ** -0.5, 0.85)).max()
+        typical = np.median(excess[over][spacing > 0.7 * spacing.max()])
+        finer = spacing.max() * min(math.sqrt(0.8 / typical), 0.9)
         near = np.searchsorted(at, points + 2 * finer) > np.searchsorted(at, points - 2 * finer)
         near[np.searchsorted(points, at)] = True
         size[near] = np.minimum(size[near], finer)

@@ -71,7 +71,7 @@ class TimingConstraints:
         self.planned = PLANNED if fastest else 1.0
         # The joints' largest rates per unit of s.
         slopes = np.abs(np.diff(route.guide, axis=1)).max(axis=1) / GUIDE_FRACTIONS[1] + 1e-30
-        self.joint_jerk = (limits.jerk / slopes).min(axis=1)
+        self._joint_jerk = (limits.jerk / slopes).min(axis=1)
         for index in (index for index, move in enumerate(moves) if move.recovers):
             self.speed_fraction[index] = min(self.speed_fraction[index], RECOVERY_FRACTION)
             least = 1.5 * (slopes[index] / limits.speed).max() / RECOVERY_FRACTION
@@ -110,7 +110,7 @@ class TimingConstraints:
         ramp, rounding = ramp_within(duration, acceleration, self.jerk, self.s_curve)
         ramp = np.maximum(ramp, least)
         # The joints' jerks also come from the path's curvature, so some is left for that.
-        gentle = DEFAULT_FRACTION * self.joint_jerk
+        gentle = DEFAULT_FRACTION * self._joint_jerk
         if (hard := Profiles(duration, ramp, ramp, rounding).peak_rates()[2] > gentle).any():
             found = ramp_within(duration, acceleration, np.minimum(self.jerk, gentle), self.s_curve)
             ramp, rounding = np.where(

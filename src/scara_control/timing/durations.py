@@ -17,7 +17,7 @@ from scara_control.timing.timeline import Timeline, lay_out
 
 # A ramp that lasts only a tick or two cannot be followed.
 _FEWEST_TICKS, _FEWEST_RAMP_TICKS = 12, 4
-_SHAPE_SAMPLES = np.linspace(0.0, 1.0, 9)
+_SHAPE_SAMPLES, _ARC_SAMPLES = np.linspace(0.0, 1.0, 9), np.linspace(0.0, 1.0, 24)
 # Each of a move's three phases is sampled this often, within these bounds.
 _SAMPLE_SECONDS, _FEWEST_SAMPLES, _MOST_SAMPLES = 0.012, 3, 80
 _MOST_ROUNDS, _NEAR_ENOUGH = 20, 1.002
@@ -31,7 +31,9 @@ def profile_moves(
     """Give each ``free`` move its quickest profile, and the others those of their stated times."""
     timed = constraints.timed
     given = np.maximum(np.where(timed, constraints.duration, _FEWEST_TICKS * period), period)
-    duration, (ramp, rounding) = given.copy(), constraints.ramps(given)
+    duration, ramp, rounding = given.copy(), given / 3, np.zeros(len(given))
+    if (timed & ~route.still).any():
+        ramp, rounding = constraints.ramps(given)
     least = np.maximum(_FEWEST_TICKS * period, constraints.early + np.roll(constraints.early, 1))
     ramp_fraction = ramp / given
     if len(moves := np.flatnonzero(free)):
@@ -61,8 +63,9 @@ def estimate_profiles(
     route: Route, constraints: TimingConstraints, limits: JointLimits, moves: Indices, period: float
 ) -> tuple[Array, Array, Array]:
     """Return a duration, the ramp's fraction of it and the rounding, by a move's worst spots."""
-    rows = np.repeat(moves, len(_SHAPE_SAMPLES))
-    sample = RouteSample.single(PathSample.steady(rows, np.tile(_SHAPE_SAMPLES, len(moves))))
+    fractions = _ARC_SAMPLES if route.shapes.angle[moves].any() else _SHAPE_SAMPLES
+    rows = np.repeat(moves, len(fractions))
+    sample = RouteSample.single(PathSample.steady(rows, np.tile(fractions, len(moves))))
     along = Trajectory(rows.astype(float), *route.joints(sample, route.on_the_way(rows)))
     speed_fraction = constraints.planned * constraints.speed_fraction
     effort_fraction = constraints.planned * constraints.effort_fraction
@@ -77,9 +80,12 @@ def estimate_profiles(
     speed = np.minimum(1 / np.maximum(slowness, period), constraints.speed[moves])[:, None]
     hardest = 1 / np.maximum((push / (1 - inertial * speed**2 - drag * speed)).max(axis=1), 1e-12)
     hardest = np.minimum(hardest, speed[:, 0] / (_FEWEST_RAMP_TICKS * period))
+    slope = (np.abs(along.velocity) / limits.jerk).reshape(len(moves), -1).max(axis=1)
+    with np.errstate(divide="ignore"):
+        jerk = np.minimum(constraints.jerk[moves], effort_fraction[moves] / slope)
     rates = (
         np.minimum(hardest, constraints.acceleration[moves]),
-        np.minimum(constraints.jerk, effort_fraction * constraints.joint_jerk)[moves],
+        jerk,
         constraints.s_curve[moves],
     )
     peak = np.minimum(speed[:, 0], top_speed(*rates))
@@ -136,7 +142,7 @@ def _telling_times(timeline: Timeline, free: Mask) -> Array:
     fewest = np.clip(100 // np.count_nonzero(free), _FEWEST_SAMPLES, _MOST_SAMPLES)
     counts = np.clip(length / _SAMPLE_SECONDS, fewest, _MOST_SAMPLES).astype(int)
     phase, number = spread(counts * (length > 1e-8) * np.repeat(free, 3))
-    offsets = (length[phase] - 2e-9) * number / (counts[phase] - 1) + 1e-9
+    offsets = np.maximum(length[phase] - 2 * _NUDGE, 0) * number / (counts[phase] - 1) + 1e-9
     switches = (profiles.switches() + start[:, None])[free & (profiles.rounding > 0)]
     jumps = np.unique(np.concatenate((np.ravel([e[free] for e in edges]), switches.ravel())))
     sides = np.concatenate((jumps - 2 * _NUDGE, jumps + 1e-9))

@@ -18,9 +18,9 @@ from scara_control.model.kinematics import Array
 from scara_control.paths.moves import Indices, Mask
 
 # The time is within this fraction of the least when the method ends.
-_TOLERANCE = 3e-4
-_MOST_STEPS = 150
-_TO_BOUNDARY = 0.995
+_TOLERANCE = 6e-4
+_MOST_STEPS = 300
+_TO_BOUNDARY, _CENTRING = 0.995, 0.5
 
 
 class Problem(NamedTuple):
@@ -84,11 +84,13 @@ def minimise(problem: Problem, guess: Array) -> Array:
             other = longest_step(-dual_step / dual)
             if not corrector:
                 left = total((slack - primal[run] * shrinking) * (dual + other[run] * dual_step))
-                target = np.maximum(gap * (left / gap) ** 2, enough / 3) / count
+                # The gap must not close while the cost can still fall, or the steps get short.
+                promised = np.abs(total(gradient * windows))
+                floor = np.maximum(_CENTRING * promised, enough / 3)
+                target = np.maximum(gap * (left / gap) ** 2, floor) / count
                 second = shrinking * dual_step * (primal * other)[run]
                 pull = pull + (target[run] + second) / slack
 
-        promised = np.abs(total(gradient * windows))
         c = c + primal[run] * step
         dual = dual + other[run] * dual_step
         x, exact = _evaluate(problem, c)

@@ -29,7 +29,7 @@ _COARSE_LENGTH, _COARSE_TURN, _FEWEST_COARSE, _MOST_COARSE = 0.02, 0.2, 4, 40
 _INTERVALS, _FINEST, _COARSEST = 400, 0.001, 0.004
 # Runs are solved together, in groups of about this many coarse intervals.
 _GROUP = 500
-_SHORTEST = 1e-10
+_SHORTEST, _PARTS = 1e-10, 3
 # A stated time gives a move its ramps. Their rates are not exact on a grid, so they get some slack.
 _RAMP_SLACK = 1.1
 
@@ -65,7 +65,7 @@ class OptimalTiming:
         self._slowdowns: list[tuple[Array, Array]] = []
 
     def slow_down(self, distance: Array, factor: Array) -> None:
-        """From now on, leave so much room at these places that they could be passed faster."""
+        """From now on, look closer at these places, which were passed ``factor`` times too fast."""
         self._slowdowns.append((distance, factor))
 
     def solve(self, runs: Mask, heat_prices: Array) -> TimeLaw:
@@ -100,9 +100,11 @@ class OptimalTiming:
         moves = path.move_at(middle)
         turn = np.abs(route.shapes.angle[moves]) * length / route.lengths[moves]
         on_spline = path.smoothed[moves] | path.smoothed[moves - 1]
-        rounded = np.isin(np.arange(len(moves)), path.is_rounded(moves, middle)[0])
+        rounded, overlapped = np.zeros((2, len(moves)), bool)
+        rows, corners = path.is_rounded(moves, middle)
+        rounded[rows], overlapped[rows] = True, path.overlapped[corners]
         bent = route.shapes.bent[moves] | rounded
-        fewest = np.where(on_spline | rounded, 2, _FEWEST_COARSE)
+        fewest = np.where(on_spline | (rounded & ~overlapped), 2, _FEWEST_COARSE)
         counts = np.clip(length / _COARSE_LENGTH, fewest, _MOST_COARSE)
         counts = np.ceil(np.maximum(counts, turn / _COARSE_TURN)).astype(int)
         grid, _ = Grid(run[moves], nodes[:-1], nodes[1:]).split(counts, np.ones((len(moves), 2)))
@@ -116,8 +118,9 @@ class OptimalTiming:
         seconds = self._seconds(grid, speeds)
         step = np.clip(seconds.sum() / _INTERVALS, _FINEST, _COARSEST)
         grid, speeds = grid.split(np.ceil(seconds / step).astype(int), speeds)
-        needs = GridLimits(self._limits, grid, _ENDS, self._slowdown(grid)).second_order
-        speeds = fastest_speeds(grid, needs, speeds)
+        grid, old, slowdown = self._refined(grid, ends=True)
+        needs = GridLimits(self._limits, grid, _ENDS, slowdown).second_order
+        speeds = fastest_speeds(grid, needs, speeds[old])
         if (np.abs(needs.drag) * speeds.reshape(-1, 1) > 0.1 * needs.room).any():
             speeds = fastest_speeds(grid, needs, fastest_speeds(grid, needs, speeds))
         seconds, zero = self._seconds(grid, speeds), np.zeros(len(speeds))
@@ -132,8 +135,9 @@ class OptimalTiming:
         )
         self._seconds(coarse, speeds)
         grid, guess = smooth_grid(coarse, limits, speeds, self._knots[rows], self._bent[rows])
-        limits = GridLimits(self._limits, grid, FRACTIONS, self._slowdown(grid))
-        return smooth_time_law(grid, limits, guess, heat_prices)
+        grid, old, slowdown = self._refined(grid, ends=False)
+        limits = GridLimits(self._limits, grid, FRACTIONS, slowdown)
+        return smooth_time_law(grid, limits, guess[old], heat_prices)
 
     def _seconds(self, grid: Grid, speeds: Array) -> Array:
         """Return each interval's time, or refuse a motion that is too long to cut any finer."""
@@ -141,16 +145,23 @@ class OptimalTiming:
         count_ticks(self._path.route, seconds.sum(), self._period_ns)
         return np.asarray(seconds)
 
-    def _slowdown(self, grid: Grid) -> Array:
-        slowdown = np.ones(len(grid.run))
+    def _refined(self, grid: Grid, ends: bool) -> tuple[Grid, Indices, Array]:
+        """Return the grid cut finer at the places that `slow_down` named, or also at its ``ends``.
+
+        For each new interval, also return the old one and how much it must be slowed.
+        """
+        old, slowdown = np.arange(len(grid.run)), np.ones(len(grid.run))
         for distance, factor in self._slowdowns:
             rows = np.maximum(np.searchsorted(grid.low, distance) - 1, 0)
             inside = (grid.low[rows] <= distance) & (distance <= grid.high[rows])
             more = np.ones(len(slowdown))
             for near in (-1, 0, 1):
                 np.maximum.at(more, np.clip(rows[inside] + near, 0, len(more) - 1), factor[inside])
-            slowdown *= more
-        return slowdown
+            counts = np.where((more > 1) & (ends | ~(grid.first | grid.last)), _PARTS, 1)
+            # An excess between two samples falls with the square of their distance.
+            slowdown = np.repeat(slowdown * more ** (1 / counts), counts)
+            grid, old = grid.split(counts, np.ones((len(counts), 2)))[0], np.repeat(old, counts)
+        return grid, old, slowdown
 
 
 def _default_jerks(limits: JointLimits, needed: Mask) -> Array:

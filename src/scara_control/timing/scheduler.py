@@ -7,6 +7,7 @@ which is the look-ahead. Under the fastest timing, every run gets it.
 
 from __future__ import annotations
 
+from dataclasses import astuple, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -28,15 +29,15 @@ from scara_control.timing.durations import estimate_profiles, profile_moves
 from scara_control.timing.heat import Heat, HeatPrices, ratings
 from scara_control.timing.joint_limits import JointLimits
 from scara_control.timing.optimal import OptimalTiming
+from scara_control.timing.profile import Profiles
 from scara_control.timing.schedule import Schedule, Setpoints, runs_of
 from scara_control.timing.time_law import TimeLaw
-from scara_control.timing.timeline import Timeline
 
 # The CLIK's rounding comes on top of what is checked here.
 _CHECKED = 0.9999
 _POWERS = {"speed": 1, "acceleration": 2, "effort": 2, "jerk": 3}
 # A run that must take more than this many times as long is solved again, slower in just that place.
-_LARGEST_STRETCH, _MOST_SOLUTIONS = 1.002, 3
+_LARGEST_STRETCH, _MOST_SOLUTIONS, _HOPELESS = 1.002, 4, 100.0
 _MOST_ROUNDS, _MOST_PRICES, _BLOCK = 16, 8, 20_000
 _NO_PRICES = np.zeros(4)
 
@@ -115,7 +116,7 @@ class _Scheduler:
         self._path = Path(self._timeline.route, self._timeline.overlaps())
         self._run = runs_of(self._path.stops)
         self._until = own.duration.sum() if route.first.time is not None else 0.0
-        self._constraints = own
+        self._constraints, self._has_profile = own, (free | own.timed) & moving & ~solved
         if timing.fastest and moving.any():
             self._constraints = TimingConstraints(route, limits, True, timing.takes_over)
             solved, self._untimed_runs, self._until = moving, moving, 0.0
@@ -133,7 +134,8 @@ class _Scheduler:
     def run(self) -> Timed:
         if self._solved.any():
             self._solve(self._solved)
-            self._prefer_profiles()
+            if self._timing.fastest:
+                self._prefer_profiles()
         schedule, setpoints = self._within_limits()
         if not (self._timing.continuous_duty and np.isfinite(ratings(self._limits)).any()):
             return Timed(schedule, setpoints, ())
@@ -150,18 +152,12 @@ class _Scheduler:
         return np.asarray(np.bincount(self._run, moves) > 0)
 
     def _shorten_pauses(self) -> None:
-        """Take the anticipation at its ends off each pause, and the overlaps off the timeline."""
-        line, stated = self._timeline, self._constraints
+        """Take the anticipation at its ends off each pause, and keep the overlaps within runs."""
+        line, still = self._timeline, self._path.route.still
         left = line.profiles.duration - line.overlap - np.roll(line.overlap, 1)
-        stated.timed = line.route.still.copy()
-        stated.duration[stated.timed] = whole_ticks(np.maximum(left, 0.0), self._period)[
-            stated.timed
-        ]
-        if line.overlap.any() or stated.timed.any():
-            self._timeline = self._with_profiles(np.zeros(len(left), bool))
-
-    def _with_profiles(self, moves: Mask) -> Timeline:
-        return profile_moves(self._path.route, self._constraints, self._limits, moves, self._period)
+        pauses = whole_ticks(np.maximum(left, 0.0), self._period)
+        profiles = replace(line.profiles, duration=np.where(still, pauses, line.profiles.duration))
+        self._timeline = line.with_profiles(profiles, line.overlap * ~self._path.stops)
 
     def _solve(self, runs: Mask) -> None:
         self._optimal = self._optimal or OptimalTiming(
@@ -177,19 +173,24 @@ class _Scheduler:
         self._stretch[runs] = 1.0
 
     def _prefer_profiles(self) -> None:
-        """Under constant limits a move's profile is exactly optimal, and a grid only nearly so."""
-        path, route = self._path, self._path.route
-        alone = np.flatnonzero(path.stops & np.roll(path.stops, 1) & ~route.still)
-        if not (self._timing.fastest and len(alone) and self._law):
-            return
-        optimal = whole_ticks(self._law.durations(len(self._solved)), self._period)[self._run]
-        chosen = np.zeros(len(route), bool)
-        estimate = estimate_profiles(route, self._constraints, self._limits, alone, self._period)[0]
-        chosen[alone] = estimate < optimal[alone] - self._period
-        if chosen.any():
-            self._timeline = self._with_profiles(chosen)
-            quicker = self._timeline.profiles.duration < optimal - self._period / 2
-            self._profiled = self._runs(chosen & quicker)
+        """Keep a run's profiles where they are quicker than its time law, which a grid rounds.
+
+        Under constant limits a profile is exactly optimal, and overlapping ones fit their corner.
+        """
+        assert self._law
+        path, route, period = self._path, self._path.route, self._period
+        optimal = whole_ticks(self._law.durations(len(self._solved)), period)
+        alone, limits = path.stops & np.roll(path.stops, 1) & ~route.still, self._limits
+        if len(moves := np.flatnonzero(alone)):
+            estimate = estimate_profiles(route, self._constraints, limits, moves, period)[0]
+            alone[moves] = estimate < optimal[self._run[moves]] - period
+        if alone.any():
+            best = profile_moves(route, self._constraints, limits, alone, period).profiles
+            profiles = Profiles(*np.where(alone, astuple(best), astuple(self._timeline.profiles)))
+            self._timeline = self._timeline.with_profiles(profiles, self._timeline.overlap)
+        line = self._timeline
+        seconds = np.bincount(self._run, line.profiles.duration - line.overlap)
+        self._profiled = self._runs(alone | self._has_profile) & (seconds < optimal - period / 2)
 
     def _sample(self) -> tuple[Schedule, Setpoints]:
         law = self._law.only(~self._profiled[self._law.run]) if self._law else None
@@ -208,7 +209,8 @@ class _Scheduler:
                 break
             run = self._run[setpoints.moves]
             needed = np.where(self._solved[run], self._needed(schedule, setpoints), 0.0)
-            if not len(over := np.flatnonzero(needed > 1)):
+            # No grid errs that much: the joints jump, and the check will say where.
+            if not len(over := np.flatnonzero(needed > 1)) or needed.max() > _HOPELESS:
                 break
             worst = np.ones(len(self._solved))
             np.maximum.at(worst, run[over], needed[over])

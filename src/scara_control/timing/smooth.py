@@ -111,9 +111,8 @@ def smooth_time_law(grid: Grid, limits: GridLimits, guess: Array, heat_prices: A
 
     def in_coefficients(terms: Array) -> Array:
         """Turn the factors of x, x'/2 and x''/2 into those of the coefficients."""
-        return np.asarray(
-            np.einsum("qmsn,qksn->kmsn", by_sample(terms), basis[: len(terms)], order="C")
-        )
+        factors = np.ascontiguousarray(by_sample(terms))
+        return np.asarray(np.einsum("qmsn,qksn->kmsn", factors, basis[: len(terms)]))
 
     inertial, push, drag = (
         np.concatenate(SIGNS * term / needs.room, axis=1)

@@ -31,6 +31,10 @@ class Timeline:
     def end(self) -> Array:
         return np.round(self.start + self.profiles.duration, 12)
 
+    def with_profiles(self, profiles: Profiles, overlap: Array) -> Timeline:
+        steps = profiles.duration - overlap
+        return Timeline(self.route, profiles, np.cumsum(steps) - steps, overlap)
+
     def sample(self, time: Array) -> RouteSample:
         move = np.maximum(np.searchsorted(self.start, time + 1e-12, side="right") - 1, 0)
         overlap = self.overlap[move - 1]
