@@ -84,6 +84,8 @@ floors: wheel
 generate: $(READY)
 	for derivation in src/*/model/derivation.py; do $(BIN)/python $$derivation || exit; done
 	$(BIN)/python -m horseshoe_sim.model.urdf
+	$(BIN)/python -m cart_pendulum_sim.reports.drawing
+	$(BIN)/python -m horseshoe_sim.reports.drawing
 
 # The two that take longer or need root are left out: soak.py and two_hosts.py.
 bench: .venv/.peers

@@ -29,7 +29,10 @@ def is_allowed(path, name):
     if name == "sympy":
         return path.parts[0] == "lagrange_dynamics" or path.stem == "derivation"
     if name == "matplotlib":
-        return "reports" in path.parts or path.stem == "plots"
+        return "reports" in path.parts or path.as_posix() in (
+            "experiment_io/plots.py",
+            "experiment_io/drawing.py",
+        )
     return True
 
 

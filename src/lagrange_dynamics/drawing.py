@@ -64,5 +64,5 @@ def animate(
     (x, y), (width, height) = (points.max(axis=0) + points.min(axis=0)) / 2, np.ptp(points, axis=0)
     half = 0.56 * max(width / _ASPECT, height) or 1.0
     view = (x - _ASPECT * half, x + _ASPECT * half, y - half, y + half)
-    section = Section("", "", animation=Animation([Scene("", time, shapes, view)]))
-    return MotionAnimation(render_report(title, {}, [section]))
+    section = Section("Animation", "", animation=Animation([Scene("", time, shapes, view)]))
+    return MotionAnimation(render_report(title, {"Simulated": f"{time[-1]:g} s"}, [section]))

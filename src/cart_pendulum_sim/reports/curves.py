@@ -31,7 +31,7 @@ def state_charts(outcome: Outcome) -> list[Chart]:
         planned = (states.T[1:3], states.T[4:], states.T[:1], forces[None])
         for curves, rows in zip((angles, rates, place, force), planned, strict=True):
             for label, row in zip(("plan", ""), rows, strict=False):
-                curves.append(Curve(label, np.arange(plan.ticks) * PERIOD, row, "#000", "dotted"))
+                curves.insert(0, Curve(label, np.arange(plan.ticks) * PERIOD, row, "#bbb", "thick"))
     if outcome.target is not None:
         times = [experiment.controller.target_time, time[-1]]
         place.append(Curve("target", times, [outcome.target] * 2, GREEN, "thin"))

@@ -7,11 +7,13 @@ import numpy as np
 from cart_pendulum_sim.control.balance import controllability_determinant, length_gap
 from cart_pendulum_sim.model.urdf import cart_size
 from cart_pendulum_sim.reports import curves
+from cart_pendulum_sim.reports.drawing import coordinates_figure
 from cart_pendulum_sim.reports.picture import CART_COLOR, RAIL_COLOR
 from cart_pendulum_sim.reports.summary import Outcome
 from cart_pendulum_sim.settings import FREE, FULL, PERIOD
 from experiment_io.animation import Animation, Scene, Shape
 from experiment_io.charts import GREEN, Band
+from experiment_io.plots import report_style
 from experiment_io.report import Section, render_report, timing_section
 
 
@@ -65,6 +67,9 @@ def _sections(outcome: Outcome) -> list[Section]:
         sections.append(
             Section("Conservation", text, charts=curves.drift_charts(outcome), columns=2)
         )
+    with report_style():
+        text = "x counts from the middle of the rail, and both angles count from upright."
+        sections.append(Section("Coordinates", text, coordinates_figure(cart)))
     if outcome.log.timing is not None:
         sections.append(timing_section(outcome.log.timing))
     return sections

@@ -14,6 +14,7 @@ from experiment_io.plots import report_style
 from experiment_io.report import Section, render_report
 from horseshoe_sim.model.polygon import coordinates, placed
 from horseshoe_sim.model.scoring import UNSCORED
+from horseshoe_sim.reports.drawing import coordinates_figure
 from horseshoe_sim.settings import LAUNCH_TIME
 from horseshoe_sim.simulation.offline import ThrowLog, simulate
 from horseshoe_sim.simulation.throw import ContactPoint, ShoeImpact
@@ -51,6 +52,11 @@ def render_page(log: ThrowLog, facts: Mapping[str, str]) -> str:
                 "are located between the ticks.",
                 _contact_figure(log),
                 _impact_table(log.impacts),
+            ),
+            Section(
+                "Coordinates",
+                "x and y are the centre of mass. At θ = 0 the shoe lies as in its outline.",
+                coordinates_figure(log.scene),
             ),
         ]
         return render_report(log.title, facts, sections)
@@ -115,7 +121,7 @@ def _energy_chart(logs: Sequence[ThrowLog]) -> Chart:
     # The long, slow slide to rest would squeeze everything else into a corner.
     rows = 1 + max(np.flatnonzero(log.energy >= 1e-3 * log.energy.max())[-1] for log in logs)
     curves = []
-    for log, color in zip(logs, (*COLORS, _GRAPHITE), strict=False):
+    for log, color in reversed(list(zip(logs, (*COLORS, _GRAPHITE), strict=False))):
         time, energy = log.time[:rows], log.energy[:rows]
         times = np.array(
             [impact.t for impact in log.impacts[:_MOST_IMPACTS] if impact.t < time[-1]]
@@ -127,7 +133,7 @@ def _energy_chart(logs: Sequence[ThrowLog]) -> Chart:
 
 
 def _contact_figure(log: ThrowLog) -> Figure:
-    figure = Figure(figsize=(9.5, 3.3), layout="constrained")
+    figure = Figure(figsize=(7.5, 2.8), layout="constrained")
     shoe, stake, end = figure.subplots(1, 3)
     scene = log.scene
     for axes, points, color in (

@@ -1,14 +1,14 @@
 """A drawing of a SCARA's joint coordinates and frames, from its own geometry."""
 
 import cmath
-import math
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from numpy.typing import NDArray
 
-from experiment_io.charts import BLUE, GREEN, RED
+from experiment_io.charts import BLUE
+from experiment_io.drawing import GUIDE, draw_angle, draw_arrow, draw_frame, draw_guide, write
 from scara_control.model.kinematics import (
     ELBOW,
     SHOULDER,
@@ -20,7 +20,7 @@ from scara_control.model.kinematics import (
 )
 from scara_control.model.robot import Robot
 
-_LINK, _GUIDE = "#9aa5b4", "#566273"
+_LINK = "#9aa5b4"
 # Joint positions at which each angle is wide enough to label, and is drawn in its positive sense.
 _POSE = (0.45, 0.75, 0.0, 0.8)
 
@@ -47,7 +47,7 @@ def _draw_from_above(axes: Axes, robot: Robot, q: Vector, reach: float) -> None:
     points = np.cumsum([complex(g.base_x, g.base_y), upper, fore, complex(hx, hy)])
     _draw_links(axes, points)
     for start, link in zip(points, (upper, fore), strict=False):
-        _write(axes, start + link * (0.4 + 0.2j), f"{abs(link):.4g} m", _GUIDE)
+        write(axes, start + link * (0.4 + 0.2j), f"{abs(link):.4g} m", GUIDE)
     turns = (
         (SHOULDER, cmath.phase(upper), g.shoulder_sign),
         (ELBOW, cmath.phase(fore), g.elbow_sign),
@@ -55,16 +55,10 @@ def _draw_from_above(axes: Axes, robot: Robot, q: Vector, reach: float) -> None:
     )
     for centre, (role, direction, sign) in zip(points, turns, strict=False):
         if name := robot.joints[role].name:
-            angles = np.linspace(direction - sign * q[role], direction, 20)
-            arc = centre + 1.35 * size * np.exp(1j * angles)
-            for end in arc[[0, -1]]:
-                _draw_guide(axes, centre, centre + 1.2 * (end - centre))
-            axes.plot(arc.real[:-1], arc.imag[:-1], color=BLUE)
-            _draw_arrow(axes, arc[-3], arc[-1], BLUE)
-            _write(axes, centre + 1.36 * (arc[10] - centre), name, BLUE)
+            draw_angle(axes, centre, 1.35 * size, direction - sign * q[role], direction, name)
     first, second, _ = ("xyz"[axis] for axis in plane_order(g))
-    _draw_frame(axes, 0j, size, (first, second), robot.root_frame)
-    _draw_frame(axes, points[-1], cmath.rect(size, yaw), (first, ""), robot.tool_link)
+    draw_frame(axes, 0j, size, (first, second), robot.root_frame)
+    draw_frame(axes, points[-1], cmath.rect(size, yaw), (first, ""), robot.tool_link)
 
 
 def _draw_from_the_side(axes: Axes, robot: Robot, travel: float, reach: float) -> None:
@@ -81,39 +75,15 @@ def _draw_from_the_side(axes: Axes, robot: Robot, travel: float, reach: float) -
     _draw_links(axes, np.array(corners))
     beside = 1.14 * reach
     for height in (zero, tool):
-        _draw_guide(axes, complex(reach, height), complex(1.2 * reach, height))
-    _draw_arrow(axes, complex(beside, zero), complex(beside, tool), BLUE)
+        draw_guide(axes, complex(reach, height), complex(1.2 * reach, height))
+    draw_arrow(axes, complex(beside, zero), complex(beside, tool), BLUE)
     axes.text(beside, (zero + tool) / 2, f" {slide.name}", color=BLUE, va="center")
     vertical = "xyz"[g.vertical]
-    axes.text(1.21 * reach, zero, f"{vertical} = {zero:.4g} m", color=_GUIDE, va="center")
-    _draw_frame(axes, 0j, size, ("", vertical), robot.root_frame)
-    _write(axes, complex(reach, tool - 0.07 * reach), robot.tool_link, _GUIDE)
+    axes.text(1.21 * reach, zero, f"{vertical} = {zero:.4g} m", color=GUIDE, va="center")
+    draw_frame(axes, 0j, size, ("", vertical), robot.root_frame)
+    write(axes, complex(reach, tool - 0.07 * reach), robot.tool_link, GUIDE)
 
 
 def _draw_links(axes: Axes, points: NDArray[np.complex128]) -> None:
     axes.plot(points.real, points.imag, color=_LINK, linewidth=7, solid_capstyle="round", zorder=1)
-    axes.plot(points.real, points.imag, "o", color="white", markeredgecolor=_GUIDE, zorder=2)
-
-
-def _draw_guide(axes: Axes, start: complex, end: complex) -> None:
-    axes.plot((start.real, end.real), (start.imag, end.imag), ":", color=_GUIDE, linewidth=1)
-
-
-def _draw_frame(
-    axes: Axes, origin: complex, first: complex, names: tuple[str, str], label: str
-) -> None:
-    for direction, name, color in zip((first, 1j * first), names, (RED, GREEN), strict=True):
-        if name:
-            _draw_arrow(axes, origin, origin + direction, color)
-            _write(axes, origin + direction * cmath.rect(1.05, math.pi / 11), name, color)
-    _write(axes, origin - 0.5j * first - 0.25 * first, label, _GUIDE)
-
-
-def _draw_arrow(axes: Axes, start: complex, end: complex, color: str) -> None:
-    style = {"arrowstyle": "-|>", "color": color, "shrinkA": 0, "shrinkB": 0}
-    axes.annotate("", (end.real, end.imag), (start.real, start.imag), arrowprops=style)
-    axes.update_datalim([(end.real, end.imag)])
-
-
-def _write(axes: Axes, place: complex, text: str, color: str) -> None:
-    axes.text(place.real, place.imag, text, color=color, ha="center", va="center")
+    axes.plot(points.real, points.imag, "o", color="white", markeredgecolor=GUIDE, zorder=2)
