@@ -6,13 +6,15 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from lagrange_dynamics.derivation import derive, time_derivative
     from lagrange_dynamics.equations import Equations, Linearisation
+    from lagrange_dynamics.fitting.fit import Fit
     from lagrange_dynamics.mechanism import Mechanism
     from lagrange_dynamics.motion import Motion
 
-__all__ = ["Equations", "Linearisation", "Mechanism", "Motion", "derive", "time_derivative"]
+__all__ = ["Equations", "Fit", "Linearisation", "Mechanism", "Motion", "derive", "time_derivative"]
 
 _MODULES = {
     "Equations": "equations",
+    "Fit": "fitting.fit",
     "Linearisation": "equations",
     "Mechanism": "mechanism",
     "Motion": "motion",

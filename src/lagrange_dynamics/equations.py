@@ -19,6 +19,7 @@ from lagrange_dynamics.symbolic import (
 )
 
 if TYPE_CHECKING:
+    from lagrange_dynamics.fitting.fit import Fit, Log
     from lagrange_dynamics.mechanism import Mechanism
 
 _ROUNDED = 1e-6
@@ -192,6 +193,18 @@ class Equations:
         from lagrange_dynamics.mechanism import Mechanism
 
         return Mechanism(self, values or {}, Surface(restitution, friction))
+
+    def fit(
+        self, *logs: Log, known: Mapping[Any, float] | None = None, smoothing: float | None = None
+    ) -> Fit:
+        """Fit the parameters that are not ``known`` to logs ``(t, q, u)`` of positions and inputs.
+
+        The equations must be linear in products of those parameters. ``smoothing`` is the width
+        of the filter in seconds, which is otherwise chosen to suit the logs' noise.
+        """
+        from lagrange_dynamics.fitting.fit import fit
+
+        return fit(self, logs, known or {}, smoothing)
 
     def _repr_latex_(self) -> str:
         """Jupyter shows the equations with this."""

@@ -108,7 +108,7 @@ def describe(outcome: Outcome, summary: dict[str, Any]) -> dict[str, str]:
     """Return the summary as labelled lines."""
     experiment, cart = outcome.experiment, outcome.experiment.cart
     end = f"{summary['duration_s']:g} s"
-    verdict = f"done: {'moved freely for' if experiment.task == FREE else 'both pendulums are up at the end, at'} {end}"
+    verdict = f"done: ran for {end}" + ("" if experiment.task == FREE else ", and both are up")
     if outcome.log.fault:
         facts = {"Stopped early": f"{outcome.log.fault}, at {end}"}
     else:

@@ -60,7 +60,7 @@ def identify(
     *,
     validate: File | RunResult | None = None,
     topic: str | None = None,
-    smoothing: float = 0.02,
+    smoothing: float | None = None,
     progress: Progress = no_progress,
     **options: Unpack[LoadOptions],
 ) -> Identification:
@@ -69,7 +69,8 @@ def identify(
     The fit is tested on the log ``validate``, or else on a quarter of ``log`` that is held out.
     ``payload`` is the known load during the motion, and ``smoothing`` the filter's width in s.
     """
-    smoothing = check_number(smoothing, "--smoothing", 0.002, 0.5)
+    if smoothing is not None:
+        smoothing = check_number(smoothing, "--smoothing", 0.002, 0.5)
     payload = build_settings(LoadSettings, {"payload": options.get("payload")}, "--payload").payload
     files, given = robot_files(options), options.get("robot")
     description = load_description(files)
@@ -93,6 +94,7 @@ def identify(
     facts = {
         "Log": f"{recording.source} ({recording.origin}), {rate}",
         "Held out": validation[0].source if validation else "a quarter, in three stretches",
+        "Filter": f"{fit.smoothing:.3g} s wide",
         **report.describe_fit(fit),
     }
     inputs = [files.robot, *(each.source for each in (recording, *validation))]

@@ -75,9 +75,9 @@ def excite(
 @click.option("--topic", help="The bag's JointState topic. [default: the fullest with efforts]")
 @_option(
     "--smoothing",
-    default=0.02,
+    type=float,
     metavar="SECONDS",
-    help="The filter's width; more suits coarse encoders and slow motions.",
+    help="The filter's width. [default: 0.02, or more for a noisy log]",
 )
 @command_context()
 def identify(
@@ -85,7 +85,7 @@ def identify(
     out: Path,
     validate: str | None,
     topic: str | None,
-    smoothing: float,
+    smoothing: float | None,
     **robot: Unpack[LoadOptions],
 ) -> None:
     """Fit masses and friction to a log of positions and efforts.

@@ -5,14 +5,14 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.optimize import least_squares
 
-from scara_control.commissioning.identification.equations import Mask
+from lagrange_dynamics.fitting.filtering import Mask
+from lagrange_dynamics.fitting.regression import Evidence
 from scara_control.commissioning.identification.guess import Guess
 from scara_control.commissioning.identification.physical import (
     COUPLING,
     MOTOR_FRICTION,
     PhysicalModel,
 )
-from scara_control.commissioning.identification.regression import Evidence
 from scara_control.model.kinematics import Array
 
 # A coupling that nobody described must lower χ² by this much: four standard deviations.

@@ -2,18 +2,19 @@
 
 import dataclasses
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from scipy.ndimage import binary_dilation
 
 from experiment_io.errors import RefusedError
+from lagrange_dynamics.fitting.filtering import FilteredLog, filter_log
+from lagrange_dynamics.fitting.regression import choose_smoothing, regress, root_mean_square
 from scara_control.commissioning.identification.base_parameters import BaseParameters, Parameter
-from scara_control.commissioning.identification.equations import Equations, build_equations
 from scara_control.commissioning.identification.estimation import estimate
 from scara_control.commissioning.identification.guess import make_guess
 from scara_control.commissioning.identification.physical import PhysicalModel
 from scara_control.commissioning.identification.recording import Recording
-from scara_control.commissioning.identification.regression import regress, root_mean_square
 from scara_control.description.loading import Description
 from scara_control.model.kinematics import SLIDE, Array
 from scara_control.model.robot import GRAVITY
@@ -25,6 +26,8 @@ _STRETCHES = 12
 # change some joint's effort in a brisk motion by this share of it.
 _WIDEST_INTERVAL, _LARGEST_EFFECT = 0.25, 0.05
 _FEWEST_SAMPLES = 25
+# A joint that moves less, in rad and in m, is taken to stand still.
+_LEAST_TURN, _LEAST_STROKE = 0.02, 0.002
 # In standard deviations, for 95%.
 _INTERVAL = 1.96
 
@@ -43,7 +46,7 @@ class Finding:
 class Comparison:
     """Smoothed efforts, as logged and as predicted, by sample and joint."""
 
-    equations: Equations
+    equations: FilteredLog
     logged: Array
     predicted: Array
 
@@ -67,6 +70,8 @@ class Fit:
     findings: list[Finding]
     # From a logged effort to the logged motion, in s.
     delay: float
+    # The width of the filter, in s.
+    smoothing: float
     fitted: Comparison
     # The same samples, under parameters that need not be physical.
     unconstrained: Comparison
@@ -77,7 +82,7 @@ def fit_arm(
     description: Description,
     recording: Recording,
     payload: float,
-    smoothing: float,
+    smoothing: float | None,
     validation: Recording | None = None,
 ) -> Fit:
     """``payload`` is the known load during the recordings, in kg.
@@ -87,7 +92,8 @@ def fit_arm(
     description = _with_gravity(description, recording)
     robot = description.robot
     base = BaseParameters(robot)
-    equations = build_equations(recording, base, smoothing)
+    smoothing = smoothing or choose_smoothing(partial(_filtered, recording, base))
+    equations = _filtered(recording, base, smoothing)
     moving = equations.valid.any(axis=1)
     if moving.sum() < _FEWEST_SAMPLES:
         raise RefusedError(
@@ -99,14 +105,14 @@ def fit_arm(
         near = binary_dilation(held)
         equations, unseen = equations.during(~near), equations.during(held)
     else:
-        unseen = build_equations(validation, base, smoothing)
+        unseen = _filtered(validation, base, smoothing)
 
     evidence = regress(equations)
     model = PhysicalModel(description, base, payload)
     result = estimate(model, evidence, make_guess(model, equations))
     values = model.base_values(result.table)
 
-    def compare(samples: Equations, parameters: Array) -> Comparison:
+    def compare(samples: FilteredLog, parameters: Array) -> Comparison:
         return Comparison(samples, samples.effort(evidence.delay), samples.regressor @ parameters)
 
     return Fit(
@@ -115,10 +121,17 @@ def fit_arm(
         result.table,
         _findings(base, values, result.deviations),
         evidence.delay,
+        smoothing,
         fitted=compare(equations, values),
         unconstrained=compare(equations, evidence.best),
         held_out=compare(unseen, values),
     )
+
+
+def _filtered(recording: Recording, base: BaseParameters, smoothing: float) -> FilteredLog:
+    least = np.where(np.arange(base.size) == SLIDE, _LEAST_STROKE, _LEAST_TURN)
+    log = recording.time, recording.position, recording.effort
+    return filter_log(recording.source, *log, base.columns, smoothing, least)
 
 
 def _with_gravity(description: Description, recording: Recording) -> Description:

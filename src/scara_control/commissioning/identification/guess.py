@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from scara_control.commissioning.identification.equations import Equations, Mask
+from lagrange_dynamics.fitting.filtering import FilteredLog, Mask
 from scara_control.commissioning.identification.physical import (
     CENTRE_X,
     CENTRE_Y,
@@ -40,7 +40,7 @@ class Guess:
     doubt: float
 
 
-def make_guess(model: PhysicalModel, equations: Equations) -> Guess:
+def make_guess(model: PhysicalModel, equations: FilteredLog) -> Guess:
     """The efforts in ``equations`` give only the order of magnitude of the masses."""
     robot, size = model.robot, model.base.size
     reach = robot.geometry.upper_arm_length + robot.geometry.forearm_length
@@ -78,7 +78,7 @@ def make_guess(model: PhysicalModel, equations: Equations) -> Guess:
     return Guess(values, scales, lower, free, doubt=2.0 if robot.problems else 0.1)
 
 
-def _masses(model: PhysicalModel, equations: Equations) -> tuple[float, Array]:
+def _masses(model: PhysicalModel, equations: FilteredLog) -> tuple[float, Array]:
     """Return a rough mass of the arm, and of each link."""
     shares, efforts = _MASSES[: model.base.size], equations.effort(0.0)
     lifted = np.array([link.lifted for link in model.links])

@@ -3,7 +3,7 @@
 import numpy as np
 
 from experiment_io.errors import RefusedError
-from scara_control.commissioning.identification.equations import Mask
+from lagrange_dynamics.fitting.filtering import Mask
 from scara_control.commissioning.identification.fit import Fit
 from scara_control.model.kinematics import Array
 from scara_control.model.robot import Robot

@@ -1,12 +1,14 @@
 """What a log says about the base parameters, before physics is asked: weighted least squares."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 from scipy.optimize import minimize_scalar
 
-from scara_control.commissioning.identification.equations import LONGEST_DELAY, Equations
-from scara_control.model.kinematics import Array
+from experiment_io.errors import RefusedError
+from experiment_io.tables import Array
+from lagrange_dynamics.fitting.filtering import LONGEST_DELAY, FilteredLog
 
 # With columns of length 1, a smaller singular value is noise and tracking error, not motion.
 _LEAST_EXCITATION = 0.02
@@ -14,6 +16,8 @@ _LEAST_EXCITATION = 0.02
 _NOISE_FLOOR = 1e-3
 _LIKELY_DELAY = 0.01
 _ROUNDS = 3
+_NARROWEST_FILTER, _WIDENING, _MOST_WIDTHS = 0.02, 1.5, 6
+_WORTH_WIDENING, _HARMLESS_MISFIT = 0.9, 0.05
 
 
 @dataclass(frozen=True)
@@ -29,12 +33,14 @@ class Evidence:
     delay: float
 
 
-def regress(equations: Equations) -> Evidence:
+def regress(equations: FilteredLog) -> Evidence:
     """Weigh each joint by its own noise, which the fit before has left over."""
     valid, regressor = equations.valid, equations.regressor[equations.valid]
     joint = np.nonzero(valid)[1]
     sizes = root_mean_square(equations.effort(0.0), equations)
-    floor = _NOISE_FLOOR * np.maximum(np.nan_to_num(sizes), 1e-9)
+    # A joint without a motor has no effort to measure its equation by.
+    sizes = np.nan_to_num(sizes)
+    floor = _NOISE_FLOOR * np.where(sizes > 0, sizes, max(sizes.max(), 1e-9))
     noise = floor / _NOISE_FLOOR
     for _ in range(_ROUNDS):
         weights = 1 / noise[joint]
@@ -60,14 +66,41 @@ def regress(equations: Equations) -> Evidence:
     return Evidence(kept @ (values[:, None] * right * lengths), best, delay)
 
 
-def root_mean_square(values: Array, equations: Equations) -> Array:
+def choose_smoothing(filtered_by: Callable[[float], FilteredLog]) -> float:
+    """Widen the filter for as long as that takes much of the misfit away.
+
+    Noise in the accelerations, from backlash or jittery stamps, is noise in the regressor. It does
+    not average out, but shrinks all parameters, by about the square of the relative misfit.
+    """
+    chosen, least = _NARROWEST_FILTER, np.inf
+    for width in _NARROWEST_FILTER * _WIDENING ** np.arange(_MOST_WIDTHS):
+        try:
+            log = filtered_by(float(width))
+        except RefusedError:
+            break
+        if log.valid.sum() < 3 * log.regressor.shape[-1]:
+            break
+        evidence = regress(log)
+        effort = log.effort(evidence.delay)
+        sizes = np.nan_to_num(root_mean_square(effort, log))
+        errors = np.nan_to_num(root_mean_square(effort - log.regressor @ evidence.best, log))
+        misfit = float((errors[sizes > 0] / sizes[sizes > 0]).max(initial=0.0))
+        if misfit > _WORTH_WIDENING * least:
+            break
+        chosen, least = float(width), misfit
+        if misfit < _HARMLESS_MISFIT:
+            break
+    return chosen
+
+
+def root_mean_square(values: Array, equations: FilteredLog) -> Array:
     """Return each joint's RMS over its valid samples, or NaN if it has none."""
     with np.errstate(invalid="ignore"):
         squares = (values**2 * equations.valid).sum(axis=0) / equations.valid.sum(axis=0)
     return np.asarray(np.sqrt(squares))
 
 
-def _find_delay(equations: Equations, weights: Array, span: Array) -> float:
+def _find_delay(equations: FilteredLog, weights: Array, span: Array) -> float:
     def misfit(delay: float) -> float:
         effort = equations.effort(delay)[equations.valid] * weights
         residual = effort - span @ (span.T @ effort)
