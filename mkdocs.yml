@@ -42,7 +42,9 @@ nav:
       - hardware.md
   - Mechanics:
       - model.md
+      - lagrangian-to-controller.md
       - toolkit.md
+      - contacts.md
       - cart.md
       - horseshoe.md
   - Reference:

@@ -2,6 +2,7 @@
 
 import copy
 import pickle
+import re
 import subprocess
 import sys
 
@@ -67,3 +68,10 @@ def test_a_copy_goes_on_by_itself_and_bad_actions_are_refused():
     assert [one.step([0.1])[0].tolist() for one in copies] == [expected] * 2
     with pytest.raises(InputError, match="action: must be one finite number"):
         env.step([np.nan])
+
+
+def test_the_manuals_python_runs(root, capsys, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    page = (root / "docs/cart.md").read_text()
+    exec("".join(re.findall(r"```python\n(.*?)```", page, re.DOTALL)), {})
+    assert f"# {capsys.readouterr().out.splitlines()[-1]}" in page

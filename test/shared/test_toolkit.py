@@ -250,12 +250,28 @@ def test_the_example_trades_bouncing_for_swinging(root, tmp_path, monkeypatch):
     assert (tmp_path / "spring_pendulum.png").read_bytes().startswith(b"\x89PNG")
 
 
-def test_the_manuals_code_prints_what_it_says(root, capsys):
-    blocks = re.findall(r"```python\n(.*?)```", (root / "docs/toolkit.md").read_text(), re.DOTALL)
+@pytest.mark.parametrize("page", ["toolkit", "contacts"])
+def test_the_manuals_code_prints_what_it_says(root, capsys, page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    blocks = re.findall(r"```python\n(.*?)```", (root / f"docs/{page}.md").read_text(), re.DOTALL)
     exec("\n".join(blocks), {})
     promised = re.findall(r"^print\(.*\)\s+# (.*)$", "\n".join(blocks), re.MULTILINE)
     assert promised
     assert capsys.readouterr().out.splitlines() == promised
+
+
+def test_the_tutorial_runs_in_jupyter(root, tmp_path):
+    nbclient = pytest.importorskip("nbclient")
+    import nbformat
+
+    notebook = nbformat.read(root / "docs/lagrangian-to-controller.ipynb", as_version=4)
+    nbclient.execute(notebook, cwd=str(tmp_path), timeout=120)
+    outputs = [output for cell in notebook.cells for output in cell.get("outputs", ())]
+    kinds = [kind for output in outputs for kind in output.get("data", ())]
+    assert [kinds.count(kind) for kind in ("text/latex", "text/html", "image/png")] == [1, 2, 1]
+    printed = "".join(output.get("text", "") for output in outputs)
+    assert float(re.search(r"changes by (\S+) J", printed)[1]) < 1e-7
+    assert float(re.search(r"ends (\S+) rad", printed)[1]) < 0.01
 
 
 def test_the_plant_does_not_load_sympy():
