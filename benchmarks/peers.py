@@ -16,7 +16,7 @@ from offline.timing import least_times, whole_process
 from loop_compiler.compiler import available
 from scara_control.simulation.sweep.workers import usable_cores
 
-COMPILED, PLAIN = "Ours, compiled", "Ours, without Numba"
+COMPILED, PLAIN = "Ours, compiled", "Ours, as Python"
 UNLOGGED = "Ours, compiled, without the log"
 BASELINE = "MuJoCo with a Pinocchio controller"
 # Each peer's module and function, and by how much a joint may differ from ours, in rad or m.
@@ -33,7 +33,7 @@ def simulators(task: Task) -> dict[str, Simulator]:
     if available():
         found[COMPILED] = ours.scara(task, compiled=True)
     else:
-        print(f"Skipped: {COMPILED}. Numba is missing: pip install 'scara_control[fast]'")
+        print(f"Skipped: {COMPILED}. llvmlite is missing: pip install 'scara_control[fast]'")
     found[PLAIN] = ours.scara(task, compiled=False)
     for name, (file, function, _) in PEERS.items():
         try:

@@ -1,7 +1,7 @@
 """Turn derived equations into a Python module of plain scalar functions.
 
 The module has the interface of `lagrange_dynamics.plant.NumericModel`. It needs only ``math`` and
-works on tuples of floats, which is the fastest form in CPython and one that Numba can compile.
+works on tuples of floats, which is the fastest form in CPython and one that compiles.
 """
 
 import itertools

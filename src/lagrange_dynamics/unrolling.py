@@ -67,5 +67,5 @@ def evaluate(expressions: Sequence[sp.Expr]) -> tuple[list[str], list[str]]:
     masked = [sp.sympify(expression).xreplace(masks) for expression in expressions]
     common, reduced = sp.cse(masked, symbols=sp.numbered_symbols("x"))
     lines = [f"{name} = ({printer.doprint(value)})" for name, value in common]
-    # An integer among floats would give Numba a tuple of mixed types.
+    # An integer among floats would give a compiler a tuple of mixed types.
     return lines, [repr(float(e)) if e.is_Number else printer.doprint(e) for e in reduced]

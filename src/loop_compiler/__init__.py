@@ -1,1 +1,1 @@
-"""Compile plain Python loops with Numba, where it is installed and pays."""
+"""Compile plain Python loops to machine code, for one run or for several side by side."""

@@ -1,4 +1,4 @@
-"""Operations on tuples of any length, which `loop_compiler.compiler` knows how to compile."""
+"""Operations on tuples of any length, written so that they compile."""
 
 from typing import TypeVar
 

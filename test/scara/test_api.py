@@ -209,6 +209,6 @@ def test_commands_spare_their_input_and_the_users_program(scara, tmp_path):
 def test_a_saved_simulation_loads_no_heavy_library(short, tmp_path):
     code = (
         f"import sys; from scara_control import *; simulate('{short}').save('{tmp_path}'); "
-        "print({'matplotlib', 'sympy', 'numba', 'rclpy'} & set(sys.modules))"
+        "print({'matplotlib', 'sympy', 'llvmlite', 'rclpy'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"

@@ -11,13 +11,11 @@ from scara_control.model.load import Event, Load
 from scara_control.settings import load_settings
 from scara_control.simulation.closed_loop import ClosedLoop
 
-pytest.importorskip("numba")
+pytest.importorskip("llvmlite")
 
 
 @pytest.mark.parametrize("law", ["computed-torque", "adaptive"])
-def test_both_give_the_same_rows(course, course_motion, monkeypatch, request, law):
-    # Unlike a temporary folder, this one spares the next run of the tests the compilation.
-    monkeypatch.setenv("XDG_CACHE_HOME", str(request.config.cache.mkdir("compiled")))
+def test_both_give_the_same_rows(course, course_motion, monkeypatch, law):
     settings = load_settings("realistic").overridden(
         {"controller__law": law, "controller__integral": True}
     )

@@ -2,9 +2,11 @@
 
 import csv
 import json
+import multiprocessing
 import shlex
 import signal
 import time
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -12,8 +14,13 @@ import psutil
 import pytest
 import scipy.stats
 
+import scara_control as api
 from experiment_io.errors import RunFaultError
 from loop_compiler.compiler import SWITCH
+from scara_control.execution.experiment import Experiment
+from scara_control.execution.motion import prepare_motion
+from scara_control.programs.loading import load_program
+from scara_control.simulation.sweep import runner as runner_module
 from scara_control.simulation.sweep import workers
 from scara_control.simulation.sweep.runner import Batch, Runner
 from scara_control.simulation.sweep.tally import Tally
@@ -111,23 +118,33 @@ def test_loads_that_a_program_picks_up_are_varied(scara, tmp_path):
     check_replay(scara, tmp_path)
 
 
-def test_runs_side_by_side_equal_single_runs_or_give_way_to_them(
-    course, course_motion, monkeypatch
-):
-    pytest.importorskip("numba")
+def test_runs_side_by_side_equal_single_runs_in_python(short, monkeypatch):
+    """The code is specialized for two runs, and others take ways that those did not."""
+    pytest.importorskip("llvmlite")
+    monkeypatch.setattr(runner_module, "_SAMPLE_RUNS", 2)
+    strict = {"supervisor__max_slide_error": 0.002}
+    experiment = Experiment.load(settings="realistic", controller__law="adaptive", **strict)
+    motion = prepare_motion(experiment, load_program(short))
+    variation = Variation.of(experiment, motion, {"delay": (0.0, 0.02), "kp": (0.8, 1.2)})
+    single = Runner(experiment, motion, variation, 10**6)(range(20))
     monkeypatch.setenv(SWITCH, "always")
-    for payloads, together in (((2.5, 7.5), True), ((0.0, 60.0), False)):
-        variation = Variation.of(course, course_motion, {"payload": payloads, "kp": (0.8, 1.2)})
-        runner = Runner(course, course_motion, variation, 20_000)
-        single = runner(range(30))
-        runner.warm_up()
-        assert runner.together == together != any(single.faults)
-        runner.together = True
-        joined = runner(range(30))
-        assert joined.numbers == pytest.approx(single.numbers, rel=1e-9)
-        assert joined.faults == single.faults
-        size = runner.batch_size(jobs=3000)
-        assert runner(range(size)).text + runner(range(size, 30)).text == joined.text
+    runner = Runner(experiment, motion, variation, 10**6)
+    runner.warm_up()
+    joined = runner(range(20))
+    assert 0 < sum(map(bool, single.faults)) < 20
+    assert joined.faults == single.faults
+    assert joined.numbers == pytest.approx(single.numbers, rel=1e-7)
+    size = runner.batch_size(jobs=10**6)
+    assert runner(range(size)).text + runner(range(size, 20)).text == joined.text
+
+
+def test_any_executor_gives_the_same_rows_and_a_run_replays(short):
+    own = api.sweep(short, runs=5, jobs=1)
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        given = api.sweep(short, runs=5, executor=pool)
+    for name, values in own.columns.items():
+        assert given.columns[name].tolist() == values.tolist()
+    assert own.replay(3).error.max() == pytest.approx(own.columns["peak_error_m"][3], rel=1e-9)
 
 
 def start_endless(spawn, program, out):

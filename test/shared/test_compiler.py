@@ -1,83 +1,131 @@
-"""Compiling plain functions: when it happens, what is cached, and that nothing changes."""
+"""Compiled code gives what plain Python gives, for one run and for each of several side by side."""
 
 import math
-import os
-import subprocess
-import sys
+from typing import NamedTuple
 
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
 from experiment_io.errors import InputError
-from loop_compiler import compiler
-from loop_compiler.tuples import inverse
+from loop_compiler import compiler, machine_code
+from loop_compiler.batched import Batched
+from loop_compiler.tuples import clamp, inverse, replaced
+from loop_compiler.vector_code import NotCompilableError
 
-MAIN = """
-import sys
-import helper
-from loop_compiler.compiler import quickest
-
-def total(x):
-    return helper.double(x) + 1
-
-function = quickest(total, float(sys.argv[1]))
-print(function(3.0), "numba" in sys.modules and ("read" if function.stats.cache_hits else "built"))
-"""
+WIDTHS = [1, 8]
 
 
-def waves(angles, out):
-    for row in range(len(angles)):
-        out[row, 0], out[row, 1] = math.sin(angles[row]), math.cos(angles[row])
-
-
-def test_compiled_code_agrees_with_numpy(monkeypatch, tmp_path):
-    pytest.importorskip("numba")
+@pytest.fixture(autouse=True)
+def own_cache(monkeypatch, tmp_path):
+    pytest.importorskip("llvmlite")
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
-    monkeypatch.setenv(compiler.SWITCH, "always")
-    rng = np.random.default_rng(0)
-    angles = np.concatenate(
-        [np.arange(-8, 9) * np.pi / 2, *(rng.uniform(-n, n, 9999) for n in (7, 1e6))]
-    )
-    out = np.empty((len(angles), 2))
-    compiler.quickest(waves, 0)(angles, out)
-    assert_allclose(out.T, (np.sin(angles), np.cos(angles)), rtol=0, atol=5e-16)
-    factor = rng.normal(size=(3, 3))
-    rows = tuple(map(tuple, (factor @ factor.T + np.eye(3)).tolist()))
-    for function in (inverse, compiler.quickest(inverse, 0)):
-        assert_allclose(function(rows), np.linalg.inv(rows), atol=1e-14)
 
 
-def test_the_cache_follows_every_source_and_stays_out_of_the_installation(tmp_path):
-    pytest.importorskip("numba")
-    (source := tmp_path / "source").mkdir()
-    (source / "main.py").write_text(MAIN)
-    (source / "helper.py").write_text("def double(x):\n    return 2 * x\n")
-
-    def run(python_seconds, cache="cache"):
-        environment = os.environ | {"XDG_CACHE_HOME": str(tmp_path / cache), compiler.SWITCH: ""}
-        command = [sys.executable, "-B", source / "main.py", str(python_seconds)]
-        return subprocess.check_output(command, env=environment, text=True).strip()
-
-    assert run(5) == "7.0 False", "too short to compile for"
-    assert run(1000) == "7.0 built"
-    assert run(5) == "7.0 read"
-    assert run(0.1) == "7.0 False", "too short to import Numba for"
-    (source / "helper.py").write_text("def double(x):\n    return 3 * x\n")
-    assert run(1000) == "10.0 built"
-    assert run(1000, cache="source/main.py/cannot be made") == "10.0 built"
-    assert sorted(file.name for file in source.iterdir()) == ["helper.py", "main.py"]
+class Point(NamedTuple):
+    x: float
+    count: int
+    flag: bool
 
 
-def test_without_numba(monkeypatch):
-    def plain():
-        pass
+def waves(x):
+    return math.sin(x), math.cos(x)
 
-    monkeypatch.setitem(sys.modules, "numba", None)
-    monkeypatch.delitem(sys.modules, "loop_compiler.numba_backend", raising=False)
+
+def branches(point, y, table, own):
+    if point.x < -2:
+        return Point(0.0, -1, False), (y, y, y)
+    total, three = 0.0, (1.0, y, point.x)
+    for step in range(point.count):
+        total += clamp(-y, -0.5, 0.5) * point.x**2 - max(y, 0.1, point.x) / math.sqrt(abs(y) + 1)
+        if total > 4 and not point.flag:
+            break
+        own[step % 2] = total
+    row = 0
+    while row < len(table) and table[row, 0] < y:
+        row += 1
+    if 0 < row < 4 or point.count in (2, 5):
+        three = replaced(three, 1, table[row - 1, 1] if row else math.tanh(y))
+    elif three == (1.0, y, y) or point.flag:
+        total = three[point.count % 3 - 1] + 2.0**y
+    whole = math.floor(-point.x) // 2 + (int(5 * y) % -3 << 2 ^ point.count)
+    return point._replace(x=total + own[1] + y % 0.7, count=whole, flag=not y > 0), three
+
+
+def results(code, runs, width):
+    return [each for first in range(0, len(runs), width) for each in code(runs[first:][:width])]
+
+
+@pytest.mark.parametrize("width", WIDTHS)
+def test_sine_and_cosine_are_exact_to_rounding(width):
+    random = np.random.default_rng(0)
+    angles = np.concatenate([random.uniform(-1, 1, 200) * size for size in (1e-3, 7, 1e6)])
+    found = results(Batched(waves, (0.0,), width), [(x,) for x in angles.tolist()], width)
+    assert_allclose(np.transpose(found), (np.sin(angles), np.cos(angles)), rtol=0, atol=5e-16)
+
+
+@pytest.mark.parametrize("width", WIDTHS)
+def test_each_run_takes_its_own_way(width):
+    def cases():
+        random, table = np.random.default_rng(0), np.arange(-5.0, 5).reshape(5, 2) / 2
+        for _ in range(403):
+            x, y = random.uniform(-3, 3, 2).tolist()
+            yield Point(x, int(random.integers(7)), random.random() < 0.5), y, table, np.zeros(2)
+
+    runs, expected = list(cases()), list(cases())
+    found = results(Batched(branches, runs[0], width), runs, width)
+    for (point, three), run, same in zip(found, runs, expected, strict=True):
+        wanted = branches(*same)
+        assert (*point, *three) == pytest.approx((*wanted[0], *wanted[1]), rel=1e-13)
+        assert (type(point), type(point.count), type(point.flag)) == (Point, int, bool)
+        assert run[3] == pytest.approx(same[3], rel=1e-13)
+
+
+def test_specialized_code_gives_up_on_what_it_has_not_seen():
+    def scaled(x, factor):
+        if x < 0:
+            return -1.0
+        return x * factor
+
+    general = Batched(scaled, (1.0, 2.0), 8)
+    general([(1.0, 2.0), (3.0, 2.0)])
+    special = Batched(scaled, (1.0, 2.0), 8, general.specialization())
+    assert special([(4.0, 2.0), (5.0, 2.0)]) == [8, 10]
+    assert special([(4.0, 2.0), (-5.0, 2.0)]) is None, "another way"
+    assert special([(4.0, 2.0), (5.0, 3.0)]) is None, "another number"
+
+
+def test_what_cannot_be_compiled_is_named():
+    def with_a_dict(x):
+        return {"x": x}["x"]
+
+    with pytest.raises(NotCompilableError, match=r"with_a_dict in .*test_compiler\.py cannot be"):
+        Batched(with_a_dict, (1.0,), 1)
+
+
+def test_code_is_kept_and_a_damaged_file_is_made_again(tmp_path):
+    def build():
+        machine_code._load.cache_clear()
+        return Batched(waves, (0.0,), 1)([(0.0,)])
+
+    build()
+    (file,) = tmp_path.glob("*/*")
+    whole, written = file.read_bytes(), file.stat().st_mtime_ns
+    assert (build(), file.stat().st_mtime_ns) == ([(0, 1)], written)
+    file.write_bytes(whole[:-9])
+    assert (build(), file.read_bytes()) == ([(0, 1)], whole)
+
+
+def test_it_compiles_only_where_that_pays_and_can_be_done(monkeypatch):
     monkeypatch.delenv(compiler.SWITCH, raising=False)
-    assert compiler.quickest(plain, 1e6) is plain
+    assert compiler.quickest(inverse, 0.1) is inverse
+    compiled = compiler.quickest(inverse, 100)
+    assert compiled is not inverse
+    for matrix in (((2, 1), (1, 3)), ((2.5, 1.0), (1.0, 3.0))):
+        assert_allclose(compiled(matrix), np.linalg.inv(matrix), atol=1e-15)
+    monkeypatch.setattr(compiler, "available", lambda: False)
+    assert compiler.quickest(inverse, 1e6) is inverse
     for choice, message in (("always", r"scara_control\[fast\]"), ("yes", "must be auto, always")):
         monkeypatch.setenv(compiler.SWITCH, choice)
         with pytest.raises(InputError, match=message):
-            compiler.quickest(plain, 1e6)
+            compiler.quickest(inverse, 1e6)

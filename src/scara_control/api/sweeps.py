@@ -121,7 +121,7 @@ def sweep(
     warnings = _warnings(runner, given)
     log_notes(warnings)
     if runner.loop.compiled:
-        progress("Loading the loop (the first time, it is compiled)", 0.0)
+        progress("Compiling the loop", 0.0)
         runner.warm_up()
 
     jobs, tally = min(jobs, runs), Tally(runner.columns)
@@ -132,7 +132,11 @@ def sweep(
         raise_fault(stopped)
     notes = [*experiment.robot.remarks, *motion.notes, *warnings]
     figures: dict[str, Any] = {"stopped": stopped, "notes": notes, "compiled": runner.loop.compiled}
-    figures |= {"side_by_side": runner.together, "jobs": jobs, "wall_s": time.monotonic() - started}
+    figures |= {
+        "side_by_side": runner.loop.compiled,
+        "jobs": jobs,
+        "wall_s": time.monotonic() - started,
+    }
     inputs = input_files(experiment, motion.plan.program)
 
     def contents() -> Contents:
@@ -155,7 +159,7 @@ def _warnings(runner: Runner, given: Mapping[str, object]) -> list[str]:
             "--load-factor-range varies those too"
         )
     if not available() and runner.runs * len(runner.motion.joints) > _MANY_TICKS:
-        warnings.append("Numba makes sweeps far faster: pip install 'scara_control[fast]'")
+        warnings.append("compiled sweeps are far faster: pip install 'scara_control[fast]'")
     return warnings
 
 

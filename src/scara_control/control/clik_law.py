@@ -1,6 +1,6 @@
 """One tick of the CLIK: its saturated feedback, its guarded inverse, and a Runge-Kutta step.
 
-These are scalar functions that Numba can compile.
+These are scalar functions that `loop_compiler` can compile.
 """
 
 from __future__ import annotations

@@ -3,7 +3,7 @@
 With ' for d/ds, the joints then move at ``v = r q'`` and ``a = r² q'' + ṙ q'``. The path stays
 what it is, so speed override, pause and a stop along the path are all a ramp of r.
 
-These are scalar functions that Numba can compile. ``rows`` is a table of time, four positions and
+These are scalar functions that compile. ``rows`` is a table of time, four positions and
 four velocities, that is indexed as ``rows[row, column]``.
 """
 

@@ -1,4 +1,4 @@
-"""The supervisor's state machine, as scalar functions that Numba can compile.
+"""The supervisor's state machine, as scalar functions that `loop_compiler` can compile.
 
                         follow             stop or fault              at rest
     WATCHING ─▶ HOLDING ───────▶ MOVING ───────────────▶ STOPPING ───────────▶ STOPPED ─▶ BRAKED

@@ -30,7 +30,8 @@ def timing_laws(plan: Plan) -> list[TimingLaw]:
     for index, segment in enumerate(plan.segments):
         if segment.moves:
             time, *fractions = plan.timing_law(index)
-            length, unit = (segment.length, "m") if (segment.length or 0) > 1e-9 else (1.0, "")
+            length = segment.length or 0.0
+            length, unit = (length, "m") if length > 1e-9 else (1.0, "")
             name = f"to {segment.target.name}"
             laws.append(TimingLaw(name, unit, time, *(length * values for values in fractions)))
     return laws

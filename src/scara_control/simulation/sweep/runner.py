@@ -2,26 +2,27 @@
 
 import csv
 import io
+import threading
+import uuid
 from collections.abc import Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from loop_compiler.lanes import LANES, LanesDifferError
 from scara_control.control.law import Gains
 from scara_control.execution.experiment import Experiment
 from scara_control.execution.motion import Motion
 from scara_control.model.kinematics import Array
 from scara_control.settings.plant import PlantSettings
-from scara_control.simulation.closed_loop import ClosedLoop, Run
-from scara_control.simulation.sweep.together import may_go_together, run_together
+from scara_control.simulation.closed_loop import ClosedLoop, Steps
+from scara_control.simulation.sweep.together import WIDTH, Group, SideBySide
 from scara_control.simulation.sweep.variation import QUANTITIES, Case, Variation
 
 # A batch is worth sending, and yet soon done: some tens of milliseconds.
-_COMPILED_TICKS_PER_BATCH = 400_000
-# Running side by side needs a second compilation, which only sweeps of this many ticks repay.
-_TICKS_FOR_LANES = 40_000_000
-_TRIAL_GROUPS = 6
+_COMPILED_TICKS_PER_BATCH = 800_000
+# A second compilation, for what the first runs have in common, pays from this many ticks.
+_TICKS_TO_SPECIALIZE, _SAMPLE_RUNS = 5_000_000, 8 * WIDTH
 
 
 class Batch(NamedTuple):
@@ -34,21 +35,12 @@ class Batch(NamedTuple):
 
 class Runner:
     def __init__(
-        self,
-        experiment: Experiment,
-        motion: Motion,
-        variation: Variation,
-        runs: int,
-        together: bool = False,
+        self, experiment: Experiment, motion: Motion, variation: Variation, runs: int
     ) -> None:
-        self.experiment, self.motion, self.variation, self.runs = (
-            experiment,
-            motion,
-            variation,
-            runs,
-        )
-        # Whether runs are tried side by side.
-        self.together = together
+        self.experiment, self.motion = experiment, motion
+        self.variation, self.runs = variation, runs
+        self._identity = uuid.uuid4()
+        self._side_by_side: SideBySide | None = None
         self.loop = ClosedLoop(experiment, motion, runs)
         robot = experiment.robot
         self._order = robot.chain_order
@@ -61,8 +53,8 @@ class Runner:
         )
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """Compiled code cannot be sent to a process, which reads it from the cache instead."""
-        return Runner, (self.experiment, self.motion, self.variation, self.runs, self.together)
+        """Compiled code cannot be sent to a process, which makes its own, once for all batches."""
+        return _restore, (self._identity, self.experiment, self.motion, self.variation, self.runs)
 
     @property
     def header(self) -> str:
@@ -70,20 +62,19 @@ class Runner:
 
     def batch_size(self, jobs: int) -> int:
         """The same runs go side by side, and so round alike, whatever the number of jobs."""
-        size = _COMPILED_TICKS_PER_BATCH // len(self.motion.joints) if self.loop.compiled else 1
-        group = LANES if self.together else 1
-        return max(min(size, self.runs // jobs) // group, 1) * group
+        if not self.loop.compiled:
+            return 1
+        size = min(_COMPILED_TICKS_PER_BATCH // len(self.motion.joints), self.runs // jobs)
+        return max(size // WIDTH, 1) * WIDTH
 
     def warm_up(self) -> None:
-        """Compile or load the loops before the workers start, and choose between them."""
-        cases = [self.variation.case(run) for run in range(_TRIAL_GROUPS * LANES)]
-        self._run(cases[0])
-        many = self.runs * len(self.motion.joints) >= _TICKS_FOR_LANES
-        if many and may_go_together(
-            self.loop, self.experiment.plant_robot, map(self._plant, cases)
-        ):
-            groups = [self._run_together(group) for group in _groups(cases)]
-            self.together = 2 * groups.count(None) <= len(groups)
+        """Compile the loop, if that pays. Do it before the workers start, and they share it."""
+        if not self.loop.compiled:
+            return
+        self._side_by_side = SideBySide(self.loop.law, self._start([self.variation.case(0)])[0])
+        if self.runs * len(self.motion.joints) >= _TICKS_TO_SPECIALIZE:
+            sample = [self.variation.case(run) for run in range(min(_SAMPLE_RUNS, self.runs))]
+            self._side_by_side.specialize(self._groups(sample))
 
     def gains(self, case: Case) -> Gains:
         gains = self.loop.gains
@@ -94,10 +85,10 @@ class Runner:
 
     def __call__(self, numbers: range) -> Batch:
         cases = [self.variation.case(number) for number in numbers]
-        runs: list[Run] = []
-        for group in _groups(cases):
-            joined = self._run_together(group) if self.together and len(group) == LANES else None
-            runs += joined or map(self._run, group)
+        if self._side_by_side:
+            runs = [run for group in self._groups(cases) for run in self._side_by_side.run(group)]
+        else:
+            runs = [self.loop.run(*self._arguments(case)) for case in cases]
         rows = [
             (
                 *case,
@@ -114,23 +105,30 @@ class Runner:
         text = _lines([(*row, fault) for row, fault in zip(rows, faults, strict=True)])
         return Batch(text, np.array(rows, float), faults)
 
-    def _plant(self, case: Case) -> PlantSettings:
-        return PlantSettings(**vars(self.experiment.settings.plant) | plant_changes(case))
+    def _arguments(self, case: Case) -> tuple[float, None, PlantSettings, Gains]:
+        plant = PlantSettings(**vars(self.experiment.settings.plant) | plant_changes(case))
+        return case.payload, None, plant, self.gains(case)
 
-    def _run(self, case: Case) -> Run:
-        return self.loop.run(case.payload, None, self._plant(case), self.gains(case))
+    def _start(self, cases: Sequence[Case]) -> list[Steps]:
+        return [self.loop.steps(*self._arguments(case)) for case in cases]
 
-    def _run_together(self, cases: Sequence[Case]) -> list[Run] | None:
-        """Return None if the runs part ways."""
-        steps = [self.loop.steps(c.payload, None, self._plant(c), self.gains(c)) for c in cases]
-        try:
-            return run_together(self.loop.law, steps)
-        except LanesDifferError:
-            return None
+    def _groups(self, cases: Sequence[Case]) -> list[Group]:
+        starts = range(0, len(cases), WIDTH)
+        return [partial(self._start, cases[first : first + WIDTH]) for first in starts]
 
 
-def _groups(cases: list[Case]) -> list[list[Case]]:
-    return [cases[first : first + LANES] for first in range(0, len(cases), LANES)]
+_restored: dict[uuid.UUID, Runner] = {}
+_restoring = threading.Lock()
+
+
+def _restore(identity: uuid.UUID, *arguments: Any) -> Runner:
+    with _restoring:
+        if identity not in _restored:
+            runner = Runner(*arguments)
+            runner.warm_up()
+            _restored.clear()
+            _restored[identity] = runner
+        return _restored[identity]
 
 
 def plant_changes(case: Case) -> dict[str, Any]:

@@ -1,50 +1,56 @@
-"""Several runs side by side in the lanes of one core, from the same ticks as a single run."""
+"""Several runs side by side in one core's vector registers, from the same ticks as a single run."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Sequence
+from typing import Any
 
-from loop_compiler.lanes import side_by_side
+from loop_compiler.batched import Batched
 from scara_control.control.law import Law
-from scara_control.model.robot import Robot
-from scara_control.settings.plant import PlantSettings
-from scara_control.simulation.closed_loop import ClosedLoop, Run, Steps
-from scara_control.simulation.ticks import Setup, ticks_for
+from scara_control.simulation.closed_loop import Run, Steps
+from scara_control.simulation.ticks import ticks_for
+
+# Two AVX2 registers for each number, so that one is worked on while the other's result is due.
+WIDTH = 8
+
+Call = tuple[Any, ...]
+# Starts up to `WIDTH` runs afresh.
+Group = Callable[[], list[Steps]]
 
 
-def may_go_together(loop: ClosedLoop, robot: Robot, plants: Iterable[PlantSettings]) -> bool:
-    """Dead bands, dry friction, encoders and a bus give each run its own way through the code."""
-    learns = loop.law.estimate_names or any(loop.gains.ki)
-    if learns or any(joint.coulomb_friction for joint in robot.joints):
-        return False
-    return not any(
-        any(plant.coulomb_friction or ())
-        or any((plant.encoder_resolution or ()) + (plant.encoder_noise or ()))
-        or any(
-            (plant.friction_share, plant.delay, plant.jitter, plant.command_loss, plant.motor_lag)
-        )
-        for plant in plants
-    )
+class SideBySide:
+    """The general code serves every run. The code of `specialize` serves most, and is quicker."""
+
+    def __init__(self, law: Law, example: Steps) -> None:
+        self._ticks, self._example = ticks_for(law), _joined(next(example))
+        self._general = Batched(self._ticks, self._example, WIDTH)
+        self._special: Batched | None = None
+
+    def specialize(self, sample: Sequence[Group]) -> None:
+        """Compile again, for the numbers that these runs share and the ways that they take."""
+        for group in sample:
+            _finish(self._general, group())
+        common = self._general.specialization()
+        self._special = Batched(self._ticks, self._example, WIDTH, common)
+
+    def run(self, group: Group) -> list[Run]:
+        runs = self._special and _finish(self._special, group())
+        return runs or _finish(self._general, group()) or []
 
 
-def run_together(law: Law, runs: Sequence[Steps]) -> list[Run]:
-    """Finish `LANES` runs of one loop, or raise `LanesDifferError`."""
-    ticks, calls = side_by_side(ticks_for(law)), [next(run) for run in runs]
-    ended: list[Run] = []
-    while not ended:
-        cases = tuple([(_unseeded(setup), state) for (setup, state), _ in calls])
-        results, calls = ticks(cases, calls[0][1]), []
-        # The status is a whole number, so the runs share it and end together.
-        for run, result in zip(runs, results, strict=True):
+def _finish(ticks: Batched, runs: list[Steps]) -> list[Run] | None:
+    """Return None if the code gives up."""
+    waiting = {index: _joined(next(run)) for index, run in enumerate(runs)}
+    ended: dict[int, Run] = {}
+    while waiting:
+        if (results := ticks(list(waiting.values()))) is None:
+            return None
+        for index, result in zip(list(waiting), results, strict=True):
             try:
-                calls.append(run.send(result))
+                waiting[index] = _joined(runs[index].send(result))
             except StopIteration as end:
-                ended.append(end.value)
-    return ended
+                ended[index] = end.value
+                del waiting[index]
+    return [ended[index] for index in range(len(runs))]
 
 
-def _unseeded(setup: Setup) -> Setup:
-    """Lanes must agree in all whole numbers, even in seeds from which nothing is drawn."""
-    arm = setup.arm
-    if not (arm.encoders.exact and arm.drives.exact):
-        return setup
-    encoders, drives = arm.encoders._replace(seed=0), arm.drives._replace(seed=0)
-    return setup._replace(arm=arm._replace(encoders=encoders, drives=drives))
+def _joined(arguments: tuple[Call, Call]) -> Call:
+    return *arguments[0], *arguments[1]
