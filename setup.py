@@ -54,7 +54,7 @@ setup(
         "gym": ["gymnasium>=1.0"],
         "bags": ["rosbags>=0.11"],
         # The peers that `make bench` compares with.
-        "bench": ["copp-py", "ruckig", "drake", "mujoco", "ompl", "toppra"],
+        "bench": ["distributed", "copp-py", "ruckig", "drake", "mujoco", "ompl", "toppra"],
         "docs": ["latex2mathml", "mkdocs>=1.6,<2", "mkdocs-material"],
         "dev": ["mypy", "ruff", "types-PyYAML"],
         # To build the action on the community wheels, which do not name all that they need.

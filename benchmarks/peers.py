@@ -11,10 +11,9 @@ import sys
 import numpy as np
 from offline import ours
 from offline.task import Simulator, Task, course_task
-from offline.timing import least_times, whole_process
+from offline.timing import least_times
 
 from loop_compiler.compiler import available
-from scara_control.simulation.sweep.workers import usable_cores
 
 COMPILED, PLAIN = "Ours, compiled", "Ours, as Python"
 UNLOGGED = "Ours, compiled, without the log"
@@ -47,8 +46,8 @@ def simulators(task: Task) -> dict[str, Simulator]:
     return found
 
 
-def compare(rounds: int) -> float | None:
-    """Print the comparison, and return the baseline's time if MuJoCo is there."""
+def compare(rounds: int) -> None:
+    """Print the comparison."""
     task = course_task()
     found = simulators(task)
     motions = {name: run() for name, run in found.items()}
@@ -72,22 +71,6 @@ def compare(rounds: int) -> float | None:
     allowed = {COMPILED: 1e-9, PLAIN: 0.0} | {name: peer[2] for name, peer in PEERS.items()}
     if wrong := [name for name in found if not differences[name] <= allowed[name]]:
         sys.exit(f"These disagree on the motion: {', '.join(wrong)}")
-    return times.get(BASELINE)
-
-
-def sweep(runs: int, baseline: float | None) -> None:
-    if not available():
-        runs = min(runs, 100)
-    print("\n| Whole process | Cores | Wall time | CPU time | Times MuJoCo's loop |")
-    print("|---|---|---|---|---|")
-    # The first one may have to compile.
-    usages = [
-        whole_process("scara_control", "sweep", "course", "--runs", str(runs)) for _ in range(2)
-    ]
-    wall, cpu, _ = min(usages)
-    ratio = f"{runs * baseline / wall:.3g}" if baseline else "not measured"
-    cells = f"{usable_cores()} | {wall:.1f} s | {cpu:.1f} s | {ratio}"
-    print(f"| `scara sweep course --runs {runs}` | {cells} |", flush=True)
 
 
 def others(rounds: int) -> None:
@@ -101,13 +84,10 @@ def others(rounds: int) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rounds", type=int, default=10, help="timings of each; the least counts")
-    parser.add_argument("--runs", type=int, default=20_000, help="runs of the sweep, or 0 for none")
     arguments = parser.parse_args()
-    if arguments.rounds < 1 or arguments.runs < 0:
-        parser.error("--rounds must be at least 1, and --runs at least 0")
-    baseline = compare(arguments.rounds)
-    if arguments.runs:
-        sweep(arguments.runs, baseline)
+    if arguments.rounds < 1:
+        parser.error("--rounds must be at least 1")
+    compare(arguments.rounds)
     others(arguments.rounds)
 
 

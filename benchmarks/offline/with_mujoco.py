@@ -6,6 +6,7 @@ from mujoco import rollout
 
 from offline.task import Array, Simulator, Task
 from offline.with_pinocchio import controller
+from scara_control.model.dynamics import efforts as model_efforts
 
 VERSION = mujoco.__version__
 
@@ -54,5 +55,26 @@ def alone(task: Task) -> Simulator:
     def run() -> Array:
         states, _ = rollout.rollout(model, data, start, efforts, control_spec=kind)
         return np.vstack((task.position[0], states[0, :, 1 : 1 + model.nq]))
+
+    return run
+
+
+def batched(task: Task, runs: int, ticks: int) -> Simulator:
+    """Close the loop on many copies at once, each with its own load, on one thread."""
+    from mujoco.batch import Batch
+
+    model = _model(task)
+    batch, k = Batch(model, runs, nthread=1), task.experiment.robot.dynamics()
+    batch.expand("body_mass")[:, -1] += np.linspace(-2.5, 2.5, runs)
+    q, v, applied = (batch.bind(name) for name in ("qpos", "qvel", "qfrc_applied"))
+    ahead = task.acceleration + task.kd * task.velocity + task.kp * task.position
+
+    def run() -> Array:
+        q[:], v[:] = task.position[0], 0.0
+        for tick in range(ticks):
+            applied[:] = model_efforts(k, q, v, ahead[tick] - task.kd * v - task.kp * q)
+            batch.step()
+        assert np.abs(q - task.position[ticks]).max() < 0.01, "the peer must follow the path"
+        return q
 
     return run

@@ -56,6 +56,13 @@ def _named_files() -> Iterator[Path]:
     """Yield what may be a file among the arguments and options of the running command."""
     context = click.get_current_context(silent=True)
     for name, value in context.params.items() if context else ():
-        for word in value if isinstance(value, tuple) else [value]:
-            if name != "out" and isinstance(word, str | Path):
-                yield user_path(word)
+        if name != "out":
+            yield from _paths_in(value)
+
+
+def _paths_in(value: object) -> Iterator[Path]:
+    if isinstance(value, str | Path):
+        yield user_path(value)
+    elif isinstance(value, tuple):
+        for item in value:
+            yield from _paths_in(item)

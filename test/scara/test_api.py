@@ -158,6 +158,30 @@ def test_a_run_that_faults_reports_only_what_happened(short, tmp_path, caplog):
     assert "pick to place" not in page
 
 
+def test_a_new_target_takes_over_and_the_summary_says_so(short):
+    aside = api.ProgramBuilder().joint(api.Point(0.85, 0.1, 0.4, yaw=0))
+    run = api.simulate(short, new_targets=[(0.15, aside)])
+    assert_allclose(run.tool[-1], [0.85, 0.1, 0.4, 0], atol=1e-4)
+    assert (run.summary["completed_moves"], run.summary["events"]) == (0, [])
+    assert run.summary["cycle_s"] == run.t[-1]
+
+
+def test_an_arm_that_starts_off_the_path_is_led_onto_it(planned):
+    start = planned.q[0] + (0.02, 0.02, -0.06, 0)
+    run = api.simulate("course", start=start, closed_loop_clik=True)
+    assert_allclose(run.q[0], start)
+    assert run.error[0] > 0.06 > 1e-4 > run.error[-1]
+
+
+def test_a_servos_lag_is_told_apart_from_its_distance_from_the_path(short):
+    run = api.simulate(short, settings="epson")
+    summary = run.summary
+    assert summary["controller"] == "servo"
+    speed = np.linalg.norm(np.diff(run.tool[:, :3], axis=0), axis=1) / np.diff(run.t)
+    assert summary["peak_error_m"] == pytest.approx(summary["lag_s"] * speed.max(), rel=0.3)
+    assert summary["peak_path_error_m"] < summary["peak_error_m"] / 10
+
+
 def test_the_view_traces_the_tools_point(short, root, tmp_path):
     (tmp_path / "arm.yaml").write_text(
         f"urdf: {root}/urdf/course_scara.urdf\ntool_offset: [0.02, 0, 0]"

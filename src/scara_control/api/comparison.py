@@ -20,6 +20,7 @@ from scara_control.control.laws import LAW_NAMES, make_law
 from scara_control.execution.experiment import Experiment
 from scara_control.reports.comparison import comparison_contents, error_chart
 from scara_control.reports.outcome import Outcome
+from scara_control.settings.driver import TRAJECTORY
 from scara_control.simulation import offline
 
 if TYPE_CHECKING:
@@ -59,6 +60,8 @@ def compare(
     default all shipped laws are compared. The other keywords are the options of ``scara compare``.
     """
     experiment, motion = prepare(program, options, progress)
+    if experiment.settings.driver.driver == TRAJECTORY:
+        raise InputError("the settings", "name a position servo, which uses no control law of ours")
     variants = _variants(experiment, controller or sorted((*LAW_NAMES, _WITH_INTEGRAL)))
     logs = {name: offline.simulate(each, motion, progress) for name, each in variants.items()}
     inputs = input_files(experiment, motion.plan.program)

@@ -10,14 +10,17 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from experiment_io.errors import InputError, suggest
 from experiment_io.progress import log_notes
+from experiment_io.settings import check_number
 from experiment_io.text import user_path
 from scara_control.api.keywords import File, RobotOptions
 from scara_control.control.law_file import names_a_file, with_absolute_path
 from scara_control.control.laws import make_law
 from scara_control.execution.experiment import Experiment
+from scara_control.model.kinematics import Vector
 from scara_control.model.robot import Robot
 from scara_control.programs.builder import ProgramBuilder
 from scara_control.programs.loading import load_program
@@ -34,6 +37,7 @@ _SETTINGS = {
     "continuous_duty": "planner__continuous_duty",
     "approach": "goals__approach",
     "integral": "controller__integral",
+    "closed_loop_clik": "controller__closed_loop_clik",
     "delay": "controller__expected_delay",
     "seed": "plant__seed",
     "one_process": "loop__one_process",
@@ -99,6 +103,17 @@ def as_program(program: ProgramSource) -> Program:
         kind = type(program).__name__
         raise InputError("program", f"must be a file, a shipped name or a program, not a {kind}")
     return load_program(program)
+
+
+def joint_vector(robot: Robot, values: ArrayLike, place: str) -> Vector:
+    """Return positions that are given from base to tool in role order."""
+    numbers, names = np.ravel(values).tolist(), robot.joint_names
+    if len(numbers) != len(names):
+        raise InputError(place, f"needs a position for each of {', '.join(names)}")
+    given = {
+        name: check_number(x, place, -1e6, 1e6) for name, x in zip(names, numbers, strict=True)
+    }
+    return tuple(given[name] for name in robot.role_names)
 
 
 def robot_files(options: RobotOptions) -> RobotSettings:

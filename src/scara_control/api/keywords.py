@@ -59,6 +59,7 @@ class PlanOptions(TaskOptions, LawOptions, total=False):
 class CompareOptions(TaskOptions, total=False):
     plant_robot: File | Robot | None
     speed: float | None
+    closed_loop_clik: bool | None
 
 
 class SimulateOptions(CompareOptions, LawOptions, total=False):
@@ -80,6 +81,7 @@ class RunOptions(SimulateOptions, total=False):
     namespace: str | None
     attach: bool | None
     dry_run: bool | None
+    no_wait: bool | None
     one_process: bool | None
     driver: Literal["trajectory", "effort"] | None
     states: str | None

@@ -2,13 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from experiment_io.errors import InputError
 from experiment_io.keywords import takes_keywords
 from experiment_io.progress import Progress, log_fault, log_notes, no_progress
-from scara_control.api.inputs import ProgramSource, as_program, load_experiment, settings_sources
+from experiment_io.settings import check_number
+from scara_control.api.inputs import (
+    ProgramSource,
+    as_program,
+    joint_vector,
+    load_experiment,
+    settings_sources,
+)
 from scara_control.api.keywords import (
     PlanOptions,
     RunOptions,
@@ -23,6 +30,7 @@ from scara_control.settings.driver import PLANT
 from scara_control.simulation import offline
 
 if TYPE_CHECKING:
+    from numpy.typing import ArrayLike
     from typing_extensions import Unpack
 
     from motion_view.viewer import Viewer
@@ -47,6 +55,8 @@ def plan(
 def simulate(
     program: ProgramSource | PlanResult,
     *,
+    start: ArrayLike | None = None,
+    new_targets: Sequence[tuple[float, ProgramSource]] = (),
     progress: Progress = no_progress,
     **options: Unpack[SimulateOptions],
 ) -> RunResult:
@@ -55,9 +65,16 @@ def simulate(
     The keywords are the options of ``scara sim``. The result of `plan` is run just as it was
     planned, with the keywords of that call unless they are given again. A run that faults is
     returned like any other, with its ``fault``.
+
+    ``start`` puts the arm's joints there, off the path if need be. Each of ``new_targets`` is a
+    time and a program, which then takes over from the moving arm without a stop.
     """
-    experiment, motion = prepare(program, options, progress)
-    log = offline.simulate(experiment, motion, progress)
+    targets = [
+        (check_number(time, "--new-target", 0, 1e9), as_program(target))
+        for time, target in new_targets
+    ]
+    experiment, motion = prepare(program, options, progress, start)
+    log = offline.simulate(experiment, motion, progress, targets)
     log_fault(log.fault)
     return RunResult.of(experiment, motion, log)
 
@@ -89,7 +106,7 @@ def run(
     if attach and options.get("cell"):
         raise InputError("--cell", "running nodes have their own; name it as the program's 'cell'")
     deployment = Deployment.from_options(
-        "scara", options.get("namespace"), lockstep, attach, driven
+        "scara", options.get("namespace"), lockstep, attach, driven, bool(options.get("no_wait"))
     )
     if driven or attach:
         job = prepare_job(experiment, loaded, deployment, dry_run, progress)
@@ -105,19 +122,27 @@ def run(
         )
         deployment = viewer.follow(stage, deployment, progress)
     log = run_on_nodes(experiment, motion, deployment, progress)
+    if attach and (options.get("controller") or options.get("gains")):
+        log_notes(["the running nodes keep their own control law and gains"])
     log_fault(log.fault)
     return RunResult.of(experiment, motion, log, attach)
 
 
 def prepare(
-    program: ProgramSource | PlanResult, options: Mapping[str, Any], progress: Progress
+    program: ProgramSource | PlanResult,
+    options: Mapping[str, Any],
+    progress: Progress,
+    start: ArrayLike | None = None,
 ) -> tuple[Experiment, Motion]:
     """Return what to simulate: a new plan, or the given one under the keywords of both calls."""
     if not isinstance(program, PlanResult):
         experiment = load_experiment(options)
-        motion = prepare_motion(experiment, as_program(program), progress)
+        q = None if start is None else joint_vector(experiment.robot, start, "--start")
+        motion = prepare_motion(experiment, as_program(program), progress, start=q)
         log_notes(motion.notes)
         return experiment, motion
+    if start is not None:
+        raise InputError("start", "a plan has its own; give the program, to plan it from there")
     if program.origin is None:
         raise InputError("program", "a plan that was loaded from a folder cannot be run again")
     planned, motion, earlier = program.origin

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import click
 
 import scara_control as api
-from experiment_io.command_line import bag_option, command_context, node_options
+from experiment_io.command_line import bag_option, command_context, no_wait_option, node_options
 from motion_view.command_line import view_option
 from scara_control.cli.collisions import showing_collisions
 from scara_control.cli.options import (
@@ -16,6 +16,7 @@ from scara_control.cli.options import (
     driver_options,
     law_options,
     loop_options,
+    read_numbers,
     task_options,
 )
 
@@ -55,10 +56,32 @@ def plan(program: str, out: Path, view: bool, **options: Unpack[PlanOptions]) ->
 @task_options
 @law_options
 @loop_options
+@click.option(
+    "--start",
+    metavar="A,B,C,D",
+    callback=read_numbers,
+    help="The joints' first positions, from base to tool. [default: the program's start]",
+)
+@click.option(
+    "--new-target",
+    "new_targets",
+    type=(float, str),
+    multiple=True,
+    metavar="SECONDS PROGRAM",
+    help="At that time, this program takes over without a stop. May be repeated.",
+)
 @view_option
 @bag_option
 @command_context()
-def sim(program: str, out: Path, view: bool, bag: bool, **options: Unpack[SimulateOptions]) -> None:
+def sim(
+    program: str,
+    out: Path,
+    start: list[float] | None,
+    new_targets: list[tuple[float, str]],
+    view: bool,
+    bag: bool,
+    **options: Unpack[SimulateOptions],
+) -> None:
     """Simulate the closed loop offline, without ROS.
 
     Writes log.csv, summary.json and report.html.
@@ -70,7 +93,9 @@ def sim(program: str, out: Path, view: bool, bag: bool, **options: Unpack[Simula
     from motion_view.viewer import run_experiment
 
     def work(progress: Progress, _: Viewer) -> api.RunResult:
-        return api.simulate(program, progress=progress, **options)
+        return api.simulate(
+            program, start=start, new_targets=new_targets, progress=progress, **options
+        )
 
     with showing_collisions(out):
         run_experiment(api.RunResult, work, out, view, bag)
@@ -83,6 +108,7 @@ def sim(program: str, out: Path, view: bool, bag: bool, **options: Unpack[Simula
 @view_option
 @bag_option
 @node_options
+@no_wait_option
 @click.option("--one-process", is_flag=True, default=None, help="Run all nodes in one process.")
 @driver_options
 @command_context()

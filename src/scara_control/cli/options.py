@@ -116,6 +116,12 @@ loop_options = options(
         "--speed", type=float, metavar="PERCENT", help="The speed override. [default: 100]"
     ),
     click.option(
+        "--closed-loop-clik",
+        is_flag=True,
+        default=None,
+        help="Close the inverse kinematics' loop on the measured arm.",
+    ),
+    click.option(
         "--plant-robot", metavar="FILE", help="The simulated arm's true model. [default: --robot]"
     ),
 )

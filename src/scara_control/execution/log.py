@@ -38,3 +38,8 @@ class RunLog:
     columns: dict[str, Array] = field(default_factory=dict)
     figures: dict[str, Any] = field(default_factory=dict)
     facts: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def was_retargeted(self) -> bool:
+        """Whether a new target took over. ``path_time`` then stays where the plan was left."""
+        return "new_targets_s" in self.figures

@@ -74,9 +74,14 @@ class Outcome:
         return matrices[:, robot.chain_order][:, :, robot.chain_order]
 
     @property
+    def planned_task(self) -> Trajectory:
+        """The whole path that was meant, which after a new target is that of the setpoints."""
+        return self.task if self.log and self.log.was_retargeted else self.plan.task
+
+    @property
     def planned_points(self) -> Array:
         """The path of the point that the program moves, which its ``tool`` sets off the link."""
-        task = self.plan.task
+        task = self.planned_task
         return self._tool_points(task.position, _tools_at(self.plan.segments, task.time))
 
     @property

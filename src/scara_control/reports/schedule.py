@@ -11,7 +11,7 @@ from scara_control.model.kinematics import Array
 from scara_control.model.load import Event
 from scara_control.timing.plan import Plan, Segment, Waypoint
 
-_ROUNDING = 1e-9
+_ROUNDING, _RESTING = 1e-9, 1e-6
 
 
 @dataclass(frozen=True)
@@ -41,10 +41,14 @@ class Schedule:
         ends = _first_reached(time, path_time, spans[:, 1])
         begun, completed = len(spans), len(spans)
         motion_time, cycle_time = None, None
-        if log.fault:
+        if log.fault or log.was_retargeted:
             begun = int(np.count_nonzero(spans[:, 0] < path_time[-1] - _ROUNDING))
             completed = int(np.count_nonzero(spans[:begun, 1] <= path_time[-1] + _ROUNDING))
-        else:
+        if log.was_retargeted and not log.fault:
+            moving = np.flatnonzero(np.abs(log.joints.velocity).max(axis=1) > _RESTING)
+            motion_time = float(time[min(moving.max(initial=-1) + 1, len(time) - 1)])
+            cycle_time = float(time[-1])
+        elif not log.fault:
             planned = np.array([plan.motion_time, plan.cycle_time])
             motion_time, cycle_time = _first_reached(time, path_time, planned).tolist()
         segments = tuple(

@@ -110,7 +110,7 @@ def describe(outcome: Outcome, summary: dict[str, Any]) -> dict[str, str]:
 def _verdict(outcome: Outcome, summary: dict[str, Any]) -> dict[str, str]:
     schedule = outcome.schedule
     if summary.get("fault"):
-        unfinished = schedule.segments[schedule.completed :]
+        unfinished = () if "new_targets_s" in summary else schedule.segments[schedule.completed :]
         where = f", on the way to {unfinished[-1].target.name}" if unfinished else ""
         done = f"{schedule.completed} of {summary['planned']['moves']} moves done"
         when = f"{summary['duration_s']:.3f} s"
@@ -121,6 +121,8 @@ def _verdict(outcome: Outcome, summary: dict[str, Any]) -> dict[str, str]:
 
 
 def _what_sets_the_time(summary: dict[str, Any], has_times: bool) -> str:
+    if "new_targets_s" in summary:
+        return "the new targets"
     if _was_slowed(summary):
         override = (summary["settings"] or {}).get("changed", {}).get("supervisor.speed_override")
         return f"the speed override of {override:.0%}" if override else "waiting, or an override"
@@ -185,7 +187,7 @@ def _errors(summary: dict[str, Any]) -> dict[str, str]:
 
 def _efforts(outcome: Outcome, summary: dict[str, Any]) -> dict[str, str]:
     if outcome.effort is None:
-        cause = "the servo reports none" if outcome.log else "the plan rests on kinematics alone"
+        cause = "the driver reports none" if outcome.log else "the plan rests on kinematics alone"
         return {"Efforts": f"not known; {cause}"}
     joints = {joint.name: joint for joint in outcome.experiment.robot.joints}
     peak = [
