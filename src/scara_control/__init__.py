@@ -45,6 +45,7 @@ if TYPE_CHECKING:
     from scara_control.programs.program import Program as Program
     from scara_control.ros.clients.arm_client import Client as Client
     from scara_control.ros.clients.goal_client import Result as Result
+    from scara_control.ros.clients.goal_handle import GoalHandle as GoalHandle
 
 __version__ = "0.1.0"
 
@@ -65,6 +66,7 @@ _EXPORTS = {
     "api.excitation": ("excite", "Excitation"),
     "api.identification": ("identify", "Identification"),
     "ros.clients.arm_client": ("Client",),
+    "ros.clients.goal_handle": ("GoalHandle",),
     "ros.clients.goal_client": ("Result",),
 }
 _MODULES = {name: module for module, names in _EXPORTS.items() for name in names}

@@ -1,5 +1,6 @@
 """The planner's decisions: when each goal is sent, and what the nodes' answers mean for it."""
 
+import bisect
 from collections import deque
 from collections.abc import Sequence
 from typing import NamedTuple, Protocol
@@ -28,7 +29,7 @@ from scara_control.model.kinematics import Vector
 from scara_control.model.load import Event, Load
 from scara_control.model.trajectory import Trajectory
 from scara_control.settings.driver import PLANT, TRAJECTORY
-from scara_control.timing.plan import Plan
+from scara_control.timing.plan import Plan, Segment
 
 CHECK_SECONDS = 0.25
 """How often `Dispatcher.check` is to be called.
@@ -91,12 +92,17 @@ class Dispatcher:
         self._due_ns: int | None = None
         # Of the running motion: its events, its joint setpoints, and how far it has got.
         self._events: Sequence[Event] = ()
+        self._segments: Sequence[Segment] = ()
         self._running: Reference | None = None
         self._progress: _Progress | None = None
         # Goals that are to take over. The first one's splice may be on its way.
         self._replacements: deque[Goal] = deque()
         self._splice: Splice | None = None
         self._lead_factor = 1
+
+    @property
+    def current(self) -> Goal | None:
+        return self._goals.current
 
     def submit(self, name: str, target: Target, replace: bool = False) -> Goal:
         """Queue a goal or, with ``replace``, have it take the place of all others at once."""
@@ -186,6 +192,10 @@ class Dispatcher:
             if goal.state == RUNNING:
                 first, last = goal.span
                 goal.progress = min(max((path_time - first) / (last - first), 0.0), 1.0)
+                begun = bisect.bisect(self._segments, path_time - first, key=lambda s: s.start)
+                if begun:
+                    target = self._segments[begun - 1].target
+                    goal.move, goal.place = target.name, target.place
             self._take_over()
 
     def check(self) -> None:
@@ -234,6 +244,7 @@ class Dispatcher:
         self._last_motion = motion = max(self._clock(), self._last_motion + 1)
         self._running = self._progress = None
         self._events = setpoints.events if isinstance(setpoints, Plan) else ()
+        self._segments = setpoints.segments if isinstance(setpoints, Plan) else ()
         points = setpoints.task if isinstance(setpoints, Plan) else setpoints
         goal.motion, goal.span, goal.has_started = motion, (0.0, float(points.time[-1])), False
         self._goals.enter(goal, state)
@@ -289,6 +300,7 @@ class Dispatcher:
         self._running.splice([joints], splice.events, not_before_ns=0.0)
         goal.state, goal.motion = RUNNING, replaced.motion
         goal.span, self._splice = (splice.time, float(joints.time[-1])), None
+        self._segments = splice.motion.plan.segments
         self._make_current(goal)
         self._planner.took_over(splice, self.controller.load)
         self._link.show(splice.motion.plan, splice.motion.notes)

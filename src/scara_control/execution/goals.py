@@ -27,6 +27,9 @@ class Goal:
     state: str = QUEUED
     reason: str = ""
     progress: float = 0.0
+    # The name of the target that the arm is on its way to, and that move's file and line.
+    move: str = ""
+    place: str = ""
     # The stamp of the setpoints that are under way for it, and its first and last time in them.
     motion: int | None = None
     span: tuple[float, float] = (0.0, 0.0)

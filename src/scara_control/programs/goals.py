@@ -5,19 +5,21 @@ from dataclasses import replace
 
 from experiment_io.errors import InputError
 from scara_control.description.units import AXES, most_radians
-from scara_control.model.kinematics import Vector
+from scara_control.model.kinematics import REST, Vector
 from scara_control.model.robot import Robot
 from scara_control.programs.attachments import flow
 from scara_control.programs.program import Program, parse_program
 
 
-def program_to_pose(pose: Vector, speed_share: float) -> Program:
-    """Return a line from wherever the arm is to x, y, z and yaw, or else a joint move."""
+def program_to_pose(pose: Vector, speed_share: float, tool: Vector = REST) -> Program:
+    """Return a line that takes the ``tool`` point to x, y, z and yaw, or else a joint move."""
     if abs(yaw := pose[3]) > most_radians():
         cause = f"is a yaw of {yaw:g} in degrees? It must be in radians: {math.radians(yaw):.6g}"
         raise InputError("the pose", cause)
     target = {"name": "goal", **dict(zip(AXES, pose, strict=True))}
-    return _program({"line": target, "otherwise": "joint"}, speed_share, "the pose")
+    keys = {"tools": {"own": dict(zip(AXES, tool, strict=True))}, "tool": "own"}
+    move: dict[str, object] = {"line": target, "otherwise": "joint"}
+    return _program(move, speed_share, "the pose", **keys if tool != REST else {})
 
 
 def program_to_joints(
@@ -36,9 +38,10 @@ def program_to_joints(
     return replace(way, steps=tuple(steps), cell=before.cell, carried_at_end=carried)
 
 
-def _program(move: dict[str, object], speed_share: float, source: str) -> Program:
+def _program(move: dict[str, object], speed_share: float, source: str, **keys: object) -> Program:
     # The text is a block mapping, so that a comment or a key can be put before it.
     head = f"name: goal\nsource: {source}\nunits: {{angle: rad}}\nprofile: s-curve"
+    head += "".join(f"\n{key}: {flow(value)}" for key, value in keys.items())
     return parse_program(
         f"{head}\nspeed_share: {flow(speed_share)}\nmoves: {flow([move])}\n", source
     )

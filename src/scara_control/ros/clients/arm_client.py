@@ -2,81 +2,170 @@
 
 from __future__ import annotations
 
+import atexit
 import math
 import os
 import threading
-import time
+from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 import rclpy
 from diagnostic_msgs.msg import DiagnosticStatus
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.signals import SignalHandlerOptions
+from sensor_msgs.msg import JointState
 
 from experiment_io.errors import InputError, ScaraControlError
 from plant_ros import qos, status
 from plant_ros.discovery import joining_dds
 from plant_ros.graph import absolute_namespace
 from scara_control.execution import states
+from scara_control.model.kinematics import REST, Vector, forward_kinematics, padded
+from scara_control.model.path_kinematics import with_tool
 from scara_control.programs.builder import ProgramBuilder
 from scara_control.programs.goals import program_to_pose
 from scara_control.programs.loading import load_program
 from scara_control.programs.program import Program
 from scara_control.ros.clients.goal_client import GoalClient, Result
+from scara_control.ros.clients.goal_handle import GoalHandle
+from scara_control.ros.wire import topics
+from scara_control.ros.wire.arm import Arm, read_arm
 
 _SPIN_SECONDS = 0.02
 
 
-class Client:
-    """Sends goals to the nodes in ``namespace``, and waits for their results.
+@dataclass(frozen=True)
+class ArmStatus:
+    """``state`` is "waiting", "ready", "moving", "stopping" or "stopped"."""
 
-    It has a ROS context of its own, so it works inside any program, and several can be open at
-    once. Another thread may call `stop` or `pause` while one waits in `run`. ``timeout`` is how
-    long the nodes may take to answer, in seconds; it does not limit a motion.
+    state: str
+    fault: str
+    waiting_for: str
+    paused: bool
+    override: float
+
+
+class Client:
+    """Sends goals to the nodes in ``namespace``, and reads the arm's state.
+
+    It has a ROS context and a thread of its own, so it works inside any program, several can be
+    open at once, and any thread may call it. ``timeout`` is how long the nodes may take to answer,
+    in seconds; it does not limit a motion. ``tool`` is the x, y, z and yaw of the point that
+    `pose` reads and `move_to` moves, from the tool link.
     """
 
-    def __init__(self, namespace: str = "scara", timeout: float = 15.0) -> None:
-        name = absolute_namespace(namespace)
+    def __init__(
+        self, namespace: str = "scara", timeout: float = 15.0, tool: Sequence[float] = REST
+    ) -> None:
+        name, self.tool = absolute_namespace(namespace), tool
         self._context = rclpy.Context()
         with joining_dds(has_peers=True):
             rclpy.init(
                 args=[], context=self._context, signal_handler_options=SignalHandlerOptions.NO
             )
-            self._node = rclpy.create_node(
+            self._node = node = rclpy.create_node(
                 f"client_{os.getpid()}", namespace=name, context=self._context
             )
-        self._executor = SingleThreadedExecutor(context=self._context)
-        self._executor.add_node(self._node)
-        self._spinning = threading.Lock()
         self._controller = status.Status("controller", "", {})
-        self._goals = GoalClient(self._node, self._spin, timeout)
-        self._node.create_subscription(
-            DiagnosticStatus, status.TOPIC, self._on_status, qos.LATCHED_QUEUE
-        )
+        self._arm: Arm | None = None
+        self._positions: dict[str, float] = {}
+        self._signals: dict[str, str] | None = None
+        self._news, self._is_closed = threading.Condition(), False
+        self._goals = GoalClient(node, self._spin, timeout)
+        self._goals.watch_progress()
+        for kind, topic, receive, quality in (
+            (DiagnosticStatus, status.TOPIC, self._on_status, qos.LATCHED_QUEUE),
+            (DiagnosticStatus, topics.SIGNALS_TOPIC, self._on_signals, qos.LATCHED),
+            (JointState, "joint_states", self._on_joints, qos.NEWEST_STATE),
+        ):
+            node.create_subscription(kind, topic, receive, quality)
+        self._thread = threading.Thread(target=self._listen, name="scara client", daemon=True)
+        self._thread.start()
+        atexit.register(self.close)
+
+    @property
+    def tool(self) -> Vector:
+        return self._tool
+
+    @tool.setter
+    def tool(self, offset: Sequence[float]) -> None:
+        if len(offset) not in (3, 4) or not math.isfinite(sum(offset)):
+            raise InputError("tool", "must be a finite x, y and z, or x, y, z and yaw")
+        self._tool = padded(tuple(map(float, offset)))
+
+    @property
+    def joints(self) -> dict[str, float]:
+        """The measured positions by name, from base to tool, in rad or m."""
+        arm = self._await_arm()
+        return {name: self._positions[name] for name in arm.joint_names}
+
+    @property
+    def pose(self) -> Vector:
+        """The measured x, y, z and yaw of the `tool`, in the robot's root frame."""
+        arm, positions = self._await_arm(), self._positions
+        q = padded(tuple(positions[name] for name in arm.role_names))
+        *point, yaw = forward_kinematics(with_tool(arm.geometry, self.tool), q)
+        return (*point, math.remainder(yaw, math.tau))
+
+    @property
+    def status(self) -> ArmStatus:
+        self._goals.until(lambda: self._controller.state, "controller")
+        news = self._controller
+        texts = (news.values.get(key, "") for key in (status.FAULT, "waiting_for", "paused"))
+        fault, waiting_for, paused = texts
+        override = float(news.values.get("override", "nan"))
+        return ArmStatus(news.state, fault, waiting_for, paused == "True", override)
+
+    @property
+    def signals(self) -> dict[str, bool | None]:
+        """The cell's inputs and outputs by name. One that is stale or was never set is None."""
+        self._await_arm()
+        known = {"true": True, "false": False}
+        return {name: known.get(value) for name, value in (self._signals or {}).items()}
+
+    def send(
+        self, program: str | Path | Program | ProgramBuilder, *, replace: bool = False
+    ) -> GoalHandle:
+        """Queue a program, its file, a waypoint table or a shipped program, and return at once.
+
+        With ``replace`` it takes over from the running goal in mid-move, and aborts all others.
+        """
+        return self.send_text(load_program(program).to_yaml(), replace=replace)
+
+    def send_text(self, program: str, *, replace: bool = False) -> GoalHandle:
+        """`send` a program that is given as YAML."""
+        goals = self._goals
+        handle = GoalHandle(goals.send(program, replace), goals, self._spin)
+        goals.until(lambda: goals.news(handle.name), "planner")
+        return handle
+
+    def send_pose(
+        self,
+        x: float,
+        y: float,
+        z: float,
+        yaw: float,
+        speed: float = 0.25,
+        *,
+        replace: bool = False,
+    ) -> GoalHandle:
+        """`send` a move of the `tool` to a pose, at the fraction ``speed`` of the limits."""
+        return self.send(self._program_to((x, y, z, yaw), speed), replace=replace)
 
     def run(
         self, program: str | Path | Program | ProgramBuilder, *, replace: bool = False
     ) -> Result:
-        """Run a program, its file, a waypoint table or a shipped program. Ctrl-C stops the arm.
-
-        With ``replace`` it takes over from the running goal in mid-move, and aborts all others.
-        """
+        """`send` a program, and wait for its result. Ctrl-C stops the arm."""
         return self.run_text(load_program(program).to_yaml(), replace=replace)
 
     def run_text(self, program: str, *, replace: bool = False) -> Result:
-        """Run a program that is given as YAML."""
-        goals = self._goals
-        name = goals.send(program, replace)
+        """`run` a program that is given as YAML."""
         try:
-            goals.until(lambda: goals.news(name), "planner")
-            while not (result := goals.result(name)):
-                if not goals.planner_is_there:
-                    return Result(states.ABORTED, "the planner is gone; the arm may still move")
-                self._spin()
+            return self.send_text(program, replace=replace).wait()
         except KeyboardInterrupt:
             self.stop()
             raise
-        return result
 
     def move_to(
         self,
@@ -88,10 +177,8 @@ class Client:
         *,
         replace: bool = False,
     ) -> Result:
-        """Move the tool to a pose, at the fraction ``speed`` of the limits."""
-        if not math.isfinite(x + y + z + yaw) or not 0 < speed <= 1:
-            raise InputError("move_to", "needs a finite pose, and a speed above 0 and at most 1")
-        return self.run_text(program_to_pose((x, y, z, yaw), speed).to_yaml(), replace=replace)
+        """As `send_pose`, but wait for the result."""
+        return self.run(self._program_to((x, y, z, yaw), speed), replace=replace)
 
     def stop(self) -> None:
         """Brake along the path, abort all goals, and return once the arm rests. See `reset`."""
@@ -120,8 +207,11 @@ class Client:
         )
 
     def close(self) -> None:
-        if self._context.ok():
-            self._executor.shutdown()
+        """Goals that were sent go on."""
+        if not self._is_closed:
+            self._is_closed = True
+            atexit.unregister(self.close)
+            self._thread.join()
             self._node.destroy_node()
             rclpy.shutdown(context=self._context)
 
@@ -131,17 +221,43 @@ class Client:
     def __exit__(self, *_: object) -> None:
         self.close()
 
+    def _program_to(self, pose: Vector, speed: float) -> Program:
+        if not math.isfinite(sum(pose)) or not 0 < speed <= 1:
+            raise InputError("move_to", "needs a finite pose, and a speed above 0 and at most 1")
+        return program_to_pose(pose, speed, self.tool)
+
+    def _await_arm(self) -> Arm:
+        self._goals.until(
+            lambda: self._arm and self._positions.keys() >= set(self._arm.role_names), "arm"
+        )
+        assert self._arm is not None
+        return self._arm
+
+    def _listen(self) -> None:
+        executor = SingleThreadedExecutor(context=self._context)
+        executor.add_node(self._node)
+        while not self._is_closed:
+            executor.spin_once(timeout_sec=_SPIN_SECONDS)
+            with self._news:
+                self._news.notify_all()
+        executor.shutdown()
+
     def _spin(self) -> None:
-        if not self._context.ok():
+        """Wait until the thread has handled a message, or for a moment."""
+        with self._news:
+            self._news.wait(_SPIN_SECONDS)
+        if self._is_closed:
             raise ScaraControlError("the client is closed")
-        if self._spinning.acquire(blocking=False):
-            try:
-                self._executor.spin_once(timeout_sec=_SPIN_SECONDS)
-            finally:
-                self._spinning.release()
-        else:
-            time.sleep(_SPIN_SECONDS)
 
     def _on_status(self, message: DiagnosticStatus) -> None:
-        if message.name == "controller":
-            self._controller = status.Status.from_message(message)
+        news = status.Status.from_message(message)
+        if news.node == "controller":
+            self._controller = news
+        elif news.node == "planner":
+            self._arm = read_arm(news.values) or self._arm
+
+    def _on_signals(self, message: DiagnosticStatus) -> None:
+        self._signals = status.Status.from_message(message).values
+
+    def _on_joints(self, message: JointState) -> None:
+        self._positions = self._positions | dict(zip(message.name, message.position, strict=False))

@@ -43,6 +43,7 @@ class GoalClient:
         self._news: dict[str, Status | None] = {}
         self._programs = node.create_publisher(String, topics.PROGRAM_TOPIC, qos.QUEUE)
         self._new_programs = node.create_publisher(String, topics.NEW_PROGRAM_TOPIC, qos.QUEUE)
+        self._cancels = node.create_publisher(String, topics.CANCEL_TOPIC, qos.QUEUE)
         self._overrides = node.create_publisher(Float64, topics.OVERRIDE_TOPIC, qos.QUEUE)
         self._services = {name: node.create_client(Trigger, name) for name in SERVICES}
         node.create_subscription(
@@ -58,6 +59,19 @@ class GoalClient:
         self._news[name] = None
         programs.publish(String(data=f"{topics.GOAL_PREFIX}{name}\n{program}"))
         return name
+
+    def cancel(self, name: str) -> None:
+        self.until(self._cancels.get_subscription_count, "planner")
+        self._cancels.publish(String(data=name))
+
+    def forget(self, name: str) -> None:
+        self._news.pop(name, None)
+
+    def watch_progress(self) -> None:
+        """Add each goal's progress to its `news`."""
+        self._node.create_subscription(
+            DiagnosticStatus, topics.PROGRESS_TOPIC, self._on_progress, qos.NEWEST_STATE
+        )
 
     def news(self, name: str) -> Status | None:
         """Return a goal's newest state, with all the values that it has had."""
@@ -99,6 +113,12 @@ class GoalClient:
 
     def _on_news(self, message: DiagnosticStatus) -> None:
         if message.name in self._news:
-            news, before = Status.from_message(message), self._news[message.name]
+            news, before = Status.from_message(message), self._news.get(message.name)
             values = (before.values if before else {}) | news.values
             self._news[message.name] = Status(news.node, news.state, values)
+
+    def _on_progress(self, message: DiagnosticStatus) -> None:
+        # It may overtake the goal's state, or be overtaken by it, so it leaves that alone.
+        if before := self._news.get(message.name):
+            values = before.values | Status.from_message(message).values
+            self._news[message.name] = Status(before.node, before.state, values)

@@ -18,7 +18,7 @@ from scara_control.model.robot import Robot
 from scara_control.model.trajectory import Trajectory
 from scara_control.ros.planner.path_views import PathViews
 from scara_control.ros.wire import codec, events
-from scara_control.ros.wire.topics import GOAL_TOPIC
+from scara_control.ros.wire.topics import GOAL_TOPIC, PROGRESS_TOPIC
 from scara_control.ros.wire.windows import WindowSender, pause_between_messages
 from scara_control.timing.plan import Plan
 
@@ -37,6 +37,7 @@ class PlannerLink:
         self._moves = WindowSender(node, JointTrajectory, codec.JOINT_MOVES_TOPIC, "clik", joints)
         self._tasks = WindowSender(node, MultiDOFJointTrajectory, codec.TASK_TOPIC, "clik", task)
         self._results = node.create_publisher(DiagnosticStatus, GOAL_TOPIC, qos.LATCHED_QUEUE)
+        self._progress = node.create_publisher(DiagnosticStatus, PROGRESS_TOPIC, qos.STREAM)
         self._halt = node.create_client(Trigger, "halt")
         # Each is a node, a key of its status, and the value that it must show.
         self._awaited: set[tuple[str, str, str]] = set()
@@ -85,6 +86,14 @@ class PlannerLink:
                 values=[KeyValue(key=key, value=value) for key, value in values.items()],
             )
         )
+
+    def report_progress(self, goal: Goal) -> None:
+        if self._progress.get_subscription_count():
+            values = {"progress": f"{goal.progress:.4f}", "move": goal.move, "place": goal.place}
+            pairs = [KeyValue(key=key, value=value) for key, value in values.items()]
+            self._progress.publish(
+                DiagnosticStatus(name=goal.name, message=goal.state, values=pairs)
+            )
 
     def show(self, plan: Plan, notes: Sequence[str]) -> None:
         self._views.show_plan(plan)

@@ -30,6 +30,7 @@ from scara_control.ros.planner.path_views import PathViews
 from scara_control.ros.planner.pose_goals import read_pose
 from scara_control.ros.robot_parameters import declare_robot
 from scara_control.ros.wire import codec, controller_log, topics
+from scara_control.ros.wire.arm import describe_arm
 from scara_control.ros.wire.controller_status import motion_of, read_controller_status
 from scara_control.ros.wire.windows import overhear
 from scara_control.settings import Settings
@@ -52,7 +53,7 @@ class PlannerNode:
         experiment = Experiment(RobotSettings(), robot, 0.0, 0.0, settings)
         self._views = PathViews(node, robot)
         self._views.show_cell(cell_in_force(settings.planner.cell))
-        self._status = status.StatusPublisher(node, robot=robot.identity)
+        self._status = status.StatusPublisher(node, robot=robot.identity, **describe_arm(robot))
         self._link = PlannerLink(node, robot, self._status, self._views)
         clock = node.get_clock()
         self.dispatcher = Dispatcher(experiment, self._link, lambda: int(clock.now().nanoseconds))
@@ -117,6 +118,8 @@ class PlannerNode:
         self.dispatcher.on_progress(
             motion, last["path_ns"] / 1e9, last["rate"], last["committed_ns"] / 1e9
         )
+        if goal := self.dispatcher.current:
+            self._link.report_progress(goal)
 
     def _on_state(self, message: JointState) -> None:
         q, v = self._reader.read(message, "position"), self._reader.pick(message, "velocity")

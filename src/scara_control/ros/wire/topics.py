@@ -6,5 +6,7 @@ NEW_PROGRAM_TOPIC, NEW_POSE_TOPIC = "new_program", "new_goal_pose"
 
 GOAL_TOPIC, CANCEL_TOPIC, OVERRIDE_TOPIC = "goal_status", "cancel_goal", "speed_override"
 
+PROGRESS_TOPIC, SIGNALS_TOPIC = "goal_progress", "signals"
+
 GOAL_PREFIX = "# goal: "
 """A program that starts with this comment has the rest of that line as its goal's name."""
