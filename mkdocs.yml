@@ -37,6 +37,7 @@ nav:
       - viewing.md
       - control.md
       - sweep.md
+      - calibration.md
       - identification.md
       - stand_in.md
       - hardware.md

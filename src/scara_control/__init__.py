@@ -14,6 +14,8 @@ from typing import TYPE_CHECKING, Any
 from experiment_io.errors import InputError, LimitError, RefusedError, RunFaultError
 
 if TYPE_CHECKING:
+    from scara_control.api.calibration import Calibration as Calibration
+    from scara_control.api.calibration import calibrate as calibrate
     from scara_control.api.collision import CollisionReport as CollisionReport
     from scara_control.api.comparison import Comparison as Comparison
     from scara_control.api.comparison import compare as compare
@@ -63,6 +65,7 @@ _EXPORTS = {
     "api.comparison": ("compare", "Comparison"),
     "api.sweeps": ("sweep", "SweepResult"),
     "api.tuning": ("tune", "Tuning"),
+    "api.calibration": ("calibrate", "Calibration"),
     "api.excitation": ("excite", "Excitation"),
     "api.identification": ("identify", "Identification"),
     "ros.clients.arm_client": ("Client",),

@@ -3,6 +3,7 @@
 from experiment_io.errors import InputError
 from experiment_io.result import Result, read_summary
 from experiment_io.text import user_path
+from scara_control.api.calibration import Calibration
 from scara_control.api.comparison import Comparison
 from scara_control.api.identification import Identification
 from scara_control.api.keywords import File
@@ -18,7 +19,7 @@ def load_result(folder: File) -> Result:
     """
     summary = read_summary(user_path(folder))
     motion = RunResult if "fault" in summary else PlanResult
-    for kind in (motion, Comparison, SweepResult, Tuning, Identification):
+    for kind in (motion, Comparison, SweepResult, Tuning, Identification, Calibration):
         if kind.SUMMARY_KEY in summary:
             return kind.load(folder)
     raise InputError(str(folder), "holds no results of a SCARA's motion")

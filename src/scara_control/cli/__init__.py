@@ -26,7 +26,7 @@ def main() -> None:
 
 for command in (
     *(motion.plan, motion.sim, motion.run, studies.compare, studies.sweep),
-    *(commissioning.excite, commissioning.identify, commissioning.tune),
+    *(commissioning.calibrate, commissioning.excite, commissioning.identify, commissioning.tune),
     *(operate.goal, operate.tell, robot.robot, view_command("scara")),
 ):
     main.add_command(command)

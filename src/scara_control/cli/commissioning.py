@@ -1,4 +1,4 @@
-"""The commands that find a robot's dynamics from its motion, and its gains."""
+"""The commands that find a robot's geometry, its dynamics and its gains."""
 
 from __future__ import annotations
 
@@ -22,7 +22,7 @@ from scara_control.cli.options import (
 if TYPE_CHECKING:
     from typing_extensions import Unpack
 
-    from scara_control.api.keywords import CellOptions, LoadOptions, TuneOptions
+    from scara_control.api.keywords import CellOptions, LoadOptions, RobotOptions, TuneOptions
 
 _loaded_robot_options = options(
     out_option,
@@ -35,6 +35,27 @@ _loaded_robot_options = options(
     ),
 )
 _option = partial(click.option, show_default=True)
+
+
+@click.command()
+@click.argument("table")
+@out_option
+@robot_options
+@command_context()
+def calibrate(table: str, out: Path, **robot: Unpack[RobotOptions]) -> None:
+    """Fit link lengths, joint zeros and the tool's offset to touches of points.
+
+    TABLE is a CSV file with a row for each touch: q.JOINT for each joint, and the point's x, y and
+    z. Without those three, touch one point with both elbows. Writes robot.yaml, errors.csv,
+    summary.json and report.html.
+
+    \b
+    Example:
+      scara calibrate config/touches.csv --out out/calibrate
+    """
+    from experiment_io.command import produce
+
+    produce(api.Calibration, lambda _: api.calibrate(table, **robot), out)
 
 
 @click.command()

@@ -13,6 +13,7 @@ from experiment_io.errors import InputError
 from experiment_io.shipped import shipped
 from experiment_io.text import read_text, user_path
 from scara_control.description.arm import Arm, find_arm
+from scara_control.description.corrections import correct_joints
 from scara_control.description.expansion import expand_xacro, parse_arguments
 from scara_control.description.fidelity import position_error
 from scara_control.description.inertials import arm_problems, read_inertials
@@ -56,7 +57,7 @@ def load_description(files: RobotSettings) -> Description:
     file, path, urdf = _read(files)
     notes: list[str] = []
     problems: list[str] = []
-    urdf, arm = _isolate_arm(urdf, file, files.tool, notes)
+    urdf, arm = _isolate_arm(correct_joints(urdf, file), file, files.tool, notes)
     joints = _by_role(read_joints(urdf, arm, file, notes))
     shapes = LinkGeometry(urdf, file, path)
     links, viewed = shapes.placed(arm), viewer_text(urdf, joints, shapes)

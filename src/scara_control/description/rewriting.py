@@ -18,10 +18,7 @@ def lock_joints(urdf: Urdf, positions: Mapping[str, float]) -> Urdf:
     joints = dict(urdf.joints)
     for name, position in positions.items():
         joint = joints[name]
-        twist = np.zeros(6)
-        if joint.moves:
-            twist[slice(3, 6) if joint.turns else slice(0, 3)] = position * joint.axis
-        origin = joint.origin * pinocchio.exp6(twist)
+        origin = joint.origin * joint.motion(position)
         joints[name] = dataclasses.replace(joint, kind="fixed", origin=origin, mimic=None)
     return dataclasses.replace(urdf, joints=joints)
 

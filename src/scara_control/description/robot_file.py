@@ -16,6 +16,7 @@ JOINT_KEYS = (
     *("lower", "upper", "velocity", "acceleration", "jerk", "effort", "rated_effort"),
     *("kp", "kd", "damping", "coulomb_friction"),
     *("gear_ratio", "rotor_inertia", "motor_friction", "motor_link", "coupling"),
+    *("zero_offset", "origin_shift"),
 )
 INERTIAL_KEYS = ("mass", "centre", "inertia")
 LINK_KEYS = (*INERTIAL_KEYS, "shape", "may_touch")

@@ -71,6 +71,13 @@ class UrdfJoint:
     def moves(self) -> bool:
         return self.turns or self.kind == "prismatic"
 
+    def motion(self, position: float) -> Any:
+        """Return the child's placement in the joint's frame."""
+        twist = np.zeros(6)
+        if self.moves:
+            twist[slice(3, 6) if self.turns else slice(0, 3)] = position * self.axis
+        return pinocchio.exp6(twist)
+
 
 @dataclass(frozen=True)
 class Urdf:

@@ -4,7 +4,7 @@ import csv
 import io
 import itertools
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 
 from experiment_io.errors import InputError
@@ -17,8 +17,16 @@ Cells = tuple[str, list[str]]
 """A row's file and line, and its cells."""
 
 
-def split_table(text: str, source: str) -> tuple[str, Cells, Iterator[Cells]]:
-    """Return the delimiter, the header row, and the rows after it that are not blank."""
+def split_table(
+    text: str,
+    source: str,
+    count_columns: Callable[[Sequence[str]], int] = count_axes,
+    example: str = "'t,x,y,z,yaw' or 'X [mm];Y [mm];Z [mm]'",
+) -> tuple[str, Cells, Iterator[Cells]]:
+    """Return the delimiter, the header row, and the rows after it that are not blank.
+
+    The header is a row in which ``count_columns`` finds at least two of the expected titles.
+    """
     candidates = []
     for delimiter in _DELIMITERS:
         head: list[list[str]] = []
@@ -27,13 +35,12 @@ def split_table(text: str, source: str) -> tuple[str, Cells, Iterator[Cells]]:
             rows = _rows(text[:_MOST_TITLE_CHARACTERS], source, delimiter, strict=False)
             head += (cells for _, cells in itertools.islice(rows, _MOST_TITLE_ROWS))
         for index, cells in enumerate(head):
-            if (axes := count_axes(cells)) >= 2:
+            if (axes := count_columns(cells)) >= 2:
                 below = next((row for row in head[index + 1 :] if row[0][:1] != "#"), [])
                 # A title can name x, y and z too, but no numbers follow it. A row with only two of
                 # them is taken if there is no better one, so that the error can name the third.
                 candidates.append(((_holds_values(below), axes), delimiter, index))
     if not candidates:
-        example = "'t,x,y,z,yaw' or 'X [mm];Y [mm];Z [mm]'"
         raise InputError(source, f"has no header row, such as {example}")
     _, delimiter, index = max(candidates, key=lambda candidate: candidate[0])
     rows = itertools.islice(_rows(text, source, delimiter, strict=True), index, None)

@@ -29,6 +29,16 @@ def robot_document(
     description: Description, table: Array, xacro_args: str | None, folder: Path
 ) -> dict[str, Any]:
     """Return the contents of a robot YAML that will stand in ``folder``."""
+    robot, document = description.robot, base_document(description, xacro_args, folder)
+    document["joints"] = {
+        robot.joints[role].name: _joint(description, role, table[role])
+        for role in robot.chain_order
+    }
+    return document | {"links": _links(description, table, document.get("payload_link"))}
+
+
+def base_document(description: Description, xacro_args: str | None, folder: Path) -> dict[str, Any]:
+    """Return all of the robot YAML but its ``joints`` and ``links``."""
     file, robot = description.file, description.robot
     assert description.path is not None
     urdf = description.path.resolve()
@@ -52,11 +62,7 @@ def robot_document(
         document["payload_link"] = file.entries["payload_link"].text()
     if description.arm.locked:
         document["locked"] = description.arm.locked
-    document["joints"] = {
-        robot.joints[role].name: _joint(description, role, table[role])
-        for role in robot.chain_order
-    }
-    return document | {"links": _links(description, table, document.get("payload_link"))}
+    return document
 
 
 def robot_text(document: Mapping[str, Any], comments: Sequence[str]) -> str:
@@ -72,7 +78,9 @@ def _joint(description: Description, role: int, row: Array) -> dict[str, Any]:
     joint = robot.joints[role]
     given = description.file.sections("joints", robot.role_names, JOINT_KEYS).get(joint.name, {})
     entries: dict[str, Any] = {
-        key: entry.number() for key, entry in given.items() if key not in ("coupling", "motor_link")
+        key: entry.numbers(3) if key == "origin_shift" else entry.number()
+        for key, entry in given.items()
+        if key not in ("coupling", "motor_link")
     }
     entries |= {
         "damping": _rounded(row[physical.DAMPING]),
