@@ -1,6 +1,7 @@
 """What a program states about the timing of its moves, as arrays with an entry for each move."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,8 +17,6 @@ from scara_control.timing.profile import Profiles, ramp_within
 MAX_TICKS = 1_800_000
 DEFAULT_FRACTION = 0.8
 RECOVERY_FRACTION = 0.1
-TAKEOVER_FRACTION = 0.5
-"""What a splice's first move may use of accelerations, efforts and jerks; braking has the rest."""
 
 PLANNED = 0.998
 """The fastest timing plans for this much of each limit, to cover what lies between its samples."""
@@ -31,6 +30,13 @@ _FEWEST_TICKS = 2
 _DEFAULT_RAMP_FRACTION = 1 / 3
 _ROUNDING = 1e-9
 _ALONG_JOINT_MOVE = np.linspace(0.0, 1.0, 65)
+
+
+class Takeover(NamedTuple):
+    """The arm brakes for this long as a program sets off, and leaves it this much of each limit."""
+
+    seconds: float
+    fraction: float
 
 
 class RateError(RefusedError):
@@ -48,9 +54,7 @@ class TimingConstraints:
     ``fastest`` timing keeps no times but those of pauses, and no profile.
     """
 
-    def __init__(
-        self, route: Route, limits: JointLimits, fastest: bool = False, takes_over: bool = False
-    ) -> None:
+    def __init__(self, route: Route, limits: JointLimits, fastest: bool = False) -> None:
         self._route, moves = route, route.moves
         styles = [move.step.style for move in moves]
         self.duration = np.array([math.nan if m.duration is None else m.duration for m in moves])
@@ -77,9 +81,6 @@ class TimingConstraints:
             least = 1.5 * (slopes[index] / limits.speed).max() / RECOVERY_FRACTION
             self.duration[index] = np.maximum(self.duration[index], least)
         self.effort_fraction = self.speed_fraction.copy()
-        if takes_over and not self.timed[0]:
-            self.effort_fraction[0] = min(self.effort_fraction[0], TAKEOVER_FRACTION)
-            self.tool[1:, 0] *= TAKEOVER_FRACTION
 
         travel, turn = route.shapes.length, np.abs(route.shapes.drift[:, 3])
         self._ways = np.array([travel, travel, turn, travel]) * ~route.in_joints
@@ -90,6 +91,13 @@ class TimingConstraints:
             self._bounds = self.tool / self._ways
         self.speed, self.jerk = self._bounds[0], self._bounds[3]
         self.acceleration = self._bounds[1:3].min(axis=0)
+
+    def soften(self, move: int, fraction: float) -> None:
+        """Leave a move no more than this fraction of the limits, and of its rates but its speed."""
+        self.effort_fraction[move] = min(self.effort_fraction[move], fraction)
+        self.tool[1:, move] *= fraction
+        self._bounds[1:, move] *= fraction
+        self.acceleration[move] *= fraction
 
     def _fastest_tool(self, moves: Indices) -> Array:
         """Return the tool's largest speed per unit of s in each of these joint moves."""

@@ -74,6 +74,8 @@ class PathLimits:
     # The joints' and the tool's jerks, which for an S-curve without a limit are defaults.
     joint_jerk: Array
     tool_jerk: Array
+    # Up to this distance, accelerations, efforts and jerks get no more than this fraction.
+    opening: tuple[float, float] = (0.0, 1.0)
 
 
 class GridLimits:
@@ -96,6 +98,8 @@ class GridLimits:
         self._unrounded[path.is_rounded(moves, distance)[0]] = False
         # As in its own profile, a move with a stated time may use all of the limits.
         self._fractions[:, stated.timed[moves] & self._unrounded] = 1.0
+        self._softness = np.where(distance < limits.opening[0], limits.opening[1], 1.0)
+        self._fractions[1] = np.minimum(self._fractions[1], self._softness)
 
     @cached_property
     def _tool(self) -> Array:
@@ -121,6 +125,7 @@ class GridLimits:
         # The program's rates add columns of push and inertial terms, as fractions of their limits.
         speed, columns = np.maximum(needs.speed, 1 / limits.pace[0, moves]), []
         most_speed, hardest, hardest_turn, _ = limits.constraints.tool[:, moves]
+        hardest, hardest_turn = hardest * self._softness, hardest_turn * self._softness
         if np.isfinite(most_speed).any():
             speed = np.maximum(speed, np.linalg.norm(self._tool[1, :, :3], axis=1) / most_speed)
         if np.isfinite(hardest).any():
@@ -154,7 +159,7 @@ class GridLimits:
         if (own := 1 / limits.pace[2, moves, None]).any():
             columns.append(np.array([0 * own, 0 * own, own]))
         asides = [np.zeros(column.shape[1:]) for column in columns]
-        if np.isfinite(most := limits.tool_jerk[moves, None]).any():
+        if np.isfinite(most := (limits.tool_jerk[moves] * self._softness)[:, None]).any():
             sides, aside = _polygon(self._jerk_terms(self._tool[:, :, :3])[::-1])
             columns.append(sides[::-1] / most)
             asides.append(np.ones(sides.shape[1:]) * aside[:, None] / most)

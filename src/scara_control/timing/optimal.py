@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
@@ -11,9 +12,9 @@ from scara_control.model import generated_dynamics
 from scara_control.model.kinematics import Array
 from scara_control.paths.moves import Indices, Mask
 from scara_control.paths.path import Path
-from scara_control.timing.constraints import TimingConstraints, count_ticks
+from scara_control.timing.constraints import Takeover, TimingConstraints, count_ticks
 from scara_control.timing.grid import INSIDE, Grid, GridLimits, PathLimits
-from scara_control.timing.joint_limits import JointLimits
+from scara_control.timing.joint_limits import SIGNS, JointLimits
 from scara_control.timing.profile import Profiles
 from scara_control.timing.smooth import FRACTIONS, smooth_grid, smooth_time_law
 from scara_control.timing.time_law import TimeLaw
@@ -45,6 +46,7 @@ class OptimalTiming:
         profiles: Profiles,
         run: Indices,
         period_ns: int,
+        takeover: Takeover | None,
     ) -> None:
         self._path, self._period_ns = path, period_ns
         route, timed = path.route, constraints.timed & ~path.route.still
@@ -60,9 +62,20 @@ class OptimalTiming:
         joint_jerk = np.where(soft, _default_jerks(limits, soft)[:, None], limits.jerk[:, None])
         tool_jerk = np.where(soft, constraints.tool[1] / S_CURVE_SECONDS, constraints.tool[3])
         self._limits = PathLimits(path, constraints, limits, pace, joint_jerk, tool_jerk)
+        if takeover and not route.still[0]:
+            self._limits = replace(self._limits, opening=self._opening(takeover))
         self._smooth = np.bincount(run, constraints.s_curve) > 0
         self._coarse, self._knots, self._bent = self._coarse_grid(run)
         self._slowdowns: list[tuple[Array, Array]] = []
+
+    def _opening(self, takeover: Takeover) -> tuple[float, float]:
+        """Return how far the arm gets on the path while it still brakes, and on what fraction."""
+        start = Grid(np.zeros(1, int), np.zeros(1), self._path.offsets[1:2])
+        limits = replace(self._limits, opening=(math.inf, takeover.fraction))
+        needs = GridLimits(limits, start, _ENDS[:1]).second_order
+        hardest, seconds = 1 / (SIGNS * needs.push / needs.room).max(), takeover.seconds
+        distance = min(hardest * seconds**2 / 2, seconds / needs.speed[0], start.high[0] / 2)
+        return float(distance), takeover.fraction
 
     def slow_down(self, distance: Array, factor: Array) -> None:
         """From now on, look closer at these places, which were passed ``factor`` times too fast."""
@@ -88,7 +101,7 @@ class OptimalTiming:
         rules = np.vstack((stated.tool, stated.speed_fraction, stated.effort_fraction, limits.pace))
         changes = np.flatnonzero((rules[:, 1:] != rules[:, :-1]).any(axis=0)).tolist()
         corners = path.offsets[1:][np.array(changes + route.with_events, int)]
-        nodes = np.unique(np.concatenate((path.knots, corners)))
+        nodes = np.unique(np.concatenate((path.knots, corners, limits.opening[:1])))
         # Of nodes that differ only by rounding, the end of a move is the one to keep.
         nearest = path.offsets[
             np.minimum(np.searchsorted(path.offsets, nodes - _SHORTEST), len(route))

@@ -34,7 +34,7 @@ from scara_control.timing.constraints import (
 from scara_control.timing.joint_limits import JointLimits
 from scara_control.timing.plan import Plan, joint_stretches
 from scara_control.timing.scheduler import Timing, time_route
-from scara_control.timing.splice import JointState, overlay, plan_braking
+from scara_control.timing.splice import JointState, overlay, plan_braking, takeover_from
 
 # The stages at which a posture can fail. A later one is nearer to working.
 _REACH, _RANGE, _RATE, _COLLISION = range(4)
@@ -90,7 +90,7 @@ def plan_checked(
         state = JointState(measured, *map(padded, moving))
         braking = plan_braking(limits, state, program.steps[1], period_ns)
         measured = tuple(braking.position[-1].tolist())
-        timing = timing._replace(continuous_duty=False, takes_over=True)
+        timing = timing._replace(continuous_duty=False, takeover=takeover_from(limits, braking))
 
     failures: list[_Failure] = []
     for version, changes in _versions(program):

@@ -20,6 +20,7 @@ from scara_control.paths.moves import Mask
 from scara_control.paths.path import Path
 from scara_control.paths.route import Route
 from scara_control.timing.constraints import (
+    Takeover,
     TimingConstraints,
     count_ticks,
     tool_stretch,
@@ -39,6 +40,7 @@ _POWERS = {"speed": 1, "acceleration": 2, "effort": 2, "jerk": 3}
 # A run that must take more than this many times as long is solved again, slower in just that place.
 _LARGEST_STRETCH, _MOST_SOLUTIONS, _HOPELESS = 1.002, 4, 100.0
 _MOST_ROUNDS, _MOST_PRICES, _BLOCK = 16, 8, 20_000
+_SOFTEST_PROFILE = 0.4
 _NO_PRICES = np.zeros(4)
 
 
@@ -47,8 +49,7 @@ class Timing(NamedTuple):
     fastest: bool = False
     # Whether the motors' ratings must hold if the program repeats for ever.
     continuous_duty: bool = False
-    # Whether the arm is still braking from another motion as this one starts.
-    takes_over: bool = False
+    takeover: Takeover | None = None
 
 
 class Timed(NamedTuple):
@@ -100,12 +101,18 @@ def _whole_runs(route: Route, moves: Mask) -> Mask:
 class _Scheduler:
     def __init__(self, route: Route, limits: JointLimits, timing: Timing) -> None:
         self._limits, self._timing, self._period = limits, timing, timing.period_ns / 1e9
-        own = TimingConstraints(route, limits, False, timing.takes_over)
+        own = TimingConstraints(route, limits)
         own.check_durations(self._period)
         moving, untimed = ~route.still, ~own.timed & ~route.still
         self._untimed_runs = moving & ~_whole_runs(route, own.timed & moving)
         curved = np.isin(np.arange(len(route)), [*route.shapes.curves])
         solved = _whole_runs(route, route.corners("blend", "rise", "fall") | curved)
+        if timing.takeover and untimed[0] and not solved[0]:
+            # A profile is quicker to plan, but is soft all along, and not only while the arm brakes.
+            if timing.takeover.fraction < _SOFTEST_PROFILE:
+                solved |= _whole_runs(route, np.arange(len(route)) == 0)
+            else:
+                own.soften(0, timing.takeover.fraction)
 
         # Overlapping moves get their own profiles under any timing, since those shape the corner.
         overlapping = _whole_runs(route, route.corners("anticipation", "exact"))
@@ -118,7 +125,7 @@ class _Scheduler:
         self._until = own.duration.sum() if route.first.time is not None else 0.0
         self._constraints, self._has_profile = own, (free | own.timed) & moving & ~solved
         if timing.fastest and moving.any():
-            self._constraints = TimingConstraints(route, limits, True, timing.takes_over)
+            self._constraints = TimingConstraints(route, limits, fastest=True)
             solved, self._untimed_runs, self._until = moving, moving, 0.0
             self._shorten_pauses()
         else:
@@ -134,7 +141,7 @@ class _Scheduler:
     def run(self) -> Timed:
         if self._solved.any():
             self._solve(self._solved)
-            if self._timing.fastest:
+            if self._timing.fastest and not self._timing.takeover:
                 self._prefer_profiles()
         schedule, setpoints = self._within_limits()
         if not (self._timing.continuous_duty and np.isfinite(ratings(self._limits)).any()):
@@ -167,6 +174,7 @@ class _Scheduler:
             self._timeline.profiles,
             self._run,
             self._timing.period_ns,
+            self._timing.takeover,
         )
         kept = [self._law.only(~runs[self._law.run])] if self._law else []
         self._law = TimeLaw.join([*kept, self._optimal.solve(runs, self._prices)])

@@ -1,7 +1,8 @@
 """Take over a moving arm: its braking and a new program run at once, and their joints add up.
 
 The program starts from where the braking ends, and sets off as early as the limits allow. The
-braking gets about half of each limit, and the program's first move the other half.
+braking gets about half of each limit, and the program the rest until the braking is over. An arm
+that was braking harder already goes on so, and does not overshoot the goal that it was braking for.
 """
 
 import math
@@ -17,11 +18,13 @@ from scara_control.model.load import Event
 from scara_control.model.path_kinematics import tool_trajectory, with_tool
 from scara_control.model.trajectory import Trajectory, tick_times
 from scara_control.programs.steps import Step
-from scara_control.timing.constraints import TAKEOVER_FRACTION, tool_stretch
+from scara_control.timing.constraints import Takeover, tool_stretch
 from scara_control.timing.joint_limits import SIGNS, JointLimits
 from scara_control.timing.schedule import Schedule, Setpoints
 
 _BRAKING_FRACTION = 0.45
+# The program gets what the braking leaves of this fraction of the limits, within these bounds.
+_TOGETHER, _LEAST_LEFT, _MOST_LEFT = 0.97, 0.05, 0.5
 # The braking's acceleration rises and falls over at least this fraction of its time.
 _ROUNDING = 0.15
 # What to try if a braking passes a limit, such as the end of a range, as multiples of its time.
@@ -46,7 +49,7 @@ def plan_braking(limits: JointLimits, state: JointState, step: Step, period_ns: 
     seconds = float((-SIGNS * needs.push / needs.room).max()) / (1 - _ROUNDING)
     speed = math.hypot(*tool_motion(with_tool(robot.geometry, step.tool), *state[:2])[1][:3])
     if step.kind != "joint":
-        stated = step.style.acceleration * TAKEOVER_FRACTION * (1 - _ROUNDING)
+        stated = step.style.acceleration * _BRAKING_FRACTION * (1 - _ROUNDING)
         seconds = max(seconds, speed / stated, math.sqrt(speed / step.style.jerk / _ROUNDING))
     # An arm that is braking harder already is near its goal, or near a limit.
     times = [seconds * factor for factor in _OTHER_TIMES]
@@ -64,6 +67,14 @@ def plan_braking(limits: JointLimits, state: JointState, step: Step, period_ns: 
         else:
             return braking
     raise errors[0]
+
+
+def takeover_from(limits: JointLimits, braking: Trajectory) -> Takeover:
+    middle = braking[len(braking) // 4 :: max(len(braking) // 6, 1)]
+    whole = np.ones(len(middle))
+    needs = limits.constraint(middle, (), whole, whole)
+    used = (SIGNS * (needs.inertial + needs.drag) / needs.room).max()
+    return Takeover(braking.time[-1], float(np.clip(_TOGETHER - used, _LEAST_LEFT, _MOST_LEFT)))
 
 
 def _braking(limits: JointLimits, state: JointState, ticks: int, period_ns: int) -> Trajectory:
