@@ -8,8 +8,8 @@ velocity at every tick, so a jump in acceleration inside a tick leaves no error 
 
 Once the error is 0 it stays 0, and the equation's solution is the closed-form inverse kinematics.
 That is used to save time, wherever the guards against singularities have nothing to do. A short
-task with steps in acceleration, such as the course's, is integrated all along, and so shows the
-integration's own error.
+and gentle task with steps in acceleration, such as the course's, is integrated all along, and so
+shows the integration's own error.
 """
 
 import math
@@ -52,7 +52,9 @@ _AT_REST, _NEARLY_AT_REST, _THERE = 1e-6, 1e-3, 5e-7
 _LONGEST_SETTLING = 60.0
 # An error below this, in m or rad, is rounding.
 _NO_ERROR = 1e-11
-_STEPPED_BLOCK, _EXACT_BLOCK, _SHORT_TASK = 100, 20_000, 5_000
+_STEPPED_BLOCK, _EXACT_BLOCK = 100, 20_000
+# In ticks, and in m/s² or rad/s².
+_SHORT_TASK, _GENTLE = 5_000, 10.0
 
 
 def solve_clik(
@@ -104,7 +106,8 @@ class _Solver:
         self._axes = [*plane_order(robot.geometry), 3]
         self._side, self._turns = 1.0, 0.0
         sets_off_with_step = task.acceleration[0].any() and not task.velocity[0].any()
-        self._all_along = sets_off_with_step and len(task) <= _SHORT_TASK
+        gentle = len(task) <= _SHORT_TASK and np.abs(task.acceleration).max() < _GENTLE
+        self._all_along = sets_off_with_step and gentle
         self._rows = np.empty((len(task), 13))
         self._rows[:, 0] = task.time
         self.q, self.v = tuple(map(float, start)), REST

@@ -30,7 +30,7 @@ _CLOSING_TURN_SPEED, _CLOSING_TURN_ACCELERATION = 0.5, 4.0
 # motion may do, so that they never hide from the check that a motion is too fast.
 GUARD_RATE = 100.0
 _GUARD_ANGLE = SINGULAR_MARGIN / 2
-_GUARD_SPEED_FACTOR, _FASTEST = 5.0, 100.0
+_GUARD_SPEED_FACTOR, _FASTEST, _STRONG_RATE = 5.0, 100.0, 500.0
 # With the sine of the elbow's angle below this, J⁻¹ would magnify a measured error too much.
 _NEARLY_SINGULAR = 0.1
 
@@ -160,8 +160,10 @@ def joint_acceleration(clik: Clik, side: float, q: Vector, v: Vector, demand: Ve
 
 
 def _within_speed(acceleration: float, rate: float, bound: float) -> float:
-    coming = rate + acceleration / GUARD_RATE
-    return acceleration if abs(coming) <= bound else GUARD_RATE * (_clamp(coming, bound) - rate)
+    # Within its speed limit a joint may speed up as hard as a very strong arm does.
+    quick = _STRONG_RATE if abs(rate) * _GUARD_SPEED_FACTOR < 1.2 * bound else GUARD_RATE
+    coming = rate + acceleration / quick
+    return acceleration if abs(coming) <= bound else quick * (_clamp(coming, bound) - rate)
 
 
 def _clamp(value: float, bound: float) -> float:

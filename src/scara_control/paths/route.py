@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from scara_control.model.kinematics import REST, SLIDE, WRIST, Array, tool_poses
+from scara_control.model.kinematics import REST, SLIDE, WRIST, Array, Geometry, tool_poses
 from scara_control.model.limits import range_excess
 from scara_control.model.load import Event
 from scara_control.model.path_kinematics import follow_path, tool_trajectory
@@ -80,11 +80,9 @@ class Route:
         return len(self.moves)
 
     def _lengths(self) -> Array:
-        g, shapes = self.robot.geometry, self.shapes
-        levers = (g.upper_arm_length + g.forearm_length, g.forearm_length, 1.0, TURN_LENGTH)
-        lengths = np.hypot(shapes.length, TURN_LENGTH * shapes.drift[:, 3])
-        steps = np.diff(self.guide[self.in_joints], axis=1) * levers
-        lengths[self.in_joints] = np.linalg.norm(steps, axis=2).sum(axis=1)
+        lengths = np.hypot(self.shapes.length, TURN_LENGTH * self.shapes.drift[:, 3])
+        steps = np.diff(self.guide[self.in_joints], axis=1)
+        lengths[self.in_joints] = joint_distance(self.robot.geometry, steps).sum(axis=1)
         return np.asarray(lengths * [move.scale for move in self.moves] * ~self.still)
 
     def corners(self, *kinds: str) -> Mask:
@@ -223,6 +221,12 @@ class Route:
                 found[0, :, WRIST], found[1:, :, WRIST] = held_wrist, 0.0
             joints[:, rows] = found
         return joints
+
+
+def joint_distance(g: Geometry, steps: Array) -> Array:
+    """Return how far along the path each of these steps of the four joints counts."""
+    levers = (g.upper_arm_length + g.forearm_length, g.forearm_length, 1.0, TURN_LENGTH)
+    return np.asarray(np.linalg.norm(steps * levers, axis=-1))
 
 
 def _among(name: Name, rows: Indices) -> Name:

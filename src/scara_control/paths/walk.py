@@ -14,7 +14,7 @@ from scara_control.model.robot import Joint
 from scara_control.paths.arm_state import ArmState
 from scara_control.paths.moves import GUIDE_FRACTIONS, Move
 from scara_control.paths.posture import Posture
-from scara_control.paths.route import Route
+from scara_control.paths.route import Route, joint_distance
 from scara_control.programs.geometry import Arc, arc_about, arc_through
 from scara_control.programs.program import Program
 from scara_control.programs.steps import STOP, Step, Via
@@ -149,6 +149,8 @@ class _Walk:
         if crossing is rise:
             return
         half = math.dist(first[:3], second[:3]) / 2
+        if crossing.in_joints:
+            half = float(joint_distance(self._robot.geometry, np.subtract(q, crossing.start))) / 2
         for vertical, ending, via in (
             (rise, rise, Via("rise", step.clear)),
             (fall, crossing, Via("fall", step.clear_end)),

@@ -17,7 +17,7 @@ from scara_control.timing.joint_limits import JointLimits
 from scara_control.timing.schedule import Schedule
 from scara_control.timing.scheduler import Timing, time_route
 
-_LONGEST_STRETCH = 1000.0
+_LONGEST_STRETCH = 256.0
 _MOST_SAMPLES, _MOST_NEIGHBOURS, _DIGITS = 50_000, 4, 3
 _UNSTATED = dict.fromkeys(("acceleration", "yaw_acceleration", "jerk"), math.inf)
 
@@ -37,7 +37,7 @@ def limit_advice(
         trial = _Trial(route, index, limits, timing)
         # Stretched far enough, a move's ramp becomes too short to reach into the overlap. That
         # fits, but is no help.
-        if (duration := trial.shortest()) and not (overlapped and duration > 5 * trial.duration):
+        if duration := trial.shortest(most=4.0 if overlapped else _LONGEST_STRETCH):
             return f"{trial.name} would fit in {duration:g} s, not {trial.duration:g} s"
     trial = _Trial(route, timed[0], limits, timing)
     if overlapped and trial.fits(rounded=False):
@@ -105,14 +105,16 @@ class _Trial:
             )
         return "no slower timing of that move was found to fit"
 
-    def shortest(self, rounded: bool = True, **rates: Any) -> float | None:
+    def shortest(
+        self, rounded: bool = True, most: float = _LONGEST_STRETCH, **rates: Any
+    ) -> float | None:
         def fits(duration: float) -> bool:
             return self.fits(duration, rounded, **rates)
 
         short = self.duration
         while not fits(longer := SECONDS.rounded(2 * short, 1, _DIGITS)):
             short = longer
-            if not 0 < short <= _LONGEST_STRETCH * self.duration:
+            if not 0 < short < most * self.duration:
                 return None
         return _bisect(fits, longer, short, SECONDS)
 

@@ -12,7 +12,7 @@ from scara_control.paths.moves import GUIDE_FRACTIONS, Indices, Mask, PathSample
 from scara_control.paths.route import Route
 from scara_control.programs.program import Program
 from scara_control.timing.joint_limits import JointLimits
-from scara_control.timing.profile import Profiles, ramp_within
+from scara_control.timing.profile import Profiles, ramp_within, top_speed
 
 MAX_TICKS = 1_800_000
 DEFAULT_FRACTION = 0.8
@@ -117,13 +117,14 @@ class TimingConstraints:
         least = default * _DEFAULT_RAMP_FRACTION * duration
         ramp, rounding = ramp_within(duration, acceleration, self.jerk, self.s_curve)
         ramp = np.maximum(ramp, least)
-        # The joints' jerks also come from the path's curvature, so some is left for that.
-        gentle = DEFAULT_FRACTION * self._joint_jerk
+        # Some of the joints' jerk is left for the path's curvature, and for an overlapping move.
+        gentle = self._joint_jerk * np.where(self.early + np.roll(self.early, 1), 0.45, 0.8)
         if (hard := Profiles(duration, ramp, ramp, rounding).peak_rates()[2] > gentle).any():
-            found = ramp_within(duration, acceleration, np.minimum(self.jerk, gentle), self.s_curve)
-            ramp, rounding = np.where(
-                hard, (np.maximum(found[0], least), found[1]), (ramp, rounding)
-            )
+            # With a jerk j, a move takes at least ∛(32 / j).
+            jerk = np.minimum(self.jerk, np.maximum(gentle, 32.001 / duration**3))
+            hard &= duration * top_speed(acceleration, jerk, self.s_curve) >= 2
+            longer, rounder = ramp_within(duration, acceleration, jerk, self.s_curve)
+            ramp, rounding = np.where(hard, (np.maximum(longer, least), rounder), (ramp, rounding))
         return ramp, rounding
 
     def stretches(self, profiles: Profiles) -> Array:
@@ -179,9 +180,10 @@ def tool_stretch(rates: Array, tool: Array, jerk: Array | None) -> Array:
 
 
 def check_times(program: Program, period_ns: int) -> None:
-    """Refuse waypoints whose times do not increase."""
+    """Refuse waypoints whose times do not increase, or last too long."""
     least = _FEWEST_TICKS * period_ns / 1e9
     times = np.array([step.time for step in program.steps], float)
+    _refuse_too_long(program.steps[-1].place, np.nan_to_num(times[-1] - times[0]), period_ns)
     for index in np.flatnonzero(np.diff(times) < least - _ROUNDING):
         origin, target = program.steps[index : index + 2]
         rule = "times must increase"
@@ -195,11 +197,14 @@ def check_times(program: Program, period_ns: int) -> None:
 
 def count_ticks(route: Route, duration: float, period_ns: int) -> int:
     """Return how many setpoints a motion of ``duration`` has, or refuse one that is too long."""
-    period = period_ns / 1e9
-    if not duration <= MAX_TICKS * period:
-        cause = f"the program lasts {duration:g} s; the limit is {MAX_TICKS * period:g} s"
-        raise InputError(route.moves[-1].step.place, cause)
-    return max(math.ceil(duration / period - 1e-6), 1) + 1
+    _refuse_too_long(route.moves[-1].step.place, duration, period_ns)
+    return max(math.ceil(duration * 1e9 / period_ns - 1e-6), 1) + 1
+
+
+def _refuse_too_long(place: str, duration: float, period_ns: int) -> None:
+    longest = MAX_TICKS * period_ns / 1e9
+    if not duration <= longest:
+        raise InputError(place, f"the program lasts {duration:g} s; the limit is {longest:g} s")
 
 
 def whole_ticks(seconds: Array, period: float) -> Array:

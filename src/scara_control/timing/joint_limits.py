@@ -60,7 +60,7 @@ class PathConstraint(NamedTuple):
 class JointLimits:
     """What a timing may ask of the joints. ``dynamics`` is that of the load at the start, or None.
 
-    ``robot`` has the limits that every motion is checked against: its efforts lack the reserve.
+    ``robot`` is the ``described`` one less the efforts' reserve. Motions are checked against it.
     ``assumed`` also has a modest default for each speed or acceleration that nothing else bounds.
     """
 
@@ -75,6 +75,7 @@ class JointLimits:
             filled = {"speed_limit": joint.working_speed, "acceleration_limit": hardest}
             assumed.append(dataclasses.replace(joint, **filled) if joint.name else joint)  # type: ignore[arg-type]
         self.robot, self.dynamics = dataclasses.replace(robot, joints=tuple(kept)), dynamics
+        self.described = robot
         self.assumed = dataclasses.replace(robot, joints=tuple(assumed))
         self.speed, self.acceleration, self.jerk, effort = (
             np.array([getattr(joint, f"{kind}_limit") for joint in assumed])

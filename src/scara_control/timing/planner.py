@@ -176,7 +176,7 @@ def _attempt(
     overlaps: bool = True,
 ) -> CheckedPlan | _Failure:
     """``arm`` is where the arm is, if known. ``overlaps`` lets the program start as it brakes."""
-    robot, units, delay = limits.robot, route.posture.units, 0
+    robot, units, delay = limits.described if braking else limits.robot, route.posture.units, 0
     try:
         schedule, setpoints, notes = time_route(route, limits, timing)
         if route.posture.held_wrist is not None and robot.has_wrist:

@@ -108,7 +108,7 @@ class _Scheduler:
         curved = np.isin(np.arange(len(route)), [*route.shapes.curves])
         solved = _whole_runs(route, route.corners("blend", "rise", "fall") | curved)
         if timing.takeover and untimed[0] and not solved[0]:
-            # A profile is quicker to plan, but is soft all along, and not only while the arm brakes.
+            # A profile is quicker to plan, but is soft all along, not just while the arm brakes.
             if timing.takeover.fraction < _SOFTEST_PROFILE:
                 solved |= _whole_runs(route, np.arange(len(route)) == 0)
             else:

@@ -6,7 +6,6 @@ that was braking harder already goes on so, and does not overshoot the goal that
 """
 
 import math
-from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -16,6 +15,7 @@ from scara_control.model.kinematics import Array, Vector, tool_motion
 from scara_control.model.limits import check_ranges, check_rates, jerks
 from scara_control.model.load import Event
 from scara_control.model.path_kinematics import tool_trajectory, with_tool
+from scara_control.model.robot import Robot
 from scara_control.model.trajectory import Trajectory, tick_times
 from scara_control.programs.steps import Step
 from scara_control.timing.constraints import Takeover, tool_stretch
@@ -42,7 +42,7 @@ class JointState(NamedTuple):
 
 def plan_braking(limits: JointLimits, state: JointState, step: Step, period_ns: int) -> Trajectory:
     """Return setpoints from exactly ``state`` to rest, as gentle as those of ``step`` will be."""
-    robot, period, (q, v, a) = limits.robot, period_ns / 1e9, np.array(state)
+    robot, period, (q, v, a) = limits.described, period_ns / 1e9, np.array(state)
     fraction = np.array([min(step.style.speed_share or 1.0, _BRAKING_FRACTION)])
     now = Trajectory(np.zeros(1), q[None], v[None], a[None])
     needs = limits.constraint(now, (), fraction, fraction)
@@ -52,16 +52,17 @@ def plan_braking(limits: JointLimits, state: JointState, step: Step, period_ns: 
         stated = step.style.acceleration * _BRAKING_FRACTION * (1 - _ROUNDING)
         seconds = max(seconds, speed / stated, math.sqrt(speed / step.style.jerk / _ROUNDING))
     # An arm that is braking harder already is near its goal, or near a limit.
-    times = [seconds * factor for factor in _OTHER_TIMES]
+    tries = [(seconds * factor, _ROUNDING) for factor in _OTHER_TIMES]
     if -(v @ a) * seconds > v @ v:
-        times.insert(0, float(-(v @ v) / (v @ a)) / (1 - _ROUNDING / 2))
+        left = float(-(v @ v) / (v @ a))
+        tries[:0] = [(left / (1 - _ROUNDING / 2), _ROUNDING), (left, 0.0), (0.95 * left, 0.0)]
     errors = []
-    for seconds in times:
-        braking = _braking(
-            limits, state, max(math.ceil(seconds / period), _FEWEST_TICKS), period_ns
-        )
+    for seconds, rounding in tries:
+        ticks = max(math.ceil(seconds / period), _FEWEST_TICKS)
+        braking = _braking(limits, state, ticks, rounding, period_ns)
         try:
-            _check(limits, braking, (), lambda time: f"{step.place}: braking for the new goal,")
+            # At worst it takes some of the efforts' reserve.
+            _check(robot, limits.dynamics, braking, (), f"{step.place}: braking for the new goal,")
         except LimitError as error:
             errors.append(error)
         else:
@@ -77,7 +78,9 @@ def takeover_from(limits: JointLimits, braking: Trajectory) -> Takeover:
     return Takeover(braking.time[-1], float(np.clip(_TOGETHER - used, _LEAST_LEFT, _MOST_LEFT)))
 
 
-def _braking(limits: JointLimits, state: JointState, ticks: int, period_ns: int) -> Trajectory:
+def _braking(
+    limits: JointLimits, state: JointState, ticks: int, rounding: float, period_ns: int
+) -> Trajectory:
     """Each joint's acceleration ramps to a level, stays there, and ramps to 0, on whole ticks."""
     period, (q, v, a) = period_ns / 1e9, np.array(state)
     # A joint that is still speeding up must level off before its speed limit.
@@ -87,9 +90,9 @@ def _braking(limits: JointLimits, state: JointState, ticks: int, period_ns: int)
     for _ in range(60):
         level = -(v / period + a * rise / 2) / np.maximum(ticks - (rise + fall) / 2, 1.0)
         gentle = np.abs(level - a) / (_BRAKING_FRACTION * per_tick)
-        wanted = np.floor(np.minimum(np.maximum(gentle + 1, _ROUNDING * ticks), 0.999 * headroom))
+        wanted = np.floor(np.minimum(np.maximum(gentle + 1, rounding * ticks), 0.999 * headroom))
         need = np.maximum(np.maximum(wanted, np.ceil(np.abs(level - a) / per_tick)), 1.0)
-        ending = np.ceil(np.maximum(np.abs(level) / (0.9 * per_tick), _ROUNDING * ticks))
+        ending = np.ceil(np.maximum(np.abs(level) / (0.9 * per_tick), rounding * ticks))
         if (need <= rise).all() and (ending <= fall).all() and (rise + fall).max() <= ticks:
             break
         rise, fall = np.maximum(rise, need), np.maximum(fall, ending)
@@ -118,7 +121,7 @@ def overlay(
     step = route.moves[0].step
     # The braking is over before the first target, so all that follows is as programmed.
     first_target = schedule.start[1] if len(route) > 1 else schedule.end[0]
-    earliest = max(ticks - math.floor(first_target * 1e9 / period_ns), 1)
+    earliest = max(ticks - math.floor(first_target * 1e9 / period_ns) * (not route.still[0]), 1)
     brake = np.array(braking.arrays[1:])
     brake[0] -= braking.position[-1]
     events = route.first.events
@@ -138,7 +141,9 @@ def overlay(
         if np.isinf(rates).all():
             return 0.0
         tool = tool_trajectory(g, np.array(motion.arrays[1:]))
-        return float(tool_stretch(rates, tool, jerks(Trajectory(motion.time, *tool))[0]).max())
+        return float(
+            tool_stretch(rates[:, None], tool, jerks(Trajectory(motion.time, *tool))[0]).max()
+        )
 
     # The arm may be faster now than the new program would have it.
     allowed = max(excess(braking), 1.0) + 1e-9
@@ -148,7 +153,7 @@ def overlay(
         both[:, : ticks + 1] += brake
         window = Trajectory(tick_times(both.shape[1], period_ns), *both)
         try:
-            _check(limits, window, events, lambda time: f"{step.place}: taking over,")
+            _check(limits.robot, limits.dynamics, window, events, step.place)
         except RefusedError:
             continue
         if excess(window) <= allowed:
@@ -167,10 +172,7 @@ def overlay(
 
 
 def _check(
-    limits: JointLimits,
-    joints: Trajectory,
-    events: tuple[Event, ...],
-    locate: Callable[[float], str],
+    robot: Robot, dynamics: Vector | None, joints: Trajectory, events: tuple[Event, ...], place: str
 ) -> None:
-    check_ranges(limits.robot, joints.time, joints.position, locate, joints.position[0])
-    check_rates(limits.robot, limits.dynamics, joints, locate, events)
+    check_ranges(robot, joints.time, joints.position, lambda _: place, joints.position[0])
+    check_rates(robot, dynamics, joints, lambda _: place, events)

@@ -1,24 +1,14 @@
 """Any program is either refused with a reason, or gives a sound motion within every limit."""
 
-import dataclasses
 import json
 
 import numpy as np
 import pytest
 
 from experiment_io import RefusedError
-from scara_control.execution.motion import prepare_motion
-from scara_control.model.dynamics import efforts
 from scara_control.model.kinematics import tool_poses
-from scara_control.programs.program import parse_program
 
-TICK = 1e-3
-SEEDS = range(24)
-LIMITS = {
-    "theta1": {"lower": -2.5, "upper": 2.5, "coulomb_friction": 15},
-    "theta2": {"lower": -2.6, "upper": 2.6, "acceleration": 25},
-    "d3": {"coulomb_friction": 40, "damping": 60},
-}
+TICK, SEEDS = 1e-3, 20
 
 
 def random_program(seed):
@@ -76,68 +66,77 @@ def assert_derivatives(motion):
     assert not acceleration[-1].any()
 
 
-def assert_sound(experiment, motion):
-    robot, (time, q, v, a) = experiment.robot, motion.joints.arrays
+def random_robot(changed, robot, seed):
+    rng = np.random.default_rng(1000 + seed)
+
+    def scaled(kind, low, high):
+        limits = [getattr(joint, f"{kind}_limit") for joint in robot.joints]
+        return limits * 10 ** rng.uniform(low, high, 4)
+
+    def sometimes(chance, values, otherwise):
+        return np.where(rng.random(4) < chance, values, otherwise)
+
+    return changed(
+        lower=(-2.6, -2.6, 0.25, -7),
+        upper=(2.6, 2.6, 1, 7),
+        speed_limit=scaled("speed", -0.2, 0.5),
+        effort_limit=scaled("effort", -0.1, 1.3),
+        acceleration_limit=sometimes(0.4, 10 ** rng.uniform(1, 2.3, 4), np.inf),
+        jerk_limit=sometimes(0.9 * (seed % 2), 10 ** rng.uniform(2.3, 4, 4), np.inf),
+        coulomb_friction=sometimes(0.4, scaled("effort", -2, -1), 0),
+        damping=sometimes(0.4, scaled("effort", -2, -0.7), 0),
+    )
+
+
+def assert_sound(robot, motion, use):
+    time, q, _, _ = motion.joints.arrays
     assert np.allclose(np.diff(time), TICK, rtol=0, atol=1e-12)
     assert_derivatives(motion.joints)
     assert_derivatives(motion.plan.task)
     error = tool_poses(robot.geometry, q)[:, :3] - motion.plan.task.held_over(time).position[:, :3]
     assert np.abs(error).max() < 1e-6
-    assert_within_limits(robot, motion.events, time, q, v, a)
+    assert (q >= [joint.lower - 1e-6 for joint in robot.joints]).all()
+    assert (q <= [joint.upper + 1e-6 for joint in robot.joints]).all()
+    assert max(use.values()) <= 1.0005
 
 
-def assert_within_limits(robot, events, time, q, v, a, tolerance=1e-6):
-    tau = efforts(robot.dynamics(), q, v, a)
-    for event in events:
-        later = time >= event.time
-        tau[later] = efforts(robot.dynamics(event.assumed), q[later], v[later], a[later])
-    for role, joint in enumerate(robot.joints):
-        dry = joint.coulomb_friction * np.sign(v[:, role].round(5))
-        assert joint.lower - 1e-6 <= q[:, role].min() <= q[:, role].max() <= joint.upper + 1e-6
-        for values, limit in (
-            (v[:, role], joint.speed_limit),
-            (a[:, role], joint.acceleration_limit),
-            (tau[:, role] + dry, joint.effort_limit),
-        ):
-            assert np.abs(values).max() <= limit * (1 + tolerance)
-
-
-def with_timing(course, robot, timing):
-    settings = course.settings.overridden({"planner__timing": timing})
-    return dataclasses.replace(course, robot=robot, settings=settings)
-
-
-@pytest.mark.parametrize("timing", ["program", "fastest"])
-def test_a_random_program_is_refused_or_sound(course, load, course_urdf, timing):
-    experiment = with_timing(course, load(course_urdf, f"joints: {LIMITS}"), timing)
-    reasons = []
-    for seed in SEEDS:
-        program = parse_program(json.dumps(random_program(seed), indent=1), f"seed {seed}")
-        try:
-            motion = prepare_motion(experiment, program, closed_loop=False)
-        except RefusedError as error:
-            reasons.append(str(error))
-        else:
-            assert_sound(experiment, motion)
-    assert all(reason.startswith("seed ") and ", line " in reason for reason in reasons)
-    assert 0 < len(reasons) < len(SEEDS) * 2 / 3
-    # The planner chooses the fastest timing itself, so it must never be too fast.
-    assert timing == "program" or not any("would need" in reason for reason in reasons)
+def test_on_random_robots_the_fastest_timing_is_sound_and_never_slower(
+    prepare, changed, robot, limit_use
+):
+    compared = 0
+    for seed in range(SEEDS):
+        arm, program = random_robot(changed, robot, seed), random_program(seed)
+        program |= {"speed_share": 1} if seed % 4 < 2 else {}
+        program |= {"blend": 0.003} if seed % 3 == 0 else {}
+        seconds = {}
+        for timing in ("program", "fastest"):
+            try:
+                motion = prepare(json.dumps(program, indent=1), timing, arm, closed_loop=False)
+            except RefusedError as error:
+                reason = str(error)
+                assert reason.startswith("job, line ")
+                # It chooses its own times, so only the path can be at fault.
+                assert timing == "program" or not (seconds or "would need" in reason)
+            else:
+                assert_sound(arm, motion, limit_use(arm, motion))
+                seconds[timing] = motion.plan.cycle_time
+        if len(seconds) == 2:
+            assert seconds["fastest"] <= seconds["program"], seed
+            compared += 1
+    assert compared > SEEDS / 3
 
 
 @pytest.mark.parametrize("seed", [102, 112, 116, 120, 122])
 def test_ramps_of_about_a_tick_keep_the_limits_in_the_positions_too(
-    course, load, course_urdf, seed
+    prepare, changed, robot, limit_use, seed
 ):
-    strong = {
-        joint.name: LIMITS.get(joint.name, {})
-        | {"effort": 300 * joint.effort_limit, "velocity": 7 * joint.speed_limit}
-        | {"acceleration": 5000}
-        for joint in course.robot.joints
-    }
-    experiment = with_timing(course, load(course_urdf, f"joints: {strong}"), "fastest")
-    program = parse_program(json.dumps(random_program(seed)), "strong")
-    motion = prepare_motion(experiment, program, closed_loop=False)
-    time, q, _, _ = motion.joints.arrays
-    v, a = (q[2:] - q[:-2]) / (2 * TICK), np.diff(q, 2, axis=0) / TICK**2
-    assert_within_limits(experiment.robot, motion.events, time[1:-1], q[1:-1], v, a, 0.005)
+    strong = changed(
+        lower=(-2.5, -2.6, 0.25, -7),
+        upper=(2.5, 2.6, 1, 7),
+        effort_limit=[300 * joint.effort_limit for joint in robot.joints],
+        speed_limit=[7 * joint.speed_limit for joint in robot.joints],
+        acceleration_limit=[5000] * 4,
+        coulomb_friction=(15, 0, 40, 0),
+    )
+    motion = prepare(json.dumps(random_program(seed)), "fastest", strong, closed_loop=False)
+    assert max(limit_use(strong, motion).values()) <= 1.005

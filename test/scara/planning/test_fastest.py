@@ -3,6 +3,7 @@
 import dataclasses
 import json
 import math
+import re
 
 import numpy as np
 import pytest
@@ -10,23 +11,19 @@ from numpy.testing import assert_allclose
 from scipy.optimize import brentq
 
 from experiment_io import LimitError
-from scara_control.execution.motion import prepare_motion
+from scara_control import plan
 from scara_control.model.dynamics import efforts
 from scara_control.programs.loading import load_program
-from scara_control.programs.program import parse_program
 
 EFFORTS, SPEEDS = (400, 250, 600, 40), (3, 3, 1.5, 6)
 LIFT = "start: [0.8, 0, 0.1, 0]\nmoves:\n- line: {z: 0.2}\n"
 
 
 @pytest.fixture
-def fastest(course):
-    def run(program, robot=course.robot, closed_loop=False, reserve=None):
-        options = {"planner__timing": "fastest", "planner__effort_reserve": reserve}
-        settings = course.settings.overridden(options)
-        experiment = dataclasses.replace(course, robot=robot, settings=settings)
-        program = parse_program(program, "job") if isinstance(program, str) else program
-        return prepare_motion(experiment, program, closed_loop=closed_loop)
+def fastest(prepare, robot):
+    def run(program, robot=robot, closed_loop=False, reserve=None):
+        planner = {"effort_reserve": reserve}
+        return prepare(program, "fastest", robot, planner, closed_loop=closed_loop)
 
     return run
 
@@ -119,3 +116,20 @@ def test_the_summary_sizes_the_motors(scara, read_table, tmp_path):
     assert (binding["joint"], binding["limit"]) == ("d3", "effort")
     assert binding["share_of_time"] > 0.98
     assert_allclose(read_table(tmp_path / "plan.csv")["tau.d3"][-200:], -18 * 9.81)
+
+
+def test_a_short_line_on_a_strong_and_slow_arm(fastest, changed, limit_use):
+    robot = changed(effort_limit=(40_000, 25_000, 600, 4_000), speed_limit=(1, 1, 1.5, 6))
+    motion = fastest("start: [0.8, 0, 0.3, 0]\nmoves: [line: {x: 0.76}]", robot)
+    # The elbow turns furthest, and is at its speed limit for all but a tick or two.
+    turn = 2 * (math.acos(0.76) - math.acos(0.8))
+    assert turn < motion.plan.motion_time <= turn + 0.003
+    assert max(limit_use(robot, motion).values()) <= 1
+
+
+def test_an_assumed_limit_that_binds_is_named(load, course_urdf, tmp_path):
+    load(re.sub(r'effort="[\d.]+"', 'effort="0"', course_urdf))
+    (tmp_path / "job.yaml").write_text(LIFT)
+    result = plan(tmp_path / "job.yaml", robot=tmp_path / "arm.urdf", timing="fastest")
+    binding = result.summary["binding_limits"][0]
+    assert (binding["joint"], binding["limit"], binding["assumed"]) == ("d3", "acceleration", True)

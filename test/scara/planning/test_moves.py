@@ -1,41 +1,24 @@
 """Each kind of move, place and corner against its geometry."""
 
-import dataclasses
 import math
 
 import numpy as np
+import pinocchio as pin
 import pytest
 from numpy.testing import assert_allclose
+from scipy.spatial.transform import Rotation
 
-from experiment_io import RefusedError
+from experiment_io import InputError, RefusedError
 from scara_control.execution.motion import prepare_motion, start_of
 from scara_control.model.kinematics import forward_kinematics, tool_poses
 from scara_control.model.load import Event, Load
 from scara_control.programs.goals import program_to_joints, program_to_pose
 from scara_control.programs.loading import load_program
+from scara_control.programs.poses import yaw_of
 from scara_control.programs.program import parse_program
 
 START = "start: [0.8, 0, 0.3, 0]\n"
 both_timings = pytest.mark.parametrize("timing", ["program", "fastest"])
-
-
-@pytest.fixture
-def prepare(course):
-    def run(text, timing="program", robot=course.robot, measured=None):
-        settings = course.settings.overridden({"planner__timing": timing})
-        experiment = dataclasses.replace(course, robot=robot, settings=settings)
-        program = parse_program(text, "job") if isinstance(text, str) else text
-        return prepare_motion(experiment, program, measured=measured)
-
-    return run
-
-
-def distances(points, line):
-    """Return the distance of each point from the polyline through ``line``."""
-    first, chord = line[:-1], np.diff(line, axis=0)
-    offset = points[:, None] - first
-    along = np.clip((offset * chord).sum(axis=2) / ((chord**2).sum(axis=1) + 1e-30), 0, 1)
-    return np.linalg.norm(offset - along[..., None] * chord, axis=2).min(axis=1)
 
 
 def speeds(motion):
@@ -61,7 +44,7 @@ def test_a_cut_corner_cannot_come_before_an_exact_time(prepare, program_text):
 @both_timings
 @pytest.mark.parametrize("profile", ["trapezoid", "s-curve"])
 @pytest.mark.parametrize("tolerance", [0.001, 0.01])
-def test_a_blend_keeps_its_tolerance_and_uses_it(prepare, timing, profile, tolerance):
+def test_a_blend_keeps_its_tolerance_and_uses_it(prepare, distances, timing, profile, tolerance):
     moves = """moves:
       - line: [0.8, 0.25, 0.3]
       - {arc: [0.8, 0.25, 0.1], through: [0.9, 0.25, 0.2]}
@@ -127,13 +110,82 @@ def test_an_s_curve_has_the_stated_jerk(prepare, rates, peaks):
 
 
 @both_timings
-def test_a_jump_is_vertical_until_it_is_clear(prepare, timing):
-    motion = prepare(START + "moves: [{jump: [0.8, 0.3, 0.35], lift: 0.04, clear: 0.02}]", timing)
+@pytest.mark.parametrize("cross", ["line", "joint"])
+@pytest.mark.parametrize(
+    ("keys", "top", "leaves", "arrives"),
+    [
+        ("lift: 0.04, clear: 0.02", 0.39, 0.32, 0.37),
+        ("lift: 0.04, clear: [0.06, 0.005]", 0.39, 0.36, 0.355),
+        ("top: 0.42, clear: [0.01, 0.03]", 0.42, 0.31, 0.38),
+    ],
+)
+def test_a_jump_is_vertical_until_it_is_clear(prepare, timing, cross, keys, top, leaves, arrives):
+    motion = prepare(START + f"moves: [{{jump: [0.8, 0.4, 0.35], cross: {cross}, {keys}}}]", timing)
     _, y, z, _ = motion.plan.task.position.T
-    assert z.max() == pytest.approx(0.39, abs=1e-12)
-    assert 0.32 <= z[y > 1e-12][0] < 0.325
-    assert 0.37 <= z[y < 0.3 - 1e-12][-1] < 0.375
+    assert z.max() == pytest.approx(top, abs=1e-12)
+    first, last = np.flatnonzero((y > 1e-14) & (y < 0.4 - 1e-14))[[0, -1]]
+    # The tool is 0.1 mm further on before its way across is more than rounding.
+    assert z[first - 1] - 1e-4 <= leaves <= z[first]
+    assert z[last + 1] - 1e-4 <= arrives <= z[last]
     assert speeds(motion)[10:-10].min() > 0.02
+
+
+@both_timings
+def test_a_jump_that_crosses_in_the_joints_goes_round_the_base(prepare, light, timing):
+    text = (
+        "start: [-0.1, -0.35, 0.2, 0]\nelbow: right\nmoves: [{jump: [-0.1, 0.35, 0.2], lift: 0.04"
+    )
+    with pytest.raises(RefusedError, match="shoulder would be at"):
+        prepare(text + "}]", timing, light)
+    text = text.replace("-0.1", "0.1")
+    straight = prepare(text.replace("0.1,", "0.2,") + "}]", timing, light)
+    round_ = prepare(text.replace("0.1,", "0.2,") + ", cross: joint}]", timing, light)
+    assert_allclose(np.hypot(*round_.plan.task.position[:, :2].T), math.hypot(0.2, 0.35))
+    assert round_.plan.cycle_time < 0.9 * straight.plan.cycle_time
+    other = prepare(text + ", cross: joint, elbow: left}]", timing, light)
+    assert other.joints.position[-1, 1] == pytest.approx(-other.joints.position[0, 1])
+    assert_allclose(other.plan.task.position[-1], (0.1, 0.35, 0.2, 0), atol=1e-12)
+
+
+@pytest.mark.parametrize(
+    "move",
+    [
+        "line: {by: {y: 0.1}}",
+        "line: {by: {y: 0.1, yaw: 0}}",
+        "{arc: {by: {y: 0.1}}, through: {by: {x: 0.02, y: 0.05}}}",
+        "{jump: {by: {y: 0.1}}, lift: 0.02}",
+    ],
+)
+def test_a_move_keeps_the_heading_unless_the_wrist_is_held(prepare, robot, move):
+    measured = (0.3, -1.0, 0.7, 0.4)
+    q = prepare(f"moves: [{move}]", measured=measured).joints.position
+    assert_allclose(tool_poses(robot.geometry, q)[:, 3], -0.3, rtol=0, atol=1e-9)
+    if "yaw" not in move:
+        q = prepare(f"wrist: hold\nmoves: [{move}]", measured=measured).joints.position
+        assert_allclose(q[:, 3], 0.4, rtol=0, atol=1e-9)
+        assert np.ptp(tool_poses(robot.geometry, q)[:, 3]) > 0.05
+
+
+def test_a_held_wrist_stays_where_a_joint_move_has_put_it(prepare):
+    tool = "wrist: hold\ntools: {pen: {x: 0.05}}\ntool: pen\n"
+    motion = prepare(tool + "moves: [joint: {joints: {theta4: 1}}, line: {by: {y: 0.1}}]")
+    line = motion.plan.task.position[motion.joints.time >= motion.plan.segments[1].start]
+    assert_allclose(motion.joints.position[-len(line) :, 3], 1, rtol=0, atol=1e-9)
+    assert np.ptp(line[:, 0] + 0.05 * np.cos(line[:, 3])) < 1e-12
+
+
+@both_timings
+@pytest.mark.parametrize("via", ["via: stop", "blend: 0.02", "anticipation: 0.1"])
+def test_the_speed_bounds_the_tool_in_joint_moves(prepare, timing, via):
+    moves = "moves: [joint: [0.95, 0.2, 0.4, 1], joint: {joints: [-0.5, 0.7, 0.5, 0]}]"
+    peak = speeds(prepare(f"{START}speed: 0.3\n{via}\n{moves}", timing)).max()
+    # Two moves that overlap in time must each be slower, for their sum to keep the speed.
+    assert (0.2 if (via, timing) == ("anticipation: 0.1", "program") else 0.29) < peak <= 0.3
+
+
+def test_a_joint_move_whose_time_breaks_the_speed_is_refused(prepare):
+    with pytest.raises(RefusedError, match=r"speed of 0\.1 m/s is too small.* or in 3\.0\d s"):
+        prepare(START + "speed: 0.1\nmoves: [{joint: {z: 0.5}, duration: 1}]")
 
 
 def test_a_tool_point_stays_put_while_the_hand_turns_about_it(prepare):
@@ -249,3 +301,63 @@ def test_points_and_pallets_build_on_each_other_in_any_order(prepare):
 pallets: {tray: {first: corner, counts: [2], pitch: [0.05]}}
 moves: [line: above]"""
     assert_allclose(prepare(START + text).plan.task.position[-1, :3], (0.85, 0, 0.3))
+
+
+def test_each_move_takes_its_own_way_through_the_clik(prepare, robot):
+    text = (
+        START + "moves: [line: {y: 0.1}, joint: [0.6, 0.8, 0.3], dwell: 0.1, joint: [0.8, 0, 0.3],"
+    )
+    start = prepare(text + "dwell: 0]").start
+    off = tuple(np.add(start, (0.02, 0, 0, 0)))
+    motion = prepare(text + "line: {y: -0.2}]", measured=off)
+    [stretch], segments = motion.plan.joint_stretches, motion.plan.segments
+    assert stretch.time[[0, -1]] == pytest.approx((segments[1].start, segments[3].end), abs=1.1e-3)
+    # The CLIK closes the tool's error at 1 m/s², which the joints' own law would not.
+    poses = tool_poses(robot.geometry, motion.joints.position)
+    error = (poses[: len(motion.plan.task)] - motion.plan.task.position)[:100]
+    assert_allclose(error[:, 2], 0, atol=1e-12)
+    assert_allclose(error[50, 1], error[0, 1] - 0.5 * 0.05**2, atol=1e-9)
+    assert_allclose(poses[-1], (0.8, -0.2, 0.3, 0), atol=1e-6)
+    assert_allclose(
+        np.gradient(motion.joints.position, 1e-3, axis=0), motion.joints.velocity, atol=0.02
+    )
+
+
+def test_a_simulated_arm_may_start_far_off_the_path(prepare, robot):
+    text, far = START + "moves: [line: {y: 0.1}]", (0.3, -1.0, 0.5, 0.2)
+    with pytest.raises(RefusedError, match="from the motion's start"):
+        prepare(text, measured=far)
+    q = prepare(text, start=far).joints.position
+    assert tuple(q[0]) == far
+    assert_allclose(tool_poses(robot.geometry, q)[-1], (0.8, 0.1, 0.3, 0), atol=1e-6)
+
+
+@both_timings
+def test_each_segments_timing_law_gives_its_setpoints(prepare, timing):
+    plan = prepare(START + "moves: [line: {y: 0.2}, line: {z: 0.4}]", timing).plan
+    time, s, s_dot, s_ddot = plan.timing_law(1)
+    task = plan.task[-len(time) :]
+    assert_allclose(task.time, time)
+    assert_allclose(
+        [0.3 + s / 10, s_dot / 10, s_ddot / 10], [x[:, 2] for x in task.arrays[1:]], atol=1e-8
+    )
+
+
+@pytest.mark.parametrize("flip", ["0 0 0", "3.141592653589793 0 0", "0 1.5707963267948966 0"])
+def test_a_goals_orientation_may_be_the_tools_own(load, course_urdf, flip):
+    mount = f'<link name="tool0"/><joint name="flip" type="fixed"><origin rpy="{flip}"/>'
+    mount += '<parent link="tool"/><child link="tool0"/></joint></robot>'
+    robot, q = (
+        load(course_urdf.replace("</robot>", mount), tool="tool0"),
+        np.array([0.3, -1, 0.7, 2]),
+    )
+    model = pin.buildModelFromXML(robot.urdf)
+    data = model.createData()
+    pin.framesForwardKinematics(model, data, q)
+    true = Rotation.from_matrix(data.oMf[model.getFrameId("tool0")].rotation)
+    yaw = forward_kinematics(robot.geometry, tuple(q))[3]
+    for orientation in (true, Rotation.from_euler("z", yaw)):
+        found = yaw_of(robot, tuple(orientation.as_quat()), "goal")
+        assert math.remainder(found - yaw, math.tau) == pytest.approx(0, abs=1e-9)
+    with pytest.raises(InputError, match="tilts tool0 by 10°"):
+        yaw_of(robot, tuple((Rotation.from_euler("x", 10, degrees=True) * true).as_quat()), "goal")

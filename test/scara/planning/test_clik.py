@@ -110,3 +110,11 @@ def test_a_goal_out_of_reach_and_a_distant_start_are_refused(robot, task_of):
         check_arrival(robot.geometry, task, joints)
     with pytest.raises(RefusedError, match=r"is 0\.2 m .* it is at x = 0\.7, "):
         check_start(robot.geometry, task, start_at(robot, (0.7, 0, 0.3, 0), 1), GAINS)
+
+
+def test_the_closed_form_of_a_long_task_is_what_integration_gives(robot, task_of):
+    task = task_of((0, 0.7, 0, 0.3, 0), (2, 0.8, 0.3, 0.1, 1), (6, 0.9, 0, 0.3, -1))
+    start = start_at(robot, task.position[0] + 1e-9, -1)
+    long, short = (solve_clik(robot, part, start, GAINS) for part in (task, task[:4001]))
+    for exact, integrated in zip(long[:4000].arrays, short[:4000].arrays, strict=True):
+        assert_allclose(exact, integrated, rtol=0, atol=1e-7)
