@@ -34,6 +34,8 @@ SWITCH = ["true", "false", "True", "False"]
 _PRIVATE_TRANSFORMS = [("/tf", "tf"), ("/tf_static", "tf_static")]
 # Without this head start a short motion would be over before RViz has opened its window.
 _SECONDS_FOR_RVIZ = 5.0
+# Launch would kill a node ten seconds after Ctrl-C, though it may still be holding the arm.
+_NEVER_KILLED: dict[str, Any] = dict.fromkeys(("sigterm_timeout", "sigkill_timeout"), "1e9")
 
 
 class Argument(NamedTuple):
@@ -52,8 +54,9 @@ def describe(
     """Return a launch of what ``start`` makes, with its own `Argument`s and those that all have."""
     ranges = ["LOCALHOST", "SUBNET", "SYSTEM_DEFAULT"]
     lockstep = Argument("lockstep", "false", "Step on each command, not on the clock.", SWITCH)
+    sim_time = Argument("use_sim_time", "false", "Follow /clock, as a simulator gives it.", SWITCH)
     everyones = [
-        *([] if hardware else [lockstep]),
+        sim_time if hardware else lockstep,
         Argument("rviz", "true", "Open RViz.", SWITCH),
         Argument("exit_when_done", "false", "End the launch once the results are written.", SWITCH),
         Argument("out", "out/launch", "Where the log, the summary and the report go"),
@@ -83,6 +86,7 @@ class GraphLaunch:
     def __init__(self, context: LaunchContext) -> None:
         self.values: Mapping[str, str] = context.launch_configurations
         self.lockstep, self._rviz = self.is_on("lockstep"), self.is_on("rviz")
+        self._clock_arguments = ["-p", "use_sim_time:=true"] if self.is_on("use_sim_time") else []
         self.namespace = absolute_namespace(self.values["namespace"])
         self._environment = NODE_ENVIRONMENT | discovery.environment(self.values["discovery"])
 
@@ -95,7 +99,8 @@ class GraphLaunch:
                 "scara_control",
                 node.executable,
                 f"the {node.name} node",
-                ros_arguments=node.parameter_arguments,
+                ros_arguments=[*node.parameter_arguments, *self._clock_arguments],
+                **(_NEVER_KILLED if node.winds_down else {}),
             )
             for node in nodes
         ]
@@ -138,7 +143,8 @@ class GraphLaunch:
         """The simulation runs without its viewers, which a ros-base installation may lack."""
         if not _is_installed(package):
             return LogInfo(msg=f"{package} is not installed, so the launch goes on without it")
-        return self._node(package, package, remappings=_PRIVATE_TRANSFORMS, **options)
+        options |= {"remappings": _PRIVATE_TRANSFORMS, "ros_arguments": self._clock_arguments}
+        return self._node(package, package, **options)
 
     def _node(self, package: str, executable: str, **options: object) -> Action:
         options = {"namespace": self.namespace, "additional_env": self._environment, **options}

@@ -13,7 +13,7 @@ from scara_control.execution.experiment import Experiment
 from scara_control.ros.rviz_layout import fitted_layout
 
 _IN_EVERY_LAUNCH = (
-    *("robot", "tool", "xacro_args", "payload"),
+    *("robot", "tool", "xacro_args", "cell", "payload"),
     *("controller", "timing", "speed", "one_process", "settings"),
 )
 

@@ -31,7 +31,7 @@ class Markers:
         self.header = Header(frame_id=robot.root_frame)
         self.reach = robot.geometry.upper_arm_length + robot.geometry.forearm_length
         low, high = bounds(robot)
-        self._above = (*((low + high)[:2] / 2).tolist(), float(high[2]) + 0.3 * self.reach)
+        self._above = (*((low + high)[:2] / 2).tolist(), float(high[2]) + 0.5 * self.reach)
 
     def waypoints(self, plan: Plan) -> MarkerArray:
         """A dot at each waypoint, and a label at those that the program names."""
@@ -41,9 +41,10 @@ class Markers:
         names = {s.target.name for s in plan.program.steps if not s.target.name.startswith("near ")}
         places = {w.name: w.pose[:3] for w in reversed(plan.waypoints) if w.name in names}
         in_order = {w.name: places[w.name] for w in plan.waypoints if w.name in places}
-        lift = _TEXT_SIZE * self.reach
+        # The tool and its paths come from above, and would hide a label there.
+        drop = _TEXT_SIZE * self.reach
         labels = [
-            self._text(name, (x, y, z + lift), _YELLOW)
+            self._text(name, (x, y, z - drop), _YELLOW)
             for name, (x, y, z) in spaced_labels(in_order, _LABEL_SPACING * self.reach).items()
         ]
         return self._replacing([dots, *labels])
@@ -60,8 +61,11 @@ class Markers:
         rows, columns = map(len, angles)
         corners = (0, columns, 1, 1, columns, columns + 1)
         cells = itertools.product(range(rows - 1), range(columns - 1))
-        area = Marker(type=Marker.TRIANGLE_LIST, scale=Vector3(x=1.0, y=1.0, z=1.0), color=_GREEN)
+        area = Marker(type=Marker.TRIANGLE_LIST, scale=Vector3(x=1.0, y=1.0, z=1.0))
+        area.color.a = 1.0
         area.points = [nodes[i * columns + j + corner] for i, j in cells for corner in corners]
+        # With a colour for each corner RViz does not shade it, so its two sides look the same.
+        area.colors = [_GREEN] * len(area.points)
         return self._replacing([area])
 
     def notice(self, text: str, pose: Vector | None = None, fault: bool = False) -> MarkerArray:

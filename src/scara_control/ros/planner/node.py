@@ -25,6 +25,7 @@ from scara_control.execution.goals import Goal, Target
 from scara_control.execution.states import WAITING
 from scara_control.model.kinematics import Array, forward_kinematics, padded
 from scara_control.programs.program import parse_program
+from scara_control.ros.planner.actions import serve_actions
 from scara_control.ros.planner.link import PlannerLink
 from scara_control.ros.planner.path_views import PathViews
 from scara_control.ros.planner.pose_goals import read_pose
@@ -75,6 +76,7 @@ class PlannerNode:
         ):
             node.create_subscription(kind, topic, receive, qos.QUEUE)
         create_steady_timer(node, CHECK_SECONDS, self.dispatcher.check)
+        serve_actions(node, robot, self.dispatcher)
 
     def _on_program(self, replace: bool, message: String) -> None:
         self._count += 1

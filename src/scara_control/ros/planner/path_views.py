@@ -13,7 +13,8 @@ from scara_control.cell.cell_file import Cell
 from scara_control.model.kinematics import Vector
 from scara_control.model.robot import Robot
 from scara_control.ros.planner.cell_markers import cell_markers
-from scara_control.ros.planner.markers import Markers, to_point
+from scara_control.ros.planner.markers import Markers
+from scara_control.ros.planner.pose_goals import write_pose
 from scara_control.timing.plan import Plan
 
 # Paths are thinned and bounded, because a pose costs as much to publish as a whole joint state.
@@ -36,7 +37,7 @@ class PathViews:
         self._waypoints = node.create_publisher(MarkerArray, "waypoints", qos.LATCHED)
         self._notice = node.create_publisher(MarkerArray, "notice", qos.LATCHED)
         self._cell = node.create_publisher(MarkerArray, "cell", qos.LATCHED)
-        self._geometry = robot.geometry
+        self._robot = robot
         self._shown: Cell = ()
         self._fault = ""
         node.create_publisher(MarkerArray, "reach", qos.LATCHED).publish(self._markers.workspace())
@@ -45,13 +46,14 @@ class PathViews:
     def show_cell(self, cell: Cell) -> None:
         if cell != self._shown:
             self._shown = cell
-            self._cell.publish(cell_markers(cell, self._geometry, self._header))
+            self._cell.publish(cell_markers(cell, self._robot.geometry, self._header))
 
     def show_plan(self, plan: Plan) -> None:
         self.show_cell(plan.program.cell)
         path = plan.task.position
         poses = [*path[:: math.ceil(len(path) / _MOST_PLANNED_POSES)].tolist(), path[-1].tolist()]
-        self._planned.publish(Path(header=self._header, poses=[self._pose(p) for p in poses]))
+        stamped = [write_pose(pose, self._robot) for pose in poses]
+        self._planned.publish(Path(header=self._header, poses=stamped))
         self._waypoints.publish(self._markers.waypoints(plan))
         self._notice.publish(self._markers.notice(""))
         self._trace.clear()
@@ -71,17 +73,10 @@ class PathViews:
     def add_tool_pose(self, pose: Vector) -> None:
         if math.dist(pose[:3], self._last_traced) > _TRACE_SPACING * self._markers.reach:
             self._last_traced = pose[:3]
-            self._trace.append(self._pose(pose))
+            self._trace.append(write_pose(pose, self._robot))
             self._trace_changed = True
 
     def _publish_trace(self) -> None:
         if self._trace_changed and self._traced.get_subscription_count():
             self._trace_changed = False
             self._traced.publish(Path(header=self._header, poses=list(self._trace)))
-
-    def _pose(self, pose: Vector) -> PoseStamped:
-        message = PoseStamped(header=self._header)
-        message.pose.position = to_point(pose)
-        message.pose.orientation.z = math.sin(pose[3] / 2)
-        message.pose.orientation.w = math.cos(pose[3] / 2)
-        return message
