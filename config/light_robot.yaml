@@ -5,6 +5,7 @@
 format: 1
 urdf: ../urdf/light_scara.urdf
 tool: flange
+contact_force: 30
 joints:
   shoulder:
     {acceleration: 100, jerk: 4000, rated_effort: 72,

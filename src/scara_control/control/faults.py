@@ -7,7 +7,7 @@ NO_FAULT, EXTERNAL, LAW_FAILED, COMMAND_GAP, NOT_ARRIVED = range(5)
 # The feedback cannot be believed.
 STALE, NOT_FINITE, FROZEN, JUMP = range(5, 9)
 # The feedback shows that something keeps the arm off its setpoint.
-FOLLOWING, RANGE, OVERSPEED, SATURATION = range(9, 13)
+FOLLOWING, RANGE, OVERSPEED, SATURATION, CONTACT = range(9, 14)
 
 
 class Fault(NamedTuple):

@@ -40,6 +40,12 @@ def make_limits(
 
     simulated, servoed = driver.driver == PLANT, driver.driver == TRAJECTORY
     period, near = period_ns / 1e9, settings.event_tolerance
+    # What a servo reports as efforts may be currents, so there the setting must ask for this.
+    force = (
+        robot.contact_force * (not servoed)
+        if settings.contact_force is None
+        else settings.contact_force
+    )
     feedback = FeedbackLimits(
         timeout=settings.feedback_timeout,
         lag=driver.max_lag if servoed else 0.0,
@@ -69,6 +75,7 @@ def make_limits(
             tuple(map(acceleration, robot.joints)), tuple(map(effort, robot.joints))
         ),
         has_brakes=simulated,
+        contact_force=float(force),
     )
 
 
@@ -98,4 +105,7 @@ def explain(robot: Robot, limits: SafetyLimits, fault: faults.Fault) -> str:
         faults.SATURATION: "saturation: an effort has been at its limit for "
         f"{limits.saturation_time:g} s; the load is too heavy, the arm is blocked, or the gains "
         "are unstable",
+        faults.CONTACT: f"contact: {name} meets {value:.3g} {joint.effort_unit} that the model "
+        "does not explain; the arm has hit something, or the load or the expected_delay "
+        "is wrong (contact_force)",
     }[fault.cause]

@@ -8,7 +8,8 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from scara_control.control.clock import Rows, advance_clock, read_path
-from scara_control.control.faults import LAW_FAILED, Fault
+from scara_control.control.contact import observe_contact, without_reading
+from scara_control.control.faults import LAW_FAILED, NO_FAULT, Fault
 from scara_control.control.feedback import LONGEST_REPEAT, Measurement, believed_state
 from scara_control.control.law import Law, Model
 from scara_control.control.supervision import (
@@ -40,6 +41,8 @@ class ControlState(NamedTuple):
     # The law's own, such as its integrals.
     memory: Any
     effort: Vector
+    # A `ContactObserver`, if the step was made with one, and else 0.
+    contact: Any = 0
 
 
 ControlStep = Callable[
@@ -48,10 +51,40 @@ ControlStep = Callable[
 ]
 
 
+def watch_contact(
+    observer: Any,
+    now: Supervision,
+    k: Vector,
+    payload: float,
+    delay: float,
+    elapsed: float,
+    effort: Vector,
+) -> tuple[Any, Supervision]:
+    """Stop a moving arm on which a force acts that ``effort`` and the model do not explain."""
+    if now.mode != MOVING or now.feedback.invalid or not elapsed > 0:
+        return without_reading(observer), now
+    q = now.feedback.position
+    observer, fault = observe_contact(observer, k, payload, delay, elapsed, q, effort)
+    return observer, now if fault.cause == NO_FAULT else stopped_by(now, fault)
+
+
+def _ignore_contact(
+    observer: Any,
+    now: Supervision,
+    k: Vector,
+    payload: float,
+    delay: float,
+    elapsed: float,
+    effort: Vector,
+) -> tuple[Any, Supervision]:
+    return observer, now
+
+
 @functools.lru_cache(maxsize=32)
-def control_step_for(law: Law) -> ControlStep:
+def control_step_for(law: Law, with_contact: bool = False) -> ControlStep:
     """Return the step around one law. Each law has its own, so that it compiles into the step."""
     law_step, law_failed = law.step, law.failed
+    watch = watch_contact if with_contact else _ignore_contact
 
     def control_step(
         limits: SafetyLimits,
@@ -78,11 +111,14 @@ def control_step_for(law: Law) -> ControlStep:
         now = supervise(
             limits, command, last, clock, setpoint, elapsed_ns / 1e9, measurement, saturated
         )
+        contact, now = watch(
+            state.contact, now, model.k, model.payload, model.delay, elapsed_ns / 1e9, state.effort
+        )
         mode, feedback = now.mode, now.feedback
         if has_reached(now, command.checkpoint):
             return EVENTS_DUE, state
         if mode in (WATCHING, BRAKED) or (mode == STOPPED and feedback.age > LONGEST_REPEAT):
-            return STAY_SILENT, ControlState(now, state.memory, REST)
+            return STAY_SILENT, ControlState(now, state.memory, REST, contact)
 
         # The law. A braking goes by the model alone, rather than by a reading that has jumped.
         qd, vd, ad = now.setpoint
@@ -92,6 +128,6 @@ def control_step_for(law: Law) -> ControlStep:
         effort, memory = law_step(model, state.memory, q, v, qd, vd, ad)
         if law_failed(memory):
             now = stopped_by(now, Fault(LAW_FAILED, 0, 0.0))
-        return SEND, ControlState(now, memory, effort)
+        return SEND, ControlState(now, memory, effort, contact)
 
     return control_step

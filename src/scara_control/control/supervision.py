@@ -54,6 +54,8 @@ class SafetyLimits(NamedTuple):
     ramp_limits: RampLimits
     # Whether the arm is known to brake when commands stop.
     has_brakes: bool
+    # The force on the tool that must stop the arm, in N, or 0.
+    contact_force: float
 
 
 class Supervision(NamedTuple):
@@ -161,6 +163,7 @@ def supervise(
         mode = STOPPED
         # Whatever keeps the arm off its setpoint is not to be pushed against.
         hold_here = hold_here or found.cause >= faults.JUMP or feedback.has_jumped
+        hold_here = hold_here or fault.cause == faults.CONTACT
         saturated_for /= 2
     elif mode == STOPPED:
         cannot_hold = found.cause >= faults.STALE and found.cause != faults.RANGE

@@ -78,6 +78,7 @@ def load_description(files: RobotSettings) -> Description:
         geometry=geometry,
         masses=reduction.masses(geometry, load_link, load.place if load else ""),
         gravity=gravity,
+        contact_force=force.non_negative() if (force := file.entries.get("contact_force")) else 0.0,
         tool_point=_tool_point(file),
         vertical_in_tool=reduction.vertical_in_tool,
         links=links,

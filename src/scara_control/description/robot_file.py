@@ -22,7 +22,16 @@ INERTIAL_KEYS = ("mass", "centre", "inertia")
 LINK_KEYS = (*INERTIAL_KEYS, "shape", "may_touch")
 
 _KEYS = (
-    *("urdf", "xacro_args", "package_path", "tool", "tool_offset", "up", "payload_link"),
+    *(
+        "urdf",
+        "xacro_args",
+        "package_path",
+        "tool",
+        "tool_offset",
+        "up",
+        "payload_link",
+        "contact_force",
+    ),
     *("locked", "joints", "links"),
 )
 

@@ -7,6 +7,7 @@ from typing import Protocol
 from experiment_io.errors import RefusedError
 from scara_control.control import faults
 from scara_control.control.checkpoint import NO_CHECKPOINT
+from scara_control.control.contact_limits import make_observer
 from scara_control.control.gains import (
     bare_loop,
     describe_gains,
@@ -70,7 +71,6 @@ class EffortOutput(Output):
         self._robot, self._load, self._settings = robot, load, settings
         self._port, self._clock = port, clock
         self._law = make_law(robot, settings)
-        self._control_step = control_step_for(self._law)
         self._memory, self.effort = self._law.start, REST
         self._meter: DelayMeter | None = None
         self._refusal = ""
@@ -80,6 +80,8 @@ class EffortOutput(Output):
 
     def open(self, limits: SafetyLimits) -> None:
         self._limits, self._simulated = limits, limits.has_brakes
+        self._contact = make_observer(self._robot, limits.contact_force, self._load.mass)
+        self._control_step = control_step_for(self._law, self._contact is not None)
         self._fit_gains(self._settings.expected_delay)
         self._weight = self._weigh()
         if not self._simulated:
@@ -110,13 +112,13 @@ class EffortOutput(Output):
         if reference and MOVING <= state.mode <= STOPPING:
             path_ns, command = state.clock.path_ns, reference.clock_command(override)
             rows = reference.rows(path_ns, path_ns + elapsed_ns + limits.period_ns)
-        before = ControlState(state, self._memory, self.effort)
+        before = ControlState(state, self._memory, self.effort, self._contact)
         action, after = self._control_step(
             limits, self._model, rows, command, before, elapsed_ns, measurement_of(sample)
         )
         if action == EVENTS_DUE:
             return None
-        state, self._memory, self.effort = after
+        state, self._memory, self.effort, self._contact = after
         self._now_ns = sample.time_ns
         if self._true_load is not None:
             self._port.set_load(sample.stamp_ns, self._true_load)
@@ -151,6 +153,8 @@ class EffortOutput(Output):
 
     def reset(self, q: Vector) -> None:
         self._memory, self.effort, self.fault = self._law.start, REST, ""
+        # What it had learnt did not fit, if it was what stopped the arm.
+        self._contact = make_observer(self._robot, self._limits.contact_force, self._load.mass)
 
     def set_gains(self, settings: ControllerSettings) -> None:
         wanted = replace(self._settings, kp=settings.kp, kd=settings.kd, ki=settings.ki)

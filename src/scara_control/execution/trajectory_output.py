@@ -10,8 +10,10 @@ import numpy as np
 from experiment_io.errors import RefusedError
 from scara_control.control.checkpoint import NO_CHECKPOINT
 from scara_control.control.clock import Setpoint, sample, scaled
+from scara_control.control.contact_limits import make_observer
 from scara_control.control.feedback import LONGEST_REPEAT
 from scara_control.control.reference import Reference
+from scara_control.control.step import watch_contact
 from scara_control.control.supervision import (
     HOLDING,
     MOVING,
@@ -64,6 +66,7 @@ class TrajectoryOutput(Output):
         self._robot, self._settings, self._port, self._clock = robot, settings, port, clock
         self._constants = {load: robot.constants(load)}
         self._k, self._load_changed = self._constants[load], False
+        self._payload = load.mass
         # None unless the driver is on a motion of ours.
         self._stream: CommandStream | None = None
         self._last_command: Vector | None = None
@@ -71,6 +74,7 @@ class TrajectoryOutput(Output):
 
     def open(self, limits: SafetyLimits) -> None:
         self._limits = limits
+        self._contact = make_observer(self._robot, limits.contact_force, self._payload)
 
     def begin(self, reference: Reference, q: Vector) -> None:
         # A servo rests a little off its command, which must not step to the reading.
@@ -97,11 +101,22 @@ class TrajectoryOutput(Output):
             setpoint = _setpoint(reference, clock.path_ns, clock.rate)
         measurement, elapsed = measurement_of(sample), elapsed_ns / 1e9
         state = supervise(self._limits, target, state, clock, setpoint, elapsed, measurement, False)
+        contact = self._contact
+        if contact:
+            reported = math.isfinite(sum(sample.effort)) and any(sample.effort)
+            # Drives that have only just been enabled may still report 0.
+            is_under_way = state.mode == MOVING and state.clock.path_ns > 0
+            if is_under_way and not (reported or state.feedback.invalid):
+                self.fault = "the driver reports no efforts, which contact_force needs; set it to 0"
+            span = elapsed if reported else 0.0
+            contact, state = watch_contact(
+                contact, state, self._k, self._payload, 0.0, span, sample.effort
+            )
         if has_reached(state, target.checkpoint):
             self._check_travel()
             if not self.fault:
                 return None
-        self.effort = sample.effort
+        self.effort, self._contact = sample.effort, contact
         if stream:
             self.fault = self.fault or self._port.complaint
             if sample.position and math.isfinite(sum(sample.position)):
@@ -117,12 +132,14 @@ class TrajectoryOutput(Output):
     def apply(self, event: Event) -> None:
         if event.assumed is not None:
             self.prepare(event)
+            self._payload = event.assumed.mass
             self._k, self._load_changed = self._constants[event.assumed], self._feeds_forward
 
     def reset(self, q: Vector) -> None:
         if self._readings.frozen and q == self._readings.position:
             raise RefusedError("the feedback is still frozen, and the arm is not where it says")
         self.fault = ""
+        self._contact = make_observer(self._robot, self._limits.contact_force, self._payload)
 
     def committed_ns(self, state: Supervision) -> float:
         return self._stream.schedule.clocks[-1].path_ns if self._stream else state.clock.path_ns

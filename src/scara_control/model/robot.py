@@ -154,6 +154,8 @@ class Robot:
     notes: tuple[str, ...] = ()
     # What rules out computing efforts. With any of these the robot has kinematics alone.
     problems: tuple[str, ...] = ()
+    # The force on the tool that must stop the arm, in N, or 0.
+    contact_force: float = 0.0
     # The tool's point, in the frame of `tool_link`.
     tool_point: Vector = (0.0, 0.0, 0.0)
     # The geometry's vertical axis, in the axes of `tool_link`.

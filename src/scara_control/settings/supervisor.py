@@ -46,6 +46,13 @@ class SupervisorSettings:
     saturation_time: float = setting(
         0.5, "How long an effort may stay at its limit, in s", minimum=0.01
     )
+    contact_force: float | None = setting(
+        None,
+        "The force on the tool that must stop the arm, in N, or 0 for no such stop. Unset, it is "
+        "the robot file's, and 0 on a trajectory driver",
+        minimum=0,
+        maximum=1e6,
+    )
     stop_time: float = setting(
         0.1, "The least time from full speed to a stop, in s", minimum=0.02, maximum=5
     )

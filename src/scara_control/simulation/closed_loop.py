@@ -13,6 +13,7 @@ from lagrange_dynamics.plant import divergence
 from loop_compiler.compiler import quickest
 from scara_control.control import faults, supervision
 from scara_control.control.checkpoint import NO_CHECKPOINT, not_approached
+from scara_control.control.contact_limits import make_observer
 from scara_control.control.gains import doubts
 from scara_control.control.law import Gains
 from scara_control.control.laws import make_law
@@ -97,7 +98,8 @@ class ClosedLoop:
             self._stages.append((reference.clock_command(override), reference.pass_checkpoint()))
 
         self._length = int(len(self.joints) / override) + 1
-        plain = ticks.ticks_for(self.law)
+        self.contact = make_observer(robot, self._limits.contact_force, experiment.assumed_payload)
+        plain = ticks.ticks_for(self.law, self.contact is not None)
         seconds = runs * self._length * _PYTHON_SECONDS_PER_TICK
         self._ticks = quickest(plain, seconds) if self.law.compiles else plain
         self.compiled = self._ticks is not plain
@@ -194,7 +196,7 @@ class ClosedLoop:
         holding = supervision.resting(supervision.HOLDING, measured)
         moving = supervision.following(holding, self._start, self._override)
         control, totals = (
-            ControlState(moving, self.law.start, REST),
+            ControlState(moving, self.law.start, REST, self.contact or 0),
             ticks.Totals(0.0, 0.0, REST, 0),
         )
         return ticks.State(0, at_rest(self._start), control, 0, totals)

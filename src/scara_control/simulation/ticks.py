@@ -53,9 +53,9 @@ Ticks = Callable[[Setup, State, Rows, Rows, MutableSequence[float], Rows, int], 
 
 
 @functools.lru_cache(maxsize=32)
-def ticks_for(law: Law) -> Ticks:
+def ticks_for(law: Law, with_contact: bool = False) -> Ticks:
     """Return the loop around one law. Each law has its own, so that it compiles into the loop."""
-    control_step, estimate = control_step_for(law), law.estimate
+    control_step, estimate = control_step_for(law, with_contact), law.estimate
 
     def run_ticks(
         setup: Setup,

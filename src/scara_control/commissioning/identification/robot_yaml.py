@@ -58,6 +58,8 @@ def base_document(description: Description, xacro_args: str | None, folder: Path
         document["tool_offset"] = file.entries["tool_offset"].numbers(3)
     if "up" in file.entries or robot.geometry.vertical != 2:
         document["up"] = "-" * (robot.gravity < 0) + "xyz"[robot.geometry.vertical]
+    if robot.contact_force:
+        document["contact_force"] = robot.contact_force
     if "payload_link" in file.entries:
         document["payload_link"] = file.entries["payload_link"].text()
     if description.arm.locked:

@@ -71,7 +71,7 @@ class Runner:
         """Compile the loop, if that pays. Do it before the workers start, and they share it."""
         if not self.loop.compiled:
             return
-        self._side_by_side = SideBySide(self.loop.law, self._start([self.variation.case(0)])[0])
+        self._side_by_side = SideBySide(self.loop, self._start([self.variation.case(0)])[0])
         if self.runs * len(self.motion.joints) >= _TICKS_TO_SPECIALIZE:
             sample = [self.variation.case(run) for run in range(min(_SAMPLE_RUNS, self.runs))]
             self._side_by_side.specialize(self._groups(sample))

@@ -4,8 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from loop_compiler.batched import Batched
-from scara_control.control.law import Law
-from scara_control.simulation.closed_loop import Run, Steps
+from scara_control.simulation.closed_loop import ClosedLoop, Run, Steps
 from scara_control.simulation.ticks import ticks_for
 
 # Two AVX2 registers for each number, so that one is worked on while the other's result is due.
@@ -19,8 +18,9 @@ Group = Callable[[], list[Steps]]
 class SideBySide:
     """The general code serves every run. The code of `specialize` serves most, and is quicker."""
 
-    def __init__(self, law: Law, example: Steps) -> None:
-        self._ticks, self._example = ticks_for(law), _joined(next(example))
+    def __init__(self, loop: ClosedLoop, example: Steps) -> None:
+        self._ticks = ticks_for(loop.law, loop.contact is not None)
+        self._example = _joined(next(example))
         self._general = Batched(self._ticks, self._example, WIDTH)
         self._special: Batched | None = None
 

@@ -1,0 +1,60 @@
+"""The stop on contact, on the light robot with its shipped threshold."""
+
+import re
+
+import numpy as np
+import pytest
+
+import scara_control as api
+
+# Across the arm and up, with a pick on the way.
+JOB = (
+    api.ProgramBuilder(length="mm", angle="deg", start=(350, -250, 150, 0))
+    .joint((350, 250, 220, 0))
+    .payload(1.0)
+    .joint((400, -250, 120, 0))
+    .line((400, 0, 200, 0), speed=500)
+)
+
+
+def run(*settings, **plant):
+    return api.simulate(
+        JOB, robot="light", settings=[*settings, {"plant": plant}], timing="fastest"
+    )
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_full_speed_run_with_a_pick_does_not_trip(seed):
+    assert run("realistic", seed=seed).fault is None
+
+
+@pytest.mark.parametrize(
+    ("force", "start"), [((0, 30, 0), 0.45), ((0, 0, -30), 0.7), ((-30, 0, 0), 0.8)]
+)
+def test_30_newtons_are_caught_within_30_ms(force, start):
+    stopped, free = (run("realistic", push=push, push_time=start) for push in (force, None))
+    assert stopped.fault.startswith("contact: joint")
+    rows = min(len(stopped.t), len(free.t))
+    differs = np.abs(stopped.q_d[:rows] - free.q_d[:rows]).max(axis=1) > 1e-9
+    assert start < stopped.t[differs.argmax()] <= start + 0.03
+
+
+def test_the_fault_gives_a_part_of_the_force_and_a_small_one_is_let_pass():
+    fault = run(push=(0, 0, 30), push_time=0.8).fault
+    assert 9 < float(re.match(r"contact: joint slide meets ([\d.]+) N", fault)[1]) < 30
+    assert run(push=(0, 0, 5), push_time=0.8).fault is None
+    assert run({"controller": {"contact_force": 0}}, push=(0, 0, 30), push_time=0.8).fault is None
+
+
+def test_a_trajectory_driver_is_watched_by_the_efforts_that_it_reports(root, tmp_path):
+    asked = {"controller": {"contact_force": 30}}
+    assert run("odrive-feed-forward", asked).fault is None
+    assert run("odrive-feed-forward", asked, push=(0, 30, 0), push_time=1).fault.startswith(
+        "contact"
+    )
+    urdf = (root / "urdf/light_scara.urdf").read_text()
+    (tmp_path / "bare.urdf").write_text(re.sub("(?s)<inertial>.*?</inertial>", "", urdf))
+    silent = api.simulate(
+        JOB, robot="light", settings=["denso", asked], plant_robot=tmp_path / "bare.urdf"
+    )
+    assert "reports no efforts" in silent.fault
