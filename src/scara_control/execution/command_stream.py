@@ -32,6 +32,8 @@ _SHORTEST_LEG_NS, _LONGEST_LEG_NS = 1_000_000_000, 4_000_000_000
 _FADE_NS = 250_000_000
 # A ramp keeps the limits on average over each of its steps, so those must be short.
 _RAMP_STEP_NS = 2_000_000
+# A jog rests this long after the lead that follows its last command. It is slow, so it ramps fast.
+_JOG_AHEAD_NS, _JOG_RAMP_NS = 140_000_000, 50_000_000
 
 
 class Schedule(NamedTuple):
@@ -88,6 +90,21 @@ class CommandStream:
             is_due = brakes_in_ns >= self._lead_ns and committed_ns != rest_ns
         return self._replan(now_ns, rate, k) if is_due else None
 
+    def propose_jog(self, now_ns: int, rate: float, k: Vector, held_ns: int) -> Schedule | None:
+        """As `propose`, but commit only what rests soon after the button was last held."""
+        first_ns, clocks, _, committed, _ = schedule = self.schedule
+        committed_ns, brakes_ns = clocks[committed].path_ns, first_ns + committed * self._step_ns
+        until_ns = held_ns + self._lead_ns + _JOG_AHEAD_NS - _JOG_RAMP_NS - 3 * self._step_ns
+        earliest = max(committed, self._index_after(schedule, now_ns + self._lead_ns))
+        is_due = (
+            rate > 0
+            and self._index_after(schedule, until_ns) > earliest
+            and brakes_ns - now_ns <= self._lead_ns + _MARGIN_NS
+            and committed_ns < self._limit(committed_ns)
+            and (self._splices or now_ns >= self.end_ns)
+        )
+        return self._replan(now_ns, rate, k, until_ns) if is_due else None
+
     def unchanged(self, now_ns: int) -> Schedule:
         """Return what the driver has, in a form that it takes again."""
         schedule = self._from(now_ns)
@@ -110,7 +127,7 @@ class CommandStream:
         knots = Trajectory(time, (points[:-1] + points[1:]) / 2, velocity, acceleration)
         return schedule.first_ns + self._step_ns // 2, knots
 
-    def _replan(self, now_ns: int, rate: float, k: Vector) -> Schedule:
+    def _replan(self, now_ns: int, rate: float, k: Vector, jog_ns: int | None = None) -> Schedule:
         schedule = self._from(now_ns)
         _, clocks, points, committed, rest_ns = schedule
         earliest = self._index_after(schedule, now_ns + self._lead_ns)
@@ -124,17 +141,21 @@ class CommandStream:
         self._pad(schedule, branch)
 
         clock, last = clocks[-1], branch
+        ramp_slope, stop_slope = self._limits.ramp_slope, self._limits.stop_slope
         if rate:
             clock = clock._replace(rate=rate) if at_planned_rest else clock
             ahead_ns = _MARGIN_NS + _EXTENSION_NS if self._splices else _LONGEST_LEG_NS
             last = self._index_after(schedule, now_ns + self._lead_ns + ahead_ns)
-            if not self._splices:
+            if jog_ns is not None:
+                last = self._index_after(schedule, jog_ns)
+                ramp_slope = stop_slope = 1e9 / _JOG_RAMP_NS
+            elif not self._splices:
                 limit_ns = min(limit_ns, self._next_rest(clock.path_ns, rate))
         while len(clocks) <= last and clock.path_ns < limit_ns:
-            clock = self._append(schedule, clock, rate, self._limits.ramp_slope, k, limit_ns)
+            clock = self._append(schedule, clock, rate, ramp_slope, k, limit_ns)
         committed = len(clocks) - 1
         while clock.rate > 0 and clock.path_ns < limit_ns:
-            clock = self._append(schedule, clock, 0.0, self._limits.stop_slope, k, limit_ns)
+            clock = self._append(schedule, clock, 0.0, stop_slope, k, limit_ns)
         rest_ns = limit_ns if clock.path_ns >= limit_ns else rest_ns
         return schedule._replace(committed=committed, rest_ns=rest_ns)
 

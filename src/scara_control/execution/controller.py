@@ -27,6 +27,8 @@ _LARGEST_JUMP = 0.01
 _HOUR_NS = 3600 * 10**9
 # An arm that is faster than this fraction of its speed has not obeyed its stop.
 _RUNAWAY_FRACTION = 0.02
+# A jog's button counts as let go after this long. With the stop, that stays under 0.3 s.
+_HOLD_NS = 170_000_000
 
 
 class Setpoints(NamedTuple):
@@ -73,6 +75,8 @@ class Controller:
         self._motion = self._now_ns = self._start_ns = self._rows = self._events = 0
         self._settled_ns = self._stopped_at_ns = self.latency_ns = 0
         self._at_rest_ns: int | None = None
+        self._held_motion: int | None = None
+        self._held_ns = 0
 
     @property
     def in_charge(self) -> bool:
@@ -131,6 +135,10 @@ class Controller:
             self.supervision = self.supervision._replace(approach=not_approached())
         self._enter(self.state, splice_time=splice_time)
 
+    def keep_moving(self, motion: int) -> None:
+        """Make ``motion`` a jog, which goes on only while this is repeated."""
+        self._held_motion, self._held_ns = motion, self._clock()
+
     def tick(self, sample: Sample) -> None:
         if self.state == WAITING:
             return
@@ -138,6 +146,8 @@ class Controller:
             self.output.repeat()
             return
         self._has_reading = sample.position is not None and math.isfinite(sum(sample.position))
+        if self._held_motion is not None:
+            self._watch_hold()
         if self._pending and self._has_reading:
             self._begin(self._pending, sample)
         elapsed_ns = max(sample.time_ns - self._now_ns, 0)
@@ -211,6 +221,14 @@ class Controller:
         if self.state == MOVING:
             self.stop(INTERRUPTED)
         return self.state != STOPPING and (not self.in_charge or self.output.let_go())
+
+    def _watch_hold(self) -> None:
+        motion = self._pending.motion if self._pending else self._motion
+        is_jog = motion == self._held_motion
+        self.output.held_ns = self._held_ns if is_jog else None
+        is_live = is_jog and (self._pending or self.state == MOVING)
+        if is_live and self._clock() - self._held_ns > _HOLD_NS:
+            self.stop("the jog was let go", latch=False)
 
     def _take_charge(self, sample: Sample) -> None:
         self.supervision = supervision.resting(supervision.HOLDING, self._position(sample))

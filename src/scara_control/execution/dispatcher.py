@@ -27,6 +27,7 @@ from scara_control.execution.states import (
 )
 from scara_control.model.kinematics import Vector
 from scara_control.model.load import Event, Load
+from scara_control.model.shapes import Carried
 from scara_control.model.trajectory import Trajectory
 from scara_control.settings.driver import PLANT, TRAJECTORY
 from scara_control.timing.plan import Plan, Segment
@@ -103,6 +104,11 @@ class Dispatcher:
     @property
     def current(self) -> Goal | None:
         return self._goals.current
+
+    @property
+    def carried(self) -> Carried:
+        """The shapes of the tool and the part that the arm holds."""
+        return self._planner.carried(self.controller.load)
 
     def submit(self, name: str, target: Target, replace: bool = False) -> Goal:
         """Queue a goal or, with ``replace``, have it take the place of all others at once."""

@@ -17,6 +17,7 @@ from scara_control.execution.splices import Splice, plan_splice
 from scara_control.execution.states import APPROACHING, QUEUED, RUNNING
 from scara_control.model.kinematics import Vector, forward_kinematics, whole_turns
 from scara_control.model.load import Load
+from scara_control.model.shapes import Carried
 from scara_control.model.trajectory import Trajectory
 from scara_control.programs.goals import program_to_joints, program_to_pose
 from scara_control.programs.holding import HeldShapes
@@ -66,6 +67,9 @@ class GoalPlanner:
         q = tuple(running.at(np.array([time])).position[0].tolist())
         program = self._held.applied_to(self._program(goal, q), load)
         return plan_splice(self._experiment, running, load, time, program)
+
+    def carried(self, load: Load) -> Carried:
+        return self._held.current(load)
 
     def took_over(self, splice: Splice, load: Load) -> None:
         self._held.remember(splice.motion.plan.program, load)

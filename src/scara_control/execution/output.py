@@ -27,6 +27,8 @@ class Output(ABC):
     saturated = False
     # Why the arm must be stopped, where only this output can see it.
     fault = ""
+    # When the running motion's button was last known to be held, if it is a jog.
+    held_ns: int | None = None
     # What was doubted or changed in the gains.
     warnings: tuple[str, ...] = ()
     # The attempt to leave a torque-controlled arm, once the process is to end.

@@ -159,7 +159,11 @@ class TrajectoryOutput(Output):
         elif sample.position is None and state.feedback.age > LONGEST_REPEAT:
             # A driver that sends nothing may be held up, and would take an extension too late.
             return
-        replacement = stream.propose(now_ns, rate, self._k)
+        if self.held_ns is None:
+            replacement = stream.propose(now_ns, rate, self._k)
+        else:
+            held_ns = self.held_ns - sample.sent_ns + sample.time_ns
+            replacement = stream.propose_jog(now_ns, rate, self._k, held_ns)
         if replacement is None and self._load_changed and state.mode <= MOVING:
             replacement = stream.unchanged(now_ns)
         if replacement:

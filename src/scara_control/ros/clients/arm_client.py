@@ -6,9 +6,10 @@ import atexit
 import math
 import os
 import threading
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal
 
 import rclpy
 from diagnostic_msgs.msg import DiagnosticStatus
@@ -21,14 +22,16 @@ from plant_ros import qos, status
 from plant_ros.discovery import joining_dds
 from plant_ros.graph import absolute_namespace
 from scara_control.execution import states
+from scara_control.execution.jog_path import jog_of_point
 from scara_control.model.kinematics import REST, Vector, forward_kinematics, padded
 from scara_control.model.path_kinematics import with_tool
-from scara_control.programs.builder import ProgramBuilder
+from scara_control.programs.builder import Frame, ProgramBuilder
 from scara_control.programs.goals import program_to_pose
 from scara_control.programs.loading import load_program
 from scara_control.programs.program import Program
 from scara_control.ros.clients.goal_client import GoalClient, Result
 from scara_control.ros.clients.goal_handle import GoalHandle
+from scara_control.ros.clients.jog_client import JogClient
 from scara_control.ros.wire import topics
 from scara_control.ros.wire.arm import Arm, read_arm
 
@@ -74,6 +77,7 @@ class Client:
         self._news, self._is_closed = threading.Condition(), False
         self._goals = GoalClient(node, self._spin, timeout)
         self._goals.watch_progress()
+        self._jogs = JogClient(node, self._goals)
         for kind, topic, receive, quality in (
             (DiagnosticStatus, status.TOPIC, self._on_status, qos.LATCHED_QUEUE),
             (DiagnosticStatus, topics.SIGNALS_TOPIC, self._on_signals, qos.LATCHED),
@@ -179,6 +183,39 @@ class Client:
     ) -> Result:
         """As `send_pose`, but wait for the result."""
         return self.run(self._program_to((x, y, z, yaw), speed), replace=replace)
+
+    def jog(
+        self,
+        x: float = 0.0,
+        y: float = 0.0,
+        z: float = 0.0,
+        yaw: float = 0.0,
+        *,
+        frame: Frame | Literal["tool"] | None = None,
+        touch: Sequence[str] = (),
+        seconds: float | None = None,
+    ) -> str:
+        """Move the `tool` at these m/s and rad/s, along the root's axes or those of ``frame``.
+
+        It moves for ``seconds``, or else while this is called at least every 0.05 s. It may
+        ``touch`` the obstacles of these names. Return what it has stopped before, or "".
+        """
+        if not (frame in (None, "tool") or isinstance(frame, Frame)):
+            raise InputError("frame", f"must be a Frame or 'tool', but is {frame!r}")
+        g, frame_yaw = self._await_arm().geometry, frame.yaw if isinstance(frame, Frame) else 0.0
+        turn = None if frame == "tool" else frame_yaw
+        jog = jog_of_point(g, (x, y, z, yaw), turn, self.tool, self.pose[3])
+        return self._jogs.jog_tool(jog, g.vertical, touch, seconds)
+
+    def jog_joints(
+        self, rates: Mapping[str, float], *, touch: Sequence[str] = (), seconds: float | None = None
+    ) -> str:
+        """As `jog`, with the joints' rates by name."""
+        return self._jogs.jog_joints(rates, touch, seconds)
+
+    def stop_jog(self) -> None:
+        """Let go. The arm brakes, and needs no reset."""
+        self._jogs.stop()
 
     def stop(self) -> None:
         """Brake along the path, abort all goals, and return once the arm rests. See `reset`."""

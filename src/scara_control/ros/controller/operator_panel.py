@@ -3,15 +3,17 @@
 from collections.abc import Callable
 from functools import partial
 
+from builtin_interfaces.msg import Time
 from rclpy.node import Node
 from std_msgs.msg import Float64
 from std_srvs.srv import Trigger
 
 from experiment_io.errors import InputError, ScaraControlError
 from plant_ros import qos
+from plant_ros.stamps import to_nanoseconds
 from plant_ros.status import StatusPublisher
 from scara_control.execution.controller import Controller
-from scara_control.ros.wire.topics import OVERRIDE_TOPIC
+from scara_control.ros.wire.topics import KEEP_MOVING_TOPIC, OVERRIDE_TOPIC
 
 # Any slower would be a pause in all but name.
 _LEAST_OVERRIDE = 0.001
@@ -27,6 +29,9 @@ def serve_operator(
             cause = f"must be a fraction from 0 to 1, but is {message.data:g}"
             status.refuse(InputError(OVERRIDE_TOPIC, cause), motion="")
 
+    def on_hold(motion: Time) -> None:
+        controller.keep_moving(to_nanoseconds(motion))
+
     for name, action in (
         ("stop", partial(controller.stop, "a stop was requested")),
         ("halt", partial(controller.stop, "the goal was canceled", latch=False)),
@@ -36,6 +41,7 @@ def serve_operator(
     ):
         node.create_service(Trigger, name, partial(_serve, action))
     node.create_subscription(Float64, OVERRIDE_TOPIC, on_override, qos.QUEUE)
+    node.create_subscription(Time, KEEP_MOVING_TOPIC, on_hold, qos.NEWEST_STATE)
 
 
 def _serve(

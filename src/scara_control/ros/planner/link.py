@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from functools import partial
 
+from builtin_interfaces.msg import Time
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 from rclpy.node import Node
 from std_srvs.srv import Trigger
@@ -10,6 +11,7 @@ from trajectory_msgs.msg import JointTrajectory, MultiDOFJointTrajectory
 
 from experiment_io.errors import ScaraControlError
 from plant_ros import qos
+from plant_ros.stamps import set_stamp
 from plant_ros.status import Status, StatusPublisher
 from scara_control.execution.goals import Goal
 from scara_control.execution.states import ABORTED, APPROACHING, REFUSED, RUNNING
@@ -18,7 +20,7 @@ from scara_control.model.robot import Robot
 from scara_control.model.trajectory import Trajectory
 from scara_control.ros.planner.path_views import PathViews
 from scara_control.ros.wire import codec, events
-from scara_control.ros.wire.topics import GOAL_TOPIC, PROGRESS_TOPIC
+from scara_control.ros.wire.topics import GOAL_TOPIC, KEEP_MOVING_TOPIC, PROGRESS_TOPIC
 from scara_control.ros.wire.windows import WindowSender, pause_between_messages
 from scara_control.timing.plan import Plan
 
@@ -38,6 +40,7 @@ class PlannerLink:
         self._tasks = WindowSender(node, MultiDOFJointTrajectory, codec.TASK_TOPIC, "clik", task)
         self._results = node.create_publisher(DiagnosticStatus, GOAL_TOPIC, qos.LATCHED_QUEUE)
         self._progress = node.create_publisher(DiagnosticStatus, PROGRESS_TOPIC, qos.STREAM)
+        self._holds = node.create_publisher(Time, KEEP_MOVING_TOPIC, qos.STREAM)
         self._halt = node.create_client(Trigger, "halt")
         # Each is a node, a key of its status, and the value that it must show.
         self._awaited: set[tuple[str, str, str]] = set()
@@ -63,6 +66,10 @@ class PlannerLink:
         if self._waiting:
             self._awaited -= {(news.node, key, value) for key, value in news.values.items()}
             self._when_received(self._waiting)
+
+    def keep_moving(self, motion: int) -> None:
+        set_stamp(stamp := Time(), motion)
+        self._holds.publish(stamp)
 
     def halt(self) -> None:
         self._halt.call_async(Trigger.Request())

@@ -22,10 +22,12 @@ from scara_control.execution.controller_log import COLUMNS
 from scara_control.execution.dispatcher import CHECK_SECONDS, Dispatcher
 from scara_control.execution.experiment import Experiment
 from scara_control.execution.goals import Goal, Target
+from scara_control.execution.jogging import Jogger
 from scara_control.execution.states import WAITING
 from scara_control.model.kinematics import Array, forward_kinematics, padded
 from scara_control.programs.program import parse_program
 from scara_control.ros.planner.actions import serve_actions
+from scara_control.ros.planner.jog_topics import serve_jog
 from scara_control.ros.planner.link import PlannerLink
 from scara_control.ros.planner.path_views import PathViews
 from scara_control.ros.planner.pose_goals import read_pose
@@ -56,8 +58,13 @@ class PlannerNode:
         self._views.show_cell(cell_in_force(settings.planner.cell))
         self._status = status.StatusPublisher(node, robot=robot.identity, **describe_arm(robot))
         self._link = PlannerLink(node, robot, self._status, self._views)
-        clock = node.get_clock()
-        self.dispatcher = Dispatcher(experiment, self._link, lambda: int(clock.now().nanoseconds))
+
+        def clock() -> int:
+            return int(node.get_clock().now().nanoseconds)
+
+        self.dispatcher = Dispatcher(experiment, self._link, clock)
+        self._jogger = Jogger(experiment, self.dispatcher, self._link, clock)
+        serve_jog(node, robot, self._jogger)
         self._reader = JointReader(node, "joint_states", robot.role_names)
         self._count = 0
         self._goals: list[Goal] = []
@@ -111,6 +118,7 @@ class PlannerNode:
         if status.REFUSED in news.values:
             if news.node in ("clik", "controller") and (motion := motion_of(news.values)):
                 self.dispatcher.on_refusal(motion, news.values[status.REFUSED])
+                self._jogger.on_refusal(motion, news.values[status.REFUSED])
         elif controller := read_controller_status(news):
             self.dispatcher.on_controller(controller)
             self._views.show_fault(controller.fault)
@@ -120,6 +128,7 @@ class PlannerNode:
         self.dispatcher.on_progress(
             motion, last["path_ns"] / 1e9, last["rate"], last["committed_ns"] / 1e9
         )
+        self._jogger.on_progress(motion, last["path_ns"] / 1e9, last["committed_ns"] / 1e9)
         if goal := self.dispatcher.current:
             self._link.report_progress(goal)
 

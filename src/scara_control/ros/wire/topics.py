@@ -8,5 +8,11 @@ GOAL_TOPIC, CANCEL_TOPIC, OVERRIDE_TOPIC = "goal_status", "cancel_goal", "speed_
 
 PROGRESS_TOPIC, SIGNALS_TOPIC = "goal_progress", "signals"
 
+JOG_TOPIC, JOG_JOINTS_TOPIC, JOG_TOUCH_TOPIC = "jog", "jog_joints", "jog_touch"
+JOG_STATUS_TOPIC, KEEP_MOVING_TOPIC = "jog_status", "keep_moving"
+
+TOOL_HEADING_FRAME = "tool_heading"
+"""A jog's name for the level axes that turn with the tool link's yaw."""
+
 GOAL_PREFIX = "# goal: "
 """A program that starts with this comment has the rest of that line as its goal's name."""
