@@ -58,3 +58,21 @@ def test_failures_are_named(xacro_file, arguments, old, new, message):
     xacro_file.write_text(xacro_file.read_text().replace(old, new))
     with pytest.raises(InputError, match=message):
         load_robot(RobotSettings(str(xacro_file), xacro_args=arguments))
+
+
+def test_a_package_is_found_deeper_in_the_workspace_or_on_a_search_path(xacro_file, monkeypatch):
+    root = xacro_file.parents[2]
+    for folder in ("ws/cell/urdf", "ws/stack", "far/away/from/it/all"):
+        (root / folder).mkdir(parents=True)
+    (root / "ws/cell/package.xml").write_text("<package><name>cell</name></package>")
+    cell = xacro_file.rename(root / "ws/cell/urdf/cell.xacro")
+    package = (root / "checkout").rename(root / "ws/stack/checkout")
+    assert load_robot(RobotSettings(str(cell))).name == "arm"
+
+    package.rename(root / "far/away/from/it/all/checkout")
+    with pytest.raises(InputError, match="ROS_PACKAGE_PATH or a YAML's 'package_path'"):
+        load_robot(RobotSettings(str(cell)))
+    (root / "arm.yaml").write_text("urdf: ws/cell/urdf/cell.xacro\npackage_path: far/away/from")
+    assert load_robot(RobotSettings(str(root / "arm.yaml"))).name == "arm"
+    monkeypatch.setenv("ROS_PACKAGE_PATH", f"/absent:{root}/far/away/from/it")
+    assert load_robot(RobotSettings(str(cell))).name == "arm"

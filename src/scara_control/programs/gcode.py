@@ -35,6 +35,8 @@ _PLANES = {17: (0, 1, 2), 18: (2, 0, 1), 19: (1, 2, 0)}
 _WORD = re.compile(r"([A-Z])([+-]?(?:\d+\.?\d*|\.\d+))", re.ASCII)
 # By how much the two radii of an arc may differ, and the bulge below which it is a line.
 _RADIUS_TOLERANCE, _FLAT = 5e-5, 1e-6
+# An arc that is cut into pieces runs through their seams.
+_SEAM = Via("blend", 2e-6)
 _HELIX_PIECE = math.radians(15)
 
 Words = dict[str, float]
@@ -206,7 +208,7 @@ class GcodeReader:
             return shift if fraction == 1 else [values[axis] for axis in range(3)]
 
         pieces = math.ceil(angle / (_HELIX_PIECE if shift[across] else 1.5 * math.pi))
-        inner = dataclasses.replace(style, via=DEFAULT_BLEND)
+        inner = dataclasses.replace(style, via=_SEAM)
         for piece in range(pieces):
             origin, *ahead = (point((piece + part) / pieces) for part in (0, 0.5, 1))
             middle, end = (self._by([b - a for a, b in zip(origin, p, strict=True)]) for p in ahead)
