@@ -87,6 +87,7 @@ def test_spellings_of_one_program(tmp_path, name, data):
         ("a.csv", TABLE.replace("1.5", "#N/A"), "line 3: t must be a finite number"),
         ("a.csv", 'x,y,z,note\n1,0,0,"open\n0,1,0,a\n0,0,1,b', 'line 2: a " opens a cell'),
         ("a.csv", "x_mm;y_mm;z_mm\n5;6;1.000\n5;6;7", "line 2: is the point in '1.000' decimal"),
+        ("a.csv", "x_mm;y_mm;z_mm;speed\n5;6;7;1.000\n5;6;7;9", "line 2: is the point in '1.000'"),
         ("a.csv", "x,y,z,note\n6,4,5,100\n6,4,5", "line 2: has 4 cells, but another row has 3"),
         ("a.csv", "x_mm,y_mm,z_mm,yaw\n5,6,7,0\n5,6,7,3", "line 3: is a yaw of 3 in degrees"),
         ("a.csv", TABLE.replace("t,", "Zeit [s],"), "line 1: did you mean 't' by 'Zeit"),

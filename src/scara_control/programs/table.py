@@ -13,7 +13,7 @@ from scara_control.model.units import ProgramUnits
 from scara_control.programs.program import Program
 from scara_control.programs.steps import Step
 from scara_control.programs.table_header import Header, column_of, is_unit_row, read_header
-from scara_control.programs.table_requests import apply_requests
+from scara_control.programs.table_requests import apply_requests, number_columns
 from scara_control.programs.table_rows import Cells, split_table
 from scara_control.programs.waypoints import Row, check_count, waypoint_steps
 
@@ -38,7 +38,11 @@ def parse_table(text: str, source: str) -> Program:
     _check_shape(body, titles, header, delimiter)
     columns = {key: index for key, index in header.columns.items() if key != "name"}
     texts = [(at, {key: cells[index] for key, index in columns.items()}) for at, cells in body]
-    _check_decimal_marks(texts, header, delimiter)
+    numbers = [(at, cell, key) for at, row in texts for key, cell in row.items()]
+    # A speed and its like are in the unit of x.
+    for index in number_columns(header):
+        numbers += [(at, "".join(cells[index : index + 1]), "x") for at, cells in body]
+    _check_decimal_marks(numbers, header, delimiter)
     name = header.columns.get("name", len(titles))
     rows = [
         Row("".join(cells[name : name + 1]), at, _numbers(row, at))
@@ -113,10 +117,9 @@ def _check_shape(
 
 
 def _check_decimal_marks(
-    rows: Sequence[tuple[str, dict[str, str]]], header: Header, delimiter: str
+    cells: Sequence[tuple[str, str, str]], header: Header, delimiter: str
 ) -> None:
     """Refuse a table in which a comma or a point could be a separator of thousands."""
-    cells = [(place, cell, key) for place, row in rows for key, cell in row.items()]
     commas, points = ([cell for cell in cells if mark in cell[1]] for mark in ",.")
     if commas and points:
         (place, odd, _), (_, usual, _) = (found[0] for found in sorted((commas, points), key=len))

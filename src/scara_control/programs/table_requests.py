@@ -62,6 +62,11 @@ def apply_requests(
     return [_stopping(step) if step.events else step for step in steps], unused
 
 
+def number_columns(header: Header) -> list[int]:
+    words = (None, "gripper", "elbow")
+    return [index for index, title in header.extras.items() if _request(title)[0] not in words]
+
+
 def _stopping(step: Step) -> Step:
     return dataclasses.replace(step, style=dataclasses.replace(step.style, via=STOP))
 
@@ -112,8 +117,6 @@ def _setting(key: str, title: str, unit: str, header: Header, place: str) -> tup
 
 
 def _number(cell: str, place: str, key: str) -> float:
-    if re.fullmatch(r"[1-9]\d{0,2},\d{3}", cell):
-        raise InputError(place, f"is the comma in '{cell}' decimal? Write the {key} without it")
     return parse_number(cell.replace(",", "."), place, key)
 
 
