@@ -3,6 +3,9 @@
 import math
 import os
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from pathlib import Path
 
 from bs4 import UnicodeDammit
@@ -11,6 +14,7 @@ from experiment_io.errors import InputError
 
 MAX_FILE_BYTES = 20_000_000
 
+_FOLDERS: ContextVar[tuple[Path, ...]] = ContextVar("folders", default=())
 _NUMBER = re.compile(r"[+-]?(\d+(\.\d*)?|\.\d+)([eE][+-]?\d+)?", re.ASCII)
 _MINUS_SIGNS = str.maketrans(dict.fromkeys("\N{MINUS SIGN}\N{EN DASH}\N{EM DASH}\N{HYPHEN}", "-"))
 
@@ -20,8 +24,26 @@ def user_path(name: str | Path) -> Path:
     return Path(os.path.expanduser(name))  # noqa: PTH111
 
 
+@contextmanager
+def confined_to(*folders: Path) -> Iterator[None]:
+    """In this context and thread, refuse the files that are in none of ``folders``."""
+    token = _FOLDERS.set(tuple(folder.resolve() for folder in folders))
+    try:
+        yield
+    finally:
+        _FOLDERS.reset(token)
+
+
+def require_allowed(path: Path) -> None:
+    """Refuse a file that is outside `confined_to`, or a link that leads there."""
+    folders = _FOLDERS.get()
+    if folders and not any(map(Path(os.path.realpath(path)).is_relative_to, folders)):
+        raise InputError(str(path), f"is outside the project folder {folders[0]}")
+
+
 def read_text(path: Path) -> str:
     """Read UTF-8, UTF-16 with a byte order mark, or Windows-1252, with any line ends."""
+    require_allowed(path)
     try:
         with path.open("rb") as file:
             data = file.read(MAX_FILE_BYTES + 1)

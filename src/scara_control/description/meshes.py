@@ -9,6 +9,7 @@ import coal
 import numpy as np
 
 from experiment_io.errors import InputError
+from experiment_io.text import require_allowed
 from scara_control.model.kinematics import Array, Vector
 from scara_control.model.shapes import Shape
 
@@ -17,6 +18,7 @@ _FORMATS = (".stl", ".obj", ".dae", ".ply")
 
 
 def mesh_shape(path: Path, scale: Vector) -> Shape:
+    require_allowed(path)
     if not path.is_file():
         raise InputError(str(path), "there is no such mesh file")
     return Shape("mesh", scale, str(path), modified=path.stat().st_mtime_ns)

@@ -1,5 +1,6 @@
 """What the arm holds as a program goes on: its tool and its part, with their masses and shapes."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from experiment_io.text import printable
@@ -9,6 +10,7 @@ from scara_control.description.units import AXES, FileUnits, bounded
 from scara_control.model.kinematics import REST, Vector
 from scara_control.model.load import Event, Load
 from scara_control.model.shapes import Carried, Shape
+from scara_control.programs.includes import Included
 from scara_control.programs.places import named_entries
 from scara_control.programs.values import Fields
 
@@ -27,14 +29,19 @@ class Tool(NamedTuple):
 class Hand:
     """Reads a program's ``tools``, and follows its changes of tool and payload."""
 
-    def __init__(self, entries: Fields, units: FileUnits) -> None:
+    def __init__(
+        self, entries: Fields, units: FileUnits, included: Sequence[Included] = ()
+    ) -> None:
         self._units = units
-        self._tools = {"none": Tool(shapes=())}
-        for name, entry in named_entries(entries, "tools", "none"):
+        self.tools = {"none": Tool(shapes=())}
+        for file in included:
+            named_entries(file.sections, "tools", *self.tools)
+            self.tools |= Hand(file.sections, file.units).tools
+        for name, entry in named_entries(entries, "tools", *self.tools):
             fields = entry.mapping((*AXES, *_LOAD_KEYS, "shape"))
             weighs = any(key in fields for key in _LOAD_KEYS)
             load = self._load(entry, *AXES, "shape") if weighs else None
-            self._tools[name] = Tool(units.offset(fields), load, self._shapes(fields))
+            self.tools[name] = Tool(units.offset(fields), load, self._shapes(fields))
         self.tool = Tool()
         self._payload = self._assumed = Load(0.0)
         self._part: tuple[Shape, ...] | None = None
@@ -46,7 +53,7 @@ class Hand:
 
     def change_tool(self, entry: Entry) -> tuple[Event, ...]:
         """Return the change of load that follows, if either tool has a mass."""
-        before, self.tool = self.tool, entry.choice(self._tools)
+        before, self.tool = self.tool, entry.choice(self.tools)
         return (Event(0.0, None, *self._loads()),) if before.load or self.tool.load else ()
 
     def events(self, fields: Fields) -> tuple[Event, ...]:

@@ -3,19 +3,20 @@
 import dataclasses
 import itertools
 import math
+from collections import Counter
+from collections.abc import Sequence
 
 from experiment_io.text import printable
 from experiment_io.yaml_document import Entry
 from scara_control.description.units import AXES, FileUnits
-from scara_control.model.kinematics import REST, Vector
-from scara_control.programs.attachments import Attachments
-from scara_control.programs.epson import parse_points
+from scara_control.model.kinematics import ELBOW_SIDES, REST, Vector
+from scara_control.programs.includes import Included
 from scara_control.programs.steps import MAX_STEPS, UNSTATED, JointValue, Target
 from scara_control.programs.values import Fields
 
 PLACE_KEYS = ("frames", "include", "points", "pallets")
 # Each form of a target is known by its first key, and takes the others.
-_FORMS = (("joints",), ("point", "by"), ("pallet", "index", "by"), (*AXES, "by", "frame"))
+_FORMS = (("joints",), ("point", "by"), ("pallet", "index", "by"), (*AXES, "by", "frame", "elbow"))
 _TARGET_KEYS = tuple(dict.fromkeys(itertools.chain(("name",), *_FORMS)))
 _DEEPEST = 32
 
@@ -47,23 +48,22 @@ class Pallet:
 
 
 class Places:
-    def __init__(self, entries: Fields, units: FileUnits, attachments: Attachments) -> None:
+    def __init__(
+        self, entries: Fields, units: FileUnits, included: Sequence[Included] = ()
+    ) -> None:
         self._units = units
         self.frames: dict[str, Vector | None] = {"base": REST, "tool": None}
         self.points: dict[str, Target] = {}
         self.pallets: dict[str, Pallet] = {}
 
-        for name, entry in named_entries(entries, "frames", "base", "tool"):
+        for file in included:
+            self._include(file)
+        for name, entry in named_entries(entries, "frames", *self.frames):
             self.frames[name] = units.offset(entry.mapping(AXES))
-        for entry in entries["include"].one_or_more() if "include" in entries else ():
-            for _, point in parse_points(*attachments.read(entry)):
-                if self.points.setdefault(point.name, point) is not point:
-                    raise entry.error(f"the point '{point.name}' is included twice")
         # Points and pallets may build on each other, in any order.
-        points = dict(named_entries(entries, "points", "here", *self.points))
-        self._pallet_entries = dict(
-            named_entries(entries, "pallets", "here", *points, *self.points)
-        )
+        taken = ("here", *self.points, *self.pallets)
+        points = dict(named_entries(entries, "points", *taken))
+        self._pallet_entries = dict(named_entries(entries, "pallets", *taken, *points))
         self._entries = points | self._pallet_entries
         self._being_read: list[str] = []
         for name in self._entries:
@@ -84,7 +84,7 @@ class Places:
         if odd := [key for key in fields if key not in form]:
             other = form[0] if form[0] in fields else "coordinates"
             raise fields[odd[0]].error(f"'{odd[0]}' does not go with {other}")
-        if not fields.keys() - {"frame"}:
+        if not fields.keys() - {"frame", "elbow"}:
             raise entry.error(f"{entry.name} needs coordinates, 'by', 'point' or 'joints'")
         if "joints" in fields:
             return Target(name, joints=self._joints(fields["joints"]))
@@ -97,7 +97,8 @@ class Places:
             base = pallet.cell(whole_number(index, len(pallet)) - 1)
         else:
             frame = fields["frame"].choice(self.frames) if "frame" in fields else REST
-            base = Target(pose=self._units.pose(fields), frame=frame)
+            elbow = fields["elbow"].choice(ELBOW_SIDES) if "elbow" in fields else None
+            base = Target(pose=self._units.pose(fields), frame=frame, elbow=elbow)
         if "by" not in fields:
             return dataclasses.replace(base, name=name or base.name)
         if base.joints:
@@ -106,6 +107,19 @@ class Places:
         if "yaw" in by:
             base = dataclasses.replace(base, by_yaw=True)
         return _moved(base, self._units.offset(by), name or (base.name and f"near {base.name}"))
+
+    def _include(self, file: Included) -> None:
+        theirs = Places(file.sections, file.units)
+        frames = [name for name in theirs.frames if name not in ("base", "tool")]
+        names = [*theirs.points, *theirs.pallets, *(point.name for point in file.points)]
+        for name, count in Counter([*self.points, *self.pallets, *names]).items():
+            if count > 1:
+                raise file.entry.error(f"the point '{printable(name)}' is included twice")
+        for name in self.frames.keys() & frames:
+            raise file.entry.error(f"the frame '{printable(name)}' is included twice")
+        self.frames |= theirs.frames
+        self.points |= theirs.points | {point.name: point for point in file.points}
+        self.pallets |= theirs.pallets
 
     def _read(self, word: str) -> None:
         """Read the point or pallet that ``word`` names, unless that is done."""

@@ -16,6 +16,7 @@ from scara_control.model.shapes import NOTHING, Carried
 from scara_control.model.units import SI, ProgramUnits
 from scara_control.programs.attachments import Attachments, flow
 from scara_control.programs.hand import Hand
+from scara_control.programs.includes import read_includes
 from scara_control.programs.moves import MoveReader
 from scara_control.programs.places import PLACE_KEYS, Places
 from scara_control.programs.steps import Step, Style, Target
@@ -76,10 +77,12 @@ def parse_program(text: str, source: str) -> Program:
     if ("waypoints" in entries) == ("moves" in entries):
         raise document.error("the document needs either 'waypoints' or 'moves'")
     units, attachments = FileUnits(entries.get("units")), Attachments()
-    style, hand = read_style(entries, Style(), units), Hand(entries, units)
+    included = read_includes(entries, attachments)
+    style, hand = read_style(entries, Style(), units), Hand(entries, units, included)
     tool_events = hand.change_tool(entries["tool"]) if "tool" in entries else ()
     if "moves" in entries:
-        first, *moves = _read_moves(entries, style, hand, units, attachments)
+        places = Places(entries, units, included)
+        first, *moves = _read_moves(entries, places, style, hand, units, attachments)
     else:
         for key in {"start", *PLACE_KEYS} & entries.keys():
             raise entries[key].error(f"'{key}' goes with 'moves', not with 'waypoints'")
@@ -104,9 +107,13 @@ def parse_program(text: str, source: str) -> Program:
 
 
 def _read_moves(
-    entries: Fields, style: Style, hand: Hand, units: FileUnits, attachments: Attachments
+    entries: Fields,
+    places: Places,
+    style: Style,
+    hand: Hand,
+    units: FileUnits,
+    attachments: Attachments,
 ) -> list[Step]:
-    places = Places(entries, units, attachments)
     start: Entry = entries.get("start", entries["moves"])
     here = "start" not in entries or start.node.value in ("here", "Here", "HERE")
     target = Target("start") if here else places.target(start)
