@@ -42,6 +42,7 @@ Flags = NDArray[np.bool_]
 
 # The ways in which two bodies can turn against each other, as the `turns` of each.
 _TURNINGS = [(low, high) for high in (1, 2, 3) for low in range(high)]
+_FEW_TRIANGLES = 200
 
 
 @dataclass(frozen=True)
@@ -54,6 +55,8 @@ class Body:
     lifted: bool = False
     # For the wall of a round zone: the solid is what lies around the cylinder, at any height.
     hollow: bool = False
+    # For a mesh that stands for several bodies: the prism around this one's triangles.
+    piece: Prisms | None = None
 
 
 class Gaps(NamedTuple):
@@ -74,7 +77,14 @@ class Bodies:
         self.turns = np.array([body.turns for body in bodies])
         self._lifts = g.slide_sign * np.array([body.lifted for body in bodies])
         self._hollow = np.array([body.hollow for body in bodies])
-        found = [_enclosing_prism(body.shape) for body in bodies]
+        self._is_intricate = np.array(
+            [
+                b.shape.kind == "mesh" and load_mesh(b.shape).num_tris > _FEW_TRIANGLES
+                for b in bodies
+            ]
+        )
+        self._at_zero = np.reshape([body.shape.placement for body in bodies], (-1, 4, 4))
+        found = [(b.piece, False) if b.piece else _enclosing_prism(b.shape) for b in bodies]
         self.prisms = Prisms(*map(np.array, zip(*(prism for prism, _ in found), strict=True)))
         self._exact = np.array([exact for _, exact in found])
         self._offsets = self.prisms.centre - self.pivots[self.turns]
@@ -146,32 +156,35 @@ class Bodies:
             level[hollow], vertical[hollow] = gaps_inside(a.take(hollow), b.take(hollow)), -1e3
         distance = combined(level, vertical)
         loose = ~((self._exact[first] & self._exact[second]) | hollow) & (distance < exact_below)
-        for row in np.flatnonzero(loose).tolist():
-            found = self._distance(q[row], first[row], second[row], exact_below[row])
-            distance[row] = max(found, distance[row])
+        if len(rows := np.flatnonzero(loose)):
+            found = self._by_coal(q[rows], first[rows], second[rows], exact_below[rows])
+            distance[rows] = np.maximum(found, distance[rows])
         return Gaps(level, vertical, distance)
 
     def nearest(self, q: Array, first: int, second: int) -> Any:
         """Return coal's result for the distance between two bodies."""
-        result = coal.DistanceResult()
-        coal.distance(*self._for_coal(q, first, second), coal.DistanceRequest(), result)
+        result, (a, b) = coal.DistanceResult(), self._for_coal(q, np.array([first, second]))
+        coal.distance(*a, *b, coal.DistanceRequest(), result)
         return result
 
     def meeting_point(self, q: Array, first: int, second: int) -> Array:
         """Return the point of ``first`` that is nearest to ``second``."""
         if not self._hollow[second]:
             return np.array(self.nearest(q, first, second).getNearestPoint1())
-        wall, place = self.prisms.take(second), self.matrices(q, first)[0][:3, 3]
+        wall, place = self.prisms.take(second), self.matrices(q, [first])[0][:3, 3]
         outwards = complex(*place[:2]) - wall.centre
         point = wall.centre + wall.radius * np.exp(1j * np.angle(outwards))
         return np.array([point.real, point.imag, place[2]])
 
     def is_inside(self, q: Array, inner: int, mesh: int) -> bool:
         """Tell whether a point of ``inner`` lies in a mesh, of which coal sees only the surface."""
-        shape, (own, other) = self.bodies[inner].shape, self.matrices(q, inner, mesh)
+        shape, (own, other) = self.bodies[inner].shape, self.matrices(q, [inner, mesh])
         point = load_mesh(shape).vertex(0) if shape.kind == "mesh" else np.zeros(3)
         vertices, faces = triangles(self.bodies[mesh].shape)
-        corners = (vertices - np.linalg.solve(other, own @ [*point, 1.0])[:3])[faces.T]
+        vertices = vertices - np.linalg.solve(other, own @ [*point, 1.0])[:3]
+        if (vertices.min(axis=0) > 0).any() or (vertices.max(axis=0) < 0).any():
+            return False
+        corners = vertices[faces.T]
         a, b, c = corners / (np.linalg.norm(corners, axis=2, keepdims=True) + 1e-300)
         # The solid angles of a closed surface's triangles add up to 4π inside, and to 0 outside.
         halves = np.arctan2(
@@ -179,21 +192,25 @@ class Bodies:
         )
         return bool(abs(halves.sum()) > 0.99 * math.tau)
 
-    def _distance(self, q: Array, first: int, second: int, exact_below: float) -> float:
-        """For a mesh, asking whether it is near at all is ten times as quick as asking how near."""
-        if exact_below < math.inf and "mesh" in (
-            self.bodies[n].shape.kind for n in (first, second)
-        ):
-            request = coal.CollisionRequest()
-            request.security_margin = exact_below
-            if not coal.collide(*self._for_coal(q, first, second), request, coal.CollisionResult()):
-                return exact_below
-        return float(self.nearest(q, first, second).min_distance)
+    def _by_coal(self, q: Array, first: Indices, second: Indices, exact_below: Array) -> Array:
+        placed = zip(self._for_coal(q, first), self._for_coal(q, second), strict=True)
+        distances, nearness = exact_below.copy(), coal.CollisionRequest()
+        request, slow = (
+            coal.DistanceRequest(),
+            self._is_intricate[first] | self._is_intricate[second],
+        )
+        for row, (a, b) in enumerate(placed):
+            # Asking whether a large mesh is near is many times as quick as asking how near.
+            if slow[row] and distances[row] < math.inf:
+                nearness.security_margin = distances[row]
+                if not coal.collide(*a, *b, nearness, coal.CollisionResult()):
+                    continue
+            distances[row] = coal.distance(*a, *b, request, coal.DistanceResult())
+        return distances
 
-    def _for_coal(self, q: Array, *bodies: int) -> Iterator[Any]:
-        for index, matrix in zip(bodies, self.matrices(q, *bodies), strict=True):
-            yield _solid(self.bodies[index].shape)
-            yield coal.Transform3s(matrix[:3, :3], matrix[:3, 3])
+    def _for_coal(self, q: Array, bodies: Indices) -> Iterator[tuple[Any, Any]]:
+        for index, matrix in zip(bodies.tolist(), self.matrices(q, bodies), strict=True):
+            yield _solid(self.bodies[index].shape), coal.Transform3s(matrix[:3, :3], matrix[:3, 3])
 
     def _frames(self, q: Array) -> tuple[Points, Points]:
         """Return the rotation and the pivot for each number of turns, as (4, rows)."""
@@ -212,22 +229,15 @@ class Bodies:
         centre = pivot + rotation * self._offsets[bodies]
         return Prisms(centre, rotation * p.heading, p.half_x, p.half_y, p.radius, z, p.half_z)
 
-    def matrices(self, q: Array, *bodies: int) -> list[Array]:
-        """Return the 4 x 4 placement of each body's shape at one pose."""
-        rotations, pivots = self._frames(q[None])
-        matrices = []
-        for index in bodies:
-            turns = self.turns[index]
-            turn = rotations[turns, 0]
-            shift = pivots[turns, 0] - turn * self.pivots[turns]
-            motion = [
-                [turn.real, -turn.imag, 0, shift.real],
-                [turn.imag, turn.real, 0, shift.imag],
-                [0, 0, 1, self._lifts[index] * q[SLIDE]],
-                [0, 0, 0, 1],
-            ]
-            matrices.append(np.array(motion) @ self.bodies[index].shape.matrix)
-        return matrices
+    def matrices(self, q: Array, bodies: Sequence[int] | Indices) -> Array:
+        """Return the 4 x 4 placement of each body's shape: at one pose, or at a row of its own."""
+        q, turns = np.broadcast_to(q, (len(bodies), 4)), self.turns[bodies]
+        turn, pivot = (values[turns, np.arange(len(q))] for values in self._frames(q))
+        shift, motion = pivot - turn * self.pivots[turns], np.tile(np.eye(4), (len(q), 1, 1))
+        motion[:, 0, 0] = motion[:, 1, 1] = turn.real
+        motion[:, 0, 1], motion[:, 1, 0] = -turn.imag, turn.imag
+        motion[:, :3, 3] = np.transpose([shift.real, shift.imag, self._lifts[bodies] * q[:, SLIDE]])
+        return np.asarray(motion @ self._at_zero[bodies])
 
 
 _enclosing_prism = functools.lru_cache(maxsize=4096)(enclosing_prism)

@@ -91,6 +91,7 @@ def check_motion(
         rows = slice(first, int(np.searchsorted(time, stretch.end - 1e-9)) + 1)
         known = (least.distance if least else math.inf) if cell else -math.inf
         hit, nearest = check_path(scene, pairs, q[rows], is_there or number > 0, known)
+        hit = hit if number else (_enclosed(scene, pairs, q[0]) or hit)
         if hit:
             found = encounter(scene, hit, time[rows], q[rows])
             message = f"{locate(found.time)} {describe(scene, hit, 'would come')}"
@@ -108,8 +109,6 @@ def check_path(
     """Return the first hit on a path, and any approach that is nearer than ``least_known``."""
     if not len(pairs.first):
         return None, None
-    if hit := _enclosed(scene, pairs, q[0]):
-        return hit, None
     jobs, hits, least = [(pairs, 0)], [], None
     if may_leave:
         near = scene.distances(q[:1], pairs)[0] < pairs.margin + TOLERANCE
@@ -192,21 +191,17 @@ def _leaves(scene: Scene, pair: Pairs, q: Array) -> int | Approach:
 
 def _enclosed(scene: Scene, pairs: Pairs, q: Array) -> Approach | None:
     """Find a body that starts wholly inside a mesh. Any later one would pass its surface."""
-    bodies = scene.bodies
-    is_mesh = np.array([body.shape.kind == "mesh" for body in bodies.bodies])
-    for inner, outer in ((pairs.first, pairs.second), (pairs.second, pairs.first)):
-        rows = np.flatnonzero(is_mesh[outer] & pairs.outside)
-        if not len(rows):
-            continue
-        poses, never = np.tile(q, (len(rows), 1)), np.full(len(rows), -math.inf)
-        overlaps = bodies.gaps(poses, pairs.first[rows], pairs.second[rows], never).distance < 0
-        for row in rows[overlaps]:
-            first, second = int(pairs.first[row]), int(pairs.second[row])
-            apart = bodies.nearest(q, first, second).min_distance > 0
-            if (
-                apart
-                and not bodies.bodies[second].hollow
-                and bodies.is_inside(q, inner[row], outer[row])
-            ):
+    bodies, outside = scene.bodies, pairs.take(pairs.outside)
+    shapes = [body.shape for body in bodies.bodies]
+    # The pieces of one mesh need only one look.
+    some = {
+        (a, shapes[b]): b
+        for a, b in zip(outside.first.tolist(), outside.second.tolist(), strict=True)
+        if "mesh" in (shapes[a].kind, shapes[b].kind) and not bodies.bodies[b].hollow
+    }
+    for (first, _), second in some.items():
+        for inner, outer in ((first, second), (second, first)):
+            inside = shapes[outer].kind == "mesh" and bodies.is_inside(q, inner, outer)
+            if inside and bodies.nearest(q, first, second).min_distance > 0:
                 return Approach(first, second, 0.0, 0.0)
     return None

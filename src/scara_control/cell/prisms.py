@@ -58,7 +58,7 @@ def enclosing_prism(shape: Shape) -> tuple[Prisms, bool]:
         disc = Prisms(complex(x, y), 1 + 0j, 0.0, 0.0, shape.size[0], z, half_z)
         return disc, shape.kind == "cylinder"
     if shape.kind == "mesh":
-        return _around(np.array(load_mesh(shape).vertices()) @ axes.T + (x, y, z)), False
+        return prism_around(np.array(load_mesh(shape).vertices()) @ axes.T + (x, y, z)), False
     if shape.kind == "cylinder":
         radius, length = shape.size
         across, along = math.hypot(axes[0, 2], axes[1, 2]), abs(axes[2, 2])
@@ -75,7 +75,7 @@ def enclosing_prism(shape: Shape) -> tuple[Prisms, bool]:
     return box, bool(level.min() < _UPRIGHT)
 
 
-def _around(vertices: Array) -> Prisms:
+def prism_around(vertices: Array) -> Prisms:
     """Return the rectangle or the disc with the least area around ``vertices``."""
     points, (low, high) = (
         vertices[:, 0] + 1j * vertices[:, 1],

@@ -13,6 +13,7 @@ from experiment_io.errors import InputError, RefusedError, suggest
 from scara_control.cell.arm_bodies import PART, TOOL, ArmKey, arm_bodies
 from scara_control.cell.bodies import Bodies, Body
 from scara_control.cell.cell_file import Cell, Obstacle
+from scara_control.cell.mesh_pieces import piece_prisms
 from scara_control.cell.sweep import Pairs
 from scara_control.model.kinematics import (
     Array,
@@ -95,7 +96,7 @@ class Scene:
     def arm_shapes(self, q: Vector) -> list[tuple[str, Shape]]:
         """Return the shapes of the arm and what it carries at one pose, in the root frame."""
         bodies = self._arm.bodies
-        matrices = self.bodies.matrices(np.array(q), *range(len(bodies)))
+        matrices = self.bodies.matrices(np.array(q), np.arange(len(bodies)))
         return [
             (body.name, body.shape.placed(self._arm.view.T @ matrix))
             for body, matrix in zip(bodies, matrices, strict=True)
@@ -119,6 +120,8 @@ def _obstacle_bodies(obstacle: Obstacle, view: Array) -> Iterator[Body]:
 
     if shape.kind == "half_space":
         yield beyond(2, -1, 0.0)
+    elif shape.kind == "mesh":
+        yield from (Body(obstacle.name, shape, piece=prism) for prism in piece_prisms(shape))
     elif not obstacle.keep_in:
         yield Body(obstacle.name, shape)
     elif shape.kind == "box":

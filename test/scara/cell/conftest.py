@@ -44,13 +44,15 @@ def coal_distances():
 
 @pytest.fixture(scope="session")
 def write_box_mesh():
-    """Write a closed box about the origin as an ASCII STL."""
+    """Write a closed box, and any more that are given by size and centre, as an ASCII STL."""
 
-    def write(path, size):
+    def write(path, size, centre=(0, 0, 0), *more):
         facets = []
-        for axis, sign in itertools.product(range(3), (1, -1)):
+        for (sides, at), axis, sign in itertools.product(
+            [(size, centre), *more], range(3), (1, -1)
+        ):
             square = [(sign, a * sign, b) for a, b in ((1, 1), (-1, 1), (-1, -1), (1, -1))]
-            corners = np.roll(square, axis, axis=1) * size / 2
+            corners = np.roll(square, axis, axis=1) * sides / 2 + at
             for triangle in (corners[:3], corners[[0, 2, 3]]):
                 vertices = "".join("vertex {} {} {}\n".format(*corner) for corner in triangle)
                 facets.append(f"facet normal 0 0 0\nouter loop\n{vertices}endloop\nendfacet\n")

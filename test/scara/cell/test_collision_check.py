@@ -148,6 +148,21 @@ def test_an_arm_that_starts_inside_a_mesh_is_not_free(light, tmp_path, write_box
         check(light, load_cell(tmp_path / "cell.yaml"), SWING)
 
 
+def test_a_whole_cell_as_one_mesh_is_checked_like_its_parts(light, tmp_path, write_box_mesh):
+    parts = [
+        ((1400, 1400, 10), (0, 0, -5)),
+        ((30, 30, 900), (620, 0, 450)),
+        ((200, 4, 120), (500, 150, 60)),
+    ]
+    write_box_mesh(tmp_path / "cell.stl", *parts[0], *parts[1:])
+    (tmp_path / "cell.yaml").write_text(MM + "obstacles: {all: {mesh: cell.stl}}")
+    cell = load_cell(tmp_path / "cell.yaml")
+    assert check(light, cell, SWING).least.distance == pytest.approx(0.605 - 0.598, abs=4e-4)
+    with pytest.raises(CollisionError) as hit:
+        check(light, cell, np.subtract(SWING, (0, 0, 0.006, 0)))
+    assert hit.value.encounter.point[2] == pytest.approx(0.124)
+
+
 def test_an_arm_that_is_too_near_may_only_move_away(light):
     table = "obstacles: {table: {half_space: {normal: [0, 0, 1]}, at: {z: 128}}}"
     start = SWING[0]
