@@ -194,6 +194,7 @@ def spoil(table, name, row, value):
     ("change", "status", "message"),
     [
         (lambda t: spoil(t, "x", 4, lambda x: x + 1e-3), 3, "line 6: this touch is 1"),
+        (lambda t: spoil(t, "q.theta1", 1, lambda _: "#N/A"), 2, "line 3: q.theta1 must be"),
         (lambda t: spoil(t, "y", 2, lambda _: ""), 2, "line 4: y must be a finite number"),
         (lambda t: spoil(t, "q.theta1", 0, lambda _: 45), 2, "'q.theta1 [deg]'"),
         (lambda t: t | {axis: 1e3 * t[axis] for axis in "xyz"}, 2, "as in 'x [mm]'"),

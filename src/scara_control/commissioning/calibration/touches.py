@@ -42,7 +42,9 @@ def parse_touches(text: str, source: str, robot: Robot) -> Touches:
     joints = [f"q.{name}" for name in robot.role_names]
     example = ",".join([*(f"q.{name}" for name in robot.joint_names), "x", "y", "z"])
     delimiter, (place, titles), lines = split_table(text, source, _count_joints, f"'{example}'")
-    body = [(at, cells) for at, cells in lines if cells != titles and cells[0][:1] != "#"]
+    # Neither a point named #1 nor a spreadsheet's #N/A is a comment.
+    comment = r"#(\s|$)" if column_of(titles[0])[0] == "name" else r"#(?![A-Z#])"
+    body = [(at, row) for at, row in lines if row != titles and not re.match(comment, row[0])]
     units = body.pop(0)[1] if body and is_unit_row(body[0][1]) else []
     columns, scales = _read_header(titles, units, place, robot)
     if not 2 <= len(body) <= _MOST_TOUCHES:
