@@ -20,6 +20,11 @@
       </userTransports>
       <useBuiltinTransports>false</useBuiltinTransports>
       <builtin>
+        <!-- A newcomer announces itself before it listens, and so can miss the quick replies of a
+             real-time node. It then waits for that node's next announcement, by default for 3 s. -->
+        <discovery_config>
+          <leaseAnnouncement><sec>0</sec><nanosec>400000000</nanosec></leaseAnnouncement>
+        </discovery_config>
         <!-- With a unicast locator given, none is made for multicast. -->
         <metatrafficUnicastLocatorList>
           <locator><udpv4><address>127.0.0.1</address></udpv4></locator>

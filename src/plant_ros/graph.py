@@ -86,7 +86,7 @@ def run_graph(
     """Start the nodes, and yield a function that raises if one of them has ended.
 
     It calls ``meanwhile``, and yields once all have joined DDS. A node that was there before them
-    can miss one until its own next announcement, which is three seconds later.
+    can miss one until its own next announcement, up to three seconds later.
 
     Every process is gone when the context ends. They also end by themselves if we are killed.
     """
