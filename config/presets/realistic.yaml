@@ -4,6 +4,7 @@
   ros__parameters:
     encoder_resolution: [6.0e-6, 6.0e-6, 2.0e-6, 1.2e-5]  # 20 bits a turn; 19 on the wrist
     encoder_noise: [2.0e-6, 2.0e-6, 1.0e-6, 4.0e-6]
+    accelerometer_noise: 0.05
     position_only: true
     delay: 0.001
     jitter: 0.0005

@@ -54,7 +54,7 @@ def solve(mass: sp.Matrix, force: sp.Matrix) -> tuple[list[str], list[str]]:
     for row in reversed(range(pivots)):
         later = [j for j in range(row + 1, size) if (row, j) in filled]
         known = "".join(f" - m{row}_{j} * a{j}" for j in reversed(later))
-        lines.append(f"a{row} = (f{row}{known}) * inverse{row}")
+        lines.append(f"a{row} = ((f{row}{known}) * inverse{row})")
     return lines, [f"a{i}" for i in range(size)]
 
 

@@ -14,8 +14,9 @@ from numpy.typing import ArrayLike
 
 from experiment_io.errors import InputError, suggest
 from experiment_io.progress import log_notes
+from experiment_io.result import Result
 from experiment_io.settings import check_number
-from experiment_io.text import user_path
+from experiment_io.text import read_text, user_path
 from scara_control.api.keywords import File, RobotOptions
 from scara_control.control.law_file import names_a_file, with_absolute_path
 from scara_control.control.laws import make_law
@@ -23,9 +24,11 @@ from scara_control.execution.experiment import Experiment
 from scara_control.model.kinematics import Vector
 from scara_control.model.robot import Robot
 from scara_control.programs.builder import ProgramBuilder
+from scara_control.programs.correction import CORRECTION_NAME
 from scara_control.programs.loading import load_program
-from scara_control.programs.program import Program
+from scara_control.programs.program import Program, with_correction
 from scara_control.settings import SECTIONS, Settings
+from scara_control.settings.planning import parse_shaping
 from scara_control.settings.robot import RobotSettings
 
 ProgramSource = File | Program | ProgramBuilder
@@ -35,6 +38,7 @@ _SETTINGS = {
     "timing": "planner__timing",
     "effort_reserve": "planner__effort_reserve",
     "continuous_duty": "planner__continuous_duty",
+    "shaper": "planner__shaper",
     "approach": "goals__approach",
     "integral": "controller__integral",
     "closed_loop_clik": "controller__closed_loop_clik",
@@ -61,6 +65,8 @@ def load_experiment(options: Mapping[str, Any]) -> Experiment:
     overrides |= {f"controller__{k}": _per_joint(given[k]) for k in _JOINT_GAINS if k in given}
     if "cell" in given:
         overrides["planner__cell"] = os.fspath(given["cell"])
+    if "shape" in given:
+        overrides["planner__shape"] = str(parse_shaping(str(given["shape"]), "--shape"))
     if "speed" in given:
         overrides["supervisor__speed_override"] = _fraction(given["speed"])
     files = robot_files(options)  # type: ignore[arg-type]
@@ -98,11 +104,23 @@ def with_law(experiment: Experiment, law: object, gains: Mapping[str, Any] | Non
     return replace(experiment, settings=replace(settings, controller=controller))
 
 
-def as_program(program: ProgramSource) -> Program:
+def as_program(program: ProgramSource, correction: File | Result | None = None) -> Program:
     if not isinstance(program, str | Path | Program | ProgramBuilder):
         kind = type(program).__name__
         raise InputError("program", f"must be a file, a shipped name or a program, not a {kind}")
-    return load_program(program)
+    loaded = load_program(program)
+    return loaded if correction is None else with_correction(loaded, *_correction_text(correction))
+
+
+def _correction_text(correction: File | Result) -> tuple[str, str]:
+    if isinstance(correction, Result):
+        if CORRECTION_NAME not in (files := correction.contents.files()):
+            raise InputError("correction", "must be a file, or the result of `learn`")
+        data = files[CORRECTION_NAME]
+        return data.decode() if isinstance(data, bytes) else data, CORRECTION_NAME
+    path = user_path(correction)
+    path = path / CORRECTION_NAME if path.is_dir() else path
+    return read_text(path), str(path)
 
 
 def joint_vector(robot: Robot, values: ArrayLike, place: str) -> Vector:
@@ -137,6 +155,7 @@ def input_files(experiment: Experiment, program: Program | None = None) -> list[
     names = [files.robot for files in (experiment.files, experiment.plant_files) if files]
     names += [*experiment.settings_files, experiment.settings.planner.cell]
     names += [program.source if program else None]
+    names += [program.correction.source] if program and program.correction else []
     return [user_path(name).absolute() for name in names if name]
 
 

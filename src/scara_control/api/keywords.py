@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any, Literal, TypedDict
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
 
+    from experiment_io.result import Result
     from scara_control.model.robot import Robot
 
 File = str | Path
@@ -50,6 +51,9 @@ class TaskOptions(CellOptions, SettingsOptions, total=False):
     effort_reserve: float | None
     continuous_duty: bool | None
     seed: int | None
+    shape: float | Literal["model", "off"] | None
+    shaper: Literal["zvd", "zv", "ei"] | None
+    correction: File | Result | None
 
 
 class PlanOptions(TaskOptions, LawOptions, total=False):

@@ -45,8 +45,8 @@ def plan(
     ``program`` is a file, a shipped name such as ``"course"``, or a `ProgramBuilder`.
     The keywords are the options of ``scara plan``. An impossible motion raises `RefusedError`.
     """
-    experiment = load_experiment(options)
-    motion = prepare_motion(experiment, as_program(program), progress, closed_loop=False)
+    experiment, loaded = load_experiment(options), as_program(program, options.get("correction"))
+    motion = prepare_motion(experiment, loaded, progress, closed_loop=False)
     log_notes(motion.notes)
     return PlanResult.of(experiment, motion, options)
 
@@ -96,15 +96,17 @@ def run(
     from scara_control.ros.job import Job, describe_dry_run, prepare_job
     from scara_control.ros.run import run_on_nodes
 
-    experiment, loaded = load_experiment(options), as_program(program)
+    experiment, loaded = load_experiment(options), as_program(program, options.get("correction"))
     _check_nodes_can_load(experiment, options)
     lockstep, attach, dry_run = (bool(options.get(k)) for k in ("lockstep", "attach", "dry_run"))
     driven = experiment.settings.driver.driver != PLANT
     if (driven and lockstep) or (dry_run and not driven):
         cause = "a driver keeps its own time" if driven else "needs a --driver"
         raise InputError("--lockstep" if driven else "--dry-run", cause)
-    if attach and options.get("cell"):
-        raise InputError("--cell", "running nodes have their own; name it as the program's 'cell'")
+    for option, key in (("cell", "cell"), ("shape", "shaping")):
+        if attach and options.get(option):
+            cause = f"running nodes have their own; give it as the program's '{key}'"
+            raise InputError(f"--{option}", cause)
     deployment = Deployment.from_options(
         "scara", options.get("namespace"), lockstep, attach, driven, bool(options.get("no_wait"))
     )
@@ -138,13 +140,16 @@ def prepare(
     if not isinstance(program, PlanResult):
         experiment = load_experiment(options)
         q = None if start is None else joint_vector(experiment.robot, start, "--start")
-        motion = prepare_motion(experiment, as_program(program), progress, start=q)
+        loaded = as_program(program, options.get("correction"))
+        motion = prepare_motion(experiment, loaded, progress, start=q)
         log_notes(motion.notes)
         return experiment, motion
     if start is not None:
         raise InputError("start", "a plan has its own; give the program, to plan it from there")
     if program.origin is None:
         raise InputError("program", "a plan that was loaded from a folder cannot be run again")
+    if options.get("correction") is not None:
+        raise InputError("correction", "changes the plan; give the program, to plan it again")
     planned, motion, earlier = program.origin
     merged = {**earlier, **{name: value for name, value in options.items() if value is not None}}
     merged["settings"] = [

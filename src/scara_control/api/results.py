@@ -20,6 +20,7 @@ from scara_control.model.kinematics import Array
 from scara_control.reports.files import motion_contents
 from scara_control.reports.outcome import Outcome
 from scara_control.reports.timing_laws import TimingLaw, timing_laws
+from scara_control.simulation.finishing import against_the_program, with_accelerometer
 
 _POSE = ("x", "y", "z", "yaw")
 _Kind = TypeVar("_Kind", bound="_MotionResult")
@@ -128,7 +129,14 @@ class RunResult(_MotionResult):
         experiment: Experiment, motion: Motion, log: RunLog, attached: bool = False
     ) -> RunResult:
         inputs = input_files(experiment, motion.plan.program)
-        return RunResult._from(partial(Outcome.of, experiment, motion, log, attached), inputs, {})
+
+        def outcome() -> Outcome:
+            finished = against_the_program(experiment, motion.plan, log)
+            return Outcome.of(
+                experiment, motion, with_accelerometer(experiment, finished), attached
+            )
+
+        return RunResult._from(outcome, inputs, {})
 
     @cached_property
     def a(self) -> Array:

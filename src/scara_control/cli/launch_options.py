@@ -14,7 +14,7 @@ from scara_control.ros.rviz_layout import fitted_layout
 
 _IN_EVERY_LAUNCH = (
     *("robot", "tool", "xacro_args", "cell", "payload"),
-    *("controller", "timing", "speed", "one_process", "settings"),
+    *("controller", "timing", "shape", "speed", "one_process", "settings"),
 )
 
 

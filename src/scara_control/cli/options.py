@@ -84,6 +84,18 @@ task_options = options(
         "for ever. [default: on]",
     ),
     click.option(
+        "--shape",
+        metavar="HZ",
+        help="Shape the motion against ringing at this frequency. 'model' uses the robot's "
+        "stiffness, and 'off' does not shape. [default: as the robot file says]",
+    ),
+    click.option(
+        "--shaper",
+        type=click.Choice(["zvd", "zv", "ei"]),
+        help="The kind of shaper for a frequency. [default: zvd]",
+    ),
+    click.option("--correction", metavar="FILE", help="A correction.csv from `scara learn`."),
+    click.option(
         "--seed",
         type=int,
         metavar="N",

@@ -8,6 +8,7 @@ import numpy as np
 
 from scara_control.control.law import Gains
 from scara_control.control.stability import JointLoop, largest
+from scara_control.model import elasticity
 from scara_control.model.dynamics import mobility
 from scara_control.model.kinematics import ELBOW, WRIST, Array, Vector
 from scara_control.model.robot import Robot
@@ -45,6 +46,7 @@ def bare_loop(robot: Robot, settings: ControllerSettings, period: float) -> Join
     """Return a joint's loop without its gains, for the feedback that is worst: positions only."""
     delay = settings.expected_delay
     loop = JointLoop(period, delay, True, kp=0.0, kd=0.0, expected_delay=delay)
+    loop = replace(loop, gain=_gain_behind_springs(robot))
     if settings.law == "adaptive":
         # The hold and the velocity estimator are together about 2.5 ticks late.
         return replace(loop, observer=min(_FASTEST_OBSERVER, 0.4 / (2.5 * period + delay)))
@@ -52,8 +54,19 @@ def bare_loop(robot: Robot, settings: ControllerSettings, period: float) -> Join
         # Independent loops feel each other, and their stiffest mode goes unstable first.
         mobilities = pose_mobilities(robot, robot.dynamics())
         modes = np.linalg.eigvals(mobilities * least_inertia(mobilities))
-        return replace(loop, gain=float(modes.real.max()))
+        return replace(loop, gain=loop.gain * float(modes.real.max()))
     return loop
+
+
+def _gain_behind_springs(robot: Robot) -> float:
+    """Above a resonance, a motor takes alone the effort that was meant for the whole arm."""
+    if not robot.elastic_roles:
+        return 1.0
+    mass = elasticity.mass_matrix(
+        elasticity.elastic_constants(robot, robot.masses.payload), robot.home
+    )
+    motors = mass[:4, :4] - mass[:4, 4:] @ np.linalg.solve(mass[4:, 4:], mass[4:, :4])
+    return float(1 / max(np.linalg.eigvals(np.linalg.solve(mass[:4, :4], motors)).real.min(), 1e-6))
 
 
 def robust_loop(bare: JointLoop, settings: ControllerSettings) -> JointLoop:

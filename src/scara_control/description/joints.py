@@ -7,6 +7,7 @@ from typing import Any
 from experiment_io.errors import InputError
 from experiment_io.yaml_document import Entry
 from scara_control.description.arm import Arm
+from scara_control.description.ringing import read_spring
 from scara_control.description.robot_file import JOINT_KEYS, RobotFile
 from scara_control.description.urdf import Urdf, UrdfJoint
 from scara_control.model.robot import Drive, Joint
@@ -43,6 +44,7 @@ def read_joints(urdf: Urdf, arm: Arm, file: RobotFile, notes: list[str]) -> list
         optional["continuous"] = joint.kind == "continuous"
         if "coulomb_friction" in given:
             optional["coulomb_friction"] = given["coulomb_friction"].non_negative()
+        optional |= read_spring(given)
         drive = _drive(urdf, arm, joint, given)
         limits = (lower, upper, speed, effort)
         joints.append(

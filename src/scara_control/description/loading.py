@@ -21,14 +21,16 @@ from scara_control.description.joints import read_joints
 from scara_control.description.link_shapes import LinkGeometry
 from scara_control.description.reduction import FullModel, PlanarLink, Reduction
 from scara_control.description.rewriting import build_model, lock_joints
+from scara_control.description.ringing import read_resonances, read_shaping
 from scara_control.description.robot_file import RobotFile
 from scara_control.description.urdf import Urdf, parse_urdf
 from scara_control.description.viewer_urdf import viewer_text
 from scara_control.model.kinematics import SINGULAR_MARGIN, Vector, elbow_angle
 from scara_control.model.robot import GRAVITY, NO_WRIST, Joint, Robot, RobotSource
+from scara_control.settings.planning import OFF
 from scara_control.settings.robot import RobotSettings
 
-SHIPPED_ROBOTS = ("course", "light")
+SHIPPED_ROBOTS = ("course", "light", "light-elastic", "belt")
 
 _LONGEST_ARM = 20.0
 _EXACTLY_VERTICAL = 1e-6
@@ -82,6 +84,8 @@ def load_description(files: RobotSettings) -> Description:
         tool_point=_tool_point(file),
         vertical_in_tool=reduction.vertical_in_tool,
         links=links,
+        resonances=read_resonances(file),
+        shaping=read_shaping(file.entries.get("shaping")) or OFF,
         source=RobotSource(files.robot, files.tool, files.xacro_args, files.robot_description),
     )
     if abs(math.sin(elbow_angle(geometry, robot.home))) < SINGULAR_MARGIN:
@@ -109,7 +113,7 @@ def robot_path(name: str) -> Path:
     """Return the file ``name``, or else the shipped robot of that name."""
     path = user_path(name)
     if name in SHIPPED_ROBOTS and not path.is_file():
-        return shipped(f"config/{name}_robot.yaml")
+        return shipped(f"config/{name.replace('-', '_')}_robot.yaml")
     return path
 
 

@@ -16,6 +16,7 @@ JOINT_KEYS = (
     *("lower", "upper", "velocity", "acceleration", "jerk", "effort", "rated_effort"),
     *("kp", "kd", "damping", "coulomb_friction"),
     *("gear_ratio", "rotor_inertia", "motor_friction", "motor_link", "coupling"),
+    *("stiffness", "stiffness_damping"),
     *("zero_offset", "origin_shift"),
 )
 INERTIAL_KEYS = ("mass", "centre", "inertia")
@@ -32,7 +33,7 @@ _KEYS = (
         "payload_link",
         "contact_force",
     ),
-    *("locked", "joints", "links"),
+    *("locked", "joints", "links", "resonances", "shaping"),
 )
 
 

@@ -58,7 +58,9 @@ class GoalPlanner:
                 if math.dist(start, q) > ALREADY_THERE:
                     state, speed = APPROACHING, settings.goals.approach_speed
                     program = program_to_joints(robot, start, speed, program)
-            checked = plan_checked(robot, dynamics, program, period_ns, q, settings.planner)
+            checked = plan_checked(
+                robot, dynamics, program, period_ns, q, settings.planner, load=load
+            )
         self._held.remember(program, load)
         return Leg(state, checked.plan, checked.notes)
 

@@ -51,13 +51,14 @@ def prepare_motion(
     at any distance from the path, and the CLIK leads it there.
     """
     robot, settings, clik = experiment.robot, experiment.settings, experiment.settings.clik
-    dynamics = robot.known_dynamics(experiment.assumed_payload if load is None else load)
+    load = load or Load(experiment.assumed_payload)
+    dynamics = robot.known_dynamics(load)
     if start:
         measured, clik = start, replace(clik, max_start_distance=math.inf, max_start_angle=math.inf)
     measured, period_ns = measured and padded(measured), settings.loop.period_ns
     progress("Planning", 0.0)
     checked = plan_checked(
-        robot, dynamics, program, period_ns, measured, settings.planner, closed_loop, moving
+        robot, dynamics, program, period_ns, measured, settings.planner, closed_loop, moving, load
     )
     plan, first = checked.plan, measured or checked.start
     demand = Demand(plan.task, plan.events, plan.joint_stretches)

@@ -79,6 +79,9 @@ class Joint:
     rated_effort: float = math.inf
     # Whether the URDF says that it turns without end. Its driver may then report it within ±π.
     continuous: bool = False
+    # Of the spring between the motor and the link, at the joint. A rigid joint's is infinite.
+    stiffness: float = math.inf
+    stiffness_damping: float = 0.0
 
     @property
     def missing_limits(self) -> list[str]:
@@ -122,6 +125,13 @@ NO_WRIST = Joint("", False, 3, -math.inf, math.inf, math.inf, math.inf, 0.0, Dri
 """Stands in for the wrist of a three-axis arm. It stays at 0, and is in no file or message."""
 
 
+class Resonance(NamedTuple):
+    """``frequency`` is that at which the arm is seen to ring, in Hz."""
+
+    frequency: float
+    damping_ratio: float
+
+
 class RobotSource(NamedTuple):
     """What a robot was loaded from, so that another process can load the same."""
 
@@ -161,6 +171,9 @@ class Robot:
     # The geometry's vertical axis, in the axes of `tool_link`.
     vertical_in_tool: Vector = (0.0, 0.0, 1.0)
     links: tuple[LinkShapes, ...] = field(default=(), repr=False)
+    resonances: tuple[Resonance, ...] = ()
+    # How its motions are shaped against ringing: a frequency in Hz, "model", or "off".
+    shaping: float | str = "off"
     source: RobotSource = field(default=RobotSource(), compare=False, repr=False)
 
     def forward_kinematics(self, q: ArrayLike) -> Array:
@@ -238,6 +251,11 @@ class Robot:
     @property
     def has_wrist(self) -> bool:
         return bool(self.joints[WRIST].name)
+
+    @property
+    def elastic_roles(self) -> list[int]:
+        """The joints that have a spring between motor and link."""
+        return [role for role, joint in enumerate(self.joints) if joint.stiffness < math.inf]
 
     @property
     def joint_names(self) -> list[str]:
@@ -338,6 +356,13 @@ class Robot:
 
     def constants(self, payload: Load | float) -> Vector:
         """Return ``k`` of `generated_dynamics` for a load, or for its mass in kg."""
+        values = self.parameters(payload)
+        return generated_dynamics.constants(
+            tuple(float(values[name]) for name in generated_dynamics.PARAMETERS)
+        )
+
+    def parameters(self, payload: Load | float) -> dict[str, float]:
+        """Return the parameters of the rigid arm's Lagrangian, by name."""
         g, masses = self.geometry, self.masses
         load = payload if isinstance(payload, Load) else Load(payload)
         values = g._asdict() | {"lifted_mass": masses.lifted + load.mass, "gravity": self.gravity}
@@ -355,9 +380,7 @@ class Robot:
             for column, (ratio, spin) in enumerate(self.motor_rates(role, drive)):
                 values[f"motor{role}_ratio{column}"] = ratio
                 values[f"motor{role}_spin{column}"] = spin
-        return generated_dynamics.constants(
-            tuple(float(values[name]) for name in generated_dynamics.PARAMETERS)
-        )
+        return values
 
 
 def _rows(name: str, values: ArrayLike, columns: Sequence[str]) -> Array:

@@ -10,11 +10,13 @@ from experiment_io.errors import InputError
 from experiment_io.text import printable
 from experiment_io.yaml_document import Entry, parse_yaml
 from scara_control.cell.cell_file import Cell, cell_path, parse_cell
+from scara_control.description.ringing import read_shaping
 from scara_control.description.units import FileUnits
 from scara_control.model.kinematics import ELBOW_SIDES
 from scara_control.model.shapes import NOTHING, Carried
 from scara_control.model.units import SI, ProgramUnits
-from scara_control.programs.attachments import Attachments, flow
+from scara_control.programs.attachments import Attachments, embedded, flow
+from scara_control.programs.correction import Correction, parse_correction
 from scara_control.programs.hand import Hand
 from scara_control.programs.includes import read_includes
 from scara_control.programs.moves import MoveReader
@@ -26,7 +28,7 @@ from scara_control.programs.waypoints import read_waypoints, waypoint_fields
 PROGRAM_FORMAT = 1
 
 _KEYS = (
-    *("name", "source", "units", "cell", *STYLE_KEYS, *PLACE_KEYS),
+    *("name", "source", "units", "cell", "shaping", "correction", *STYLE_KEYS, *PLACE_KEYS),
     *("tools", "tool", "elbow", "wrist", "start", "waypoints", "moves"),
 )
 _HOLDS_WRIST = {"keep-heading": False, "hold": True}
@@ -50,6 +52,9 @@ class Program:
     cell: Cell = field(default=(), repr=False)
     # What the arm holds when the program is over.
     carried_at_end: Carried = field(default=NOTHING, repr=False)
+    # How it is shaped against ringing, if not as the robot file says.
+    shaping: float | str | None = None
+    correction: Correction | None = field(default=None, repr=False)
 
     @property
     def has_times(self) -> bool:
@@ -94,6 +99,8 @@ def parse_program(text: str, source: str) -> Program:
     if holds_wrist and (turning := next((s for s in steps if s.target.states_yaw), None)):
         raise InputError(turning.place, "a yaw does not go with 'wrist: hold'; remove one of them")
     cell = parse_cell(*attachments.read(entries["cell"], cell_path)) if "cell" in entries else ()
+    learnt = entries.get("correction")
+    correction = parse_correction(*attachments.read(learnt)) if learnt else None
     return Program(
         name=printable(entries["name"].text() if "name" in entries else Path(source).stem),
         source=document.citation or source,
@@ -103,7 +110,24 @@ def parse_program(text: str, source: str) -> Program:
         units=units.named,
         cell=cell,
         carried_at_end=hand.carried,
+        shaping=read_shaping(entries.get("shaping")),
+        correction=correction,
     )
+
+
+def with_correction(program: Program, text: str, source: str) -> Program:
+    """Return ``program`` with the correction in ``text``, which then goes wherever it is sent."""
+    if program.correction:
+        raise InputError(source, f"{program.source} has a 'correction' already; use one of them")
+    lines, entry = program.to_yaml().split("\n"), f"correction: {embedded(text, source)}"
+    root = parse_yaml(program.to_yaml(), program.source).node
+    line, column = root.start_mark.line, root.start_mark.column
+    if lines[line][column:].startswith("{"):
+        lines[line] = f"{lines[line][: column + 1]}{entry}, {lines[line][column + 1 :]}"
+    else:
+        lines.insert(root.end_mark.line + bool(root.end_mark.column), " " * column + entry)
+    correction = parse_correction(text, source)
+    return dataclasses.replace(program, text="\n".join(lines), correction=correction)
 
 
 def _read_moves(

@@ -1,12 +1,13 @@
 """The sections of the report of a plan or a run."""
 
+import dataclasses
 from collections.abc import Mapping, Sequence
 
 from experiment_io.charts import Band, Chart
 from experiment_io.report import Section, note_facts, render_report, timing_section
 from scara_control.execution.log import RunLog
 from scara_control.model.load import Event
-from scara_control.reports import curves
+from scara_control.reports import curves, settling
 from scara_control.reports.cell_picture import encounter_picture
 from scara_control.reports.outcome import Outcome
 from scara_control.reports.scene import LONGEST_ANIMATION, path_animation
@@ -42,6 +43,7 @@ def _path_section(outcome: Outcome) -> Section:
 def _result_sections(outcome: Outcome) -> list[Section]:
     log = outcome.log
     sections = _error_sections(outcome, log) if log else []
+    sections += _settling_sections(outcome) if log else []
     if outcome.effort is not None:
         source = "that the model needs for the setpoints" if log is None else "applied in each tick"
         text = f"The efforts {source}. Dashed lines are the limits, where those are near."
@@ -69,6 +71,27 @@ def _error_sections(outcome: Outcome, log: RunLog) -> list[Section]:
         text += " Most of this is the servo's lag, which is along the path."
     charts = curves.error_charts(time, outcome.tracking.error)
     return [*sections, _over_time(outcome, "Tracking error", text, charts, 2)]
+
+
+def _settling_sections(outcome: Outcome) -> list[Section]:
+    stops = settling.find_stops(outcome)
+    if not any(stop.distance.max() > settling.SETTLED / 10 for stop in stops):
+        return []
+    text = (
+        "How far the tool is from where it comes to rest, after each stop. It has settled once it "
+        f"stays under the dashed line, at {format_length(settling.SETTLED)}."
+    )
+    rows = [["Stop", "Time (s)", "Ringing", "Settles"]] + [
+        [
+            stop["name"],
+            f"{stop['t']:.3f}",
+            format_length(stop["ringing_m"]),
+            settling.settling_text(stop),
+        ]
+        for stop in settling.summarise_stops(stops[:_MOST_TABLE_ROWS])
+    ]
+    section = _over_time(outcome, "Ringing and settling", text, [settling.settling_chart(stops)])
+    return [dataclasses.replace(section, table=rows + _more(len(stops)))]
 
 
 def _setpoint_sections(outcome: Outcome) -> list[Section]:

@@ -15,6 +15,7 @@ from scara_control.model.load import Event
 from scara_control.model.robot import Joint
 from scara_control.reports.in_force import describe_settings, summarise_settings
 from scara_control.reports.outcome import Outcome
+from scara_control.reports.settling import SETTLED, find_stops, settling_text, summarise_stops
 
 # A limit that is used less than this does not set the time. Moves without a time take 80%.
 _BINDING = 0.75
@@ -66,6 +67,7 @@ def _run_figures(outcome: Outcome, log: RunLog) -> dict[str, Any]:
             "cycle_s": plan.cycle_time,
         },
     }
+    figures["stops"] = summarise_stops(find_stops(outcome))
     if log.effort_known:
         limits = [joint.effort_limit for joint in outcome.experiment.robot.joints if joint.name]
         figures["saturated_ticks"] = int((np.abs(log.effort) >= limits).any(axis=1).sum())
@@ -101,6 +103,7 @@ def describe(outcome: Outcome, summary: dict[str, Any]) -> dict[str, str]:
         facts["Least clearance"] = f"{least['distance_m'] * 1e3:.1f} mm as planned, {between}"
     facts["CLIK error"] = f"peak {format_length(summary['clik_error_m'])}"
     facts |= _errors(summary) if log else {}
+    facts |= _ringing(outcome, summary) if log else {}
     facts |= _efforts(outcome, summary)
     if log is None:
         return facts
@@ -183,6 +186,24 @@ def _errors(summary: dict[str, Any]) -> dict[str, str]:
     if "lag_s" in summary:
         facts["Lag"] = f"the arm is {summary['lag_s'] * 1e3:.3g} ms behind its command"
     return facts
+
+
+def _ringing(outcome: Outcome, summary: dict[str, Any]) -> dict[str, str]:
+    """On a driver the log has the motors, which do not show the tool's ringing."""
+    if (
+        not (summary["stops"] and outcome.experiment.plant_robot.elastic_roles)
+        or "driver" in summary
+    ):
+        return {}
+    most = max(summary["stops"], key=lambda stop: stop["ringing_m"])
+    slowest = max(
+        summary["stops"],
+        key=lambda stop: (stop["settling_s"] is None, stop["settling_s"] or stop["ringing_m"]),
+    )
+    return {
+        "Ringing": f"up to {format_length(most['ringing_m'])}, at {most['name']}",
+        "Settling": f"to {format_length(SETTLED)} {settling_text(slowest)}, at {slowest['name']}",
+    }
 
 
 def _efforts(outcome: Outcome, summary: dict[str, Any]) -> dict[str, str]:

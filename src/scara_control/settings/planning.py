@@ -2,10 +2,30 @@
 
 from dataclasses import dataclass
 
+from experiment_io.errors import InputError
 from experiment_io.settings import setting
+from experiment_io.text import printable
 
 TIMINGS = ("program", "fastest")
 FEEDBACK_RESERVE = 0.1
+MODEL, OFF = "model", "off"
+SHAPERS = ("zvd", "zv", "ei")
+LOWEST_FREQUENCY, HIGHEST_FREQUENCY = 0.5, 250.0
+
+
+def parse_shaping(text: str, place: str) -> float | str:
+    """Return a frequency in Hz, `MODEL` or `OFF`."""
+    word = text.strip().lower()
+    if word in (MODEL, OFF):
+        return word
+    try:
+        frequency = float(word.removesuffix("hz"))
+    except ValueError:
+        frequency = 0.0
+    if not LOWEST_FREQUENCY <= frequency <= HIGHEST_FREQUENCY:
+        valid = f"a frequency from {LOWEST_FREQUENCY:g} to {HIGHEST_FREQUENCY:g} Hz, model or off"
+        raise InputError(place, f"shaping must be {valid}, but is '{printable(text)}'")
+    return frequency
 
 
 @dataclass(frozen=True)
@@ -24,6 +44,10 @@ class PlannerSettings:
     continuous_duty: bool = setting(
         True, "Slow a program until the motors keep their rated efforts if it repeats for ever"
     )
+    shape: str | None = setting(
+        None, "Shape motions against ringing: a frequency in Hz, model or off; the robot's if unset"
+    )
+    shaper: str = setting("zvd", "The kind of shaper for a frequency", choices=SHAPERS)
 
     def reserve(self, closed_loop: bool) -> float:
         if self.effort_reserve is not None:

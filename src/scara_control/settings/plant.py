@@ -26,6 +26,9 @@ class PlantSettings:
     encoder_noise: tuple[float, ...] | None = setting(
         None, "Standard deviation of each reading, in rad or m", minimum=0, maximum=0.1, length=4
     )
+    accelerometer_noise: float = setting(
+        0.0, "Standard deviation of an elastic arm's accelerometer, in m/s²", minimum=0, maximum=100
+    )
     position_only: bool = setting(False, "Report no velocities")
     delay: float = setting(
         0.0, "How long a command takes to reach the drives, in s", minimum=0, maximum=0.2

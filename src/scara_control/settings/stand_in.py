@@ -33,6 +33,9 @@ class StandInSettings:
     servo_delay: float = setting(
         0.0, "How long a position takes to reach the servo, in s", minimum=0, maximum=1
     )
+    servo_lag: float = setting(
+        0.0, "The time constant with which the servo follows, in s", minimum=0, maximum=1
+    )
     open_loop: bool = setting(False, "Start a trajectory from the last command, not from the arm")
     blend: bool = setting(False, "Join a new trajectory to the running one, as Rolling does")
     feed_forward: bool = setting(

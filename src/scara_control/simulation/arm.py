@@ -53,24 +53,24 @@ def at_rest(q: Vector) -> ArmState:
     return ArmState(q, REST, REST, REST, 0, 0)
 
 
+def links(state: ArmState) -> tuple[Vector, Vector]:
+    return state.q, state.v
+
+
 def move(
     arm: Arm, state: ArmState, bus: MutableSequence[float], command: Vector
 ) -> tuple[ArmState, Vector]:
     """Return the state a tick later, and the effort that the motors applied on the way."""
     q, v, motor, friction, count, _ = state
-    applied = saturate(command, arm.effort_limits)
-    if not arm.drives.exact:
-        applied, motor = drive(arm.drives, bus, count, motor, applied)
-    effort, push, dry = applied, arm.push, arm.coulomb_friction
-    if count >= push.start and (count - push.start) % push.interval < push.duration:
-        effort = advance(effort, _joint_efforts(arm.geometry, q, push.force), 1.0)
+    applied, motor = motor_efforts(arm, bus, count, motor, command)
+    effort, dry = add_push(arm, count, q, applied), arm.coulomb_friction
     for _ in range(arm.substeps):
         q, v = step(q, v, advance(effort, friction, 1.0), arm.h, arm.k, 0.0)
         if diverged(v):
             break
-        if dry[0] + dry[1] + dry[2] + dry[3] > 0 and not _all_slide(v, friction, dry):
+        if dry[0] + dry[1] + dry[2] + dry[3] > 0 and not all_slide(v, friction, dry):
             q, v, friction = apply_friction(q, v, mass_matrix(q, arm.k, 0.0), friction, dry, arm.h)
-    if not (_between(q, arm.lower_stops, arm.upper_stops) or diverged(v)):
+    if not (between(q, arm.lower_stops, arm.upper_stops) or diverged(v)):
         q, v = apply_stops(q, v, mass_matrix(q, arm.k, 0.0), arm.lower_stops, arm.upper_stops)
     return ArmState(q, v, motor, friction, count + 1, 0), applied
 
@@ -79,9 +79,26 @@ def brake(arm: Arm, state: ArmState) -> ArmState:
     """Return the state a tick later, under brakes that stop all joints evenly and together."""
     v = advance(REST, state.v, 1 - 1 / max(arm.brake_ticks - state.braked_ticks, 1))
     q = advance(state.q, advance(state.v, v, 1.0), arm.h * arm.substeps / 2)
-    if not _between(q, arm.lower_stops, arm.upper_stops):
+    if not between(q, arm.lower_stops, arm.upper_stops):
         q, v = apply_stops(q, v, mass_matrix(q, arm.k, 0.0), arm.lower_stops, arm.upper_stops)
     return ArmState(q, v, state.motor, state.friction, state.commands, state.braked_ticks + 1)
+
+
+def motor_efforts(
+    arm: Arm, bus: MutableSequence[float], count: int, motor: Vector, command: Vector
+) -> tuple[Vector, Vector]:
+    """Send a command. Return the motors' mean effort over the tick, and that at its end."""
+    applied = saturate(command, arm.effort_limits)
+    if not arm.drives.exact:
+        applied, motor = drive(arm.drives, bus, count, motor, applied)
+    return applied, motor
+
+
+def add_push(arm: Arm, count: int, q: Vector, effort: Vector) -> Vector:
+    push = arm.push
+    if count >= push.start and (count - push.start) % push.interval < push.duration:
+        effort = advance(effort, _joint_efforts(arm.geometry, q, push.force), 1.0)
+    return effort
 
 
 def diverged(v: Vector) -> bool:
@@ -102,7 +119,7 @@ def _joint_efforts(g: Geometry, q: Vector, force: Vector) -> Vector:
     )
 
 
-def _all_slide(v: Vector, friction: Vector, limits: Vector) -> bool:
+def all_slide(v: Vector, friction: Vector, limits: Vector) -> bool:
     """Return whether each joint's friction is at its limit and still opposes the motion."""
     return (
         friction[0] == (-limits[0] if v[0] > 0 else limits[0])
@@ -112,7 +129,7 @@ def _all_slide(v: Vector, friction: Vector, limits: Vector) -> bool:
     )
 
 
-def _between(q: Vector, lower: Vector, upper: Vector) -> bool:
+def between(q: Vector, lower: Vector, upper: Vector) -> bool:
     return (
         lower[0] <= q[0] <= upper[0]
         and lower[1] <= q[1] <= upper[1]

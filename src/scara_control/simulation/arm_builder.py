@@ -9,15 +9,23 @@ import numpy as np
 from experiment_io.errors import RefusedError
 from lagrange_dynamics.plant import Axis
 from scara_control.model.dynamics import LoadedConstants, friction_matrix, mobility
+from scara_control.model.elasticity import elastic_constants, mass_matrix, sag
 from scara_control.model.kinematics import REST, Array, Geometry, Vector, plane_order
 from scara_control.model.load import Load
 from scara_control.model.robot import Body, Joint, Robot
 from scara_control.settings.plant import PlantSettings
 from scara_control.simulation.arm import Arm, Push
+from scara_control.simulation.elastic_arm import ElasticArm
 from scara_control.simulation.hardware import Drives, Encoders
+from scara_control.simulation.mechanics import mechanics_of
 from scara_control.simulation.noise import draw, uniform
 
 _MOST_SUBSTEPS = 1000
+_MOST_ELASTIC_SUBSTEPS = 200
+# A step turns no mode by more than this many radians, so Runge-Kutta adds a damping ratio of 1e-5.
+_LARGEST_SWING = 0.27
+# Keeps the mass matrix regular where a motor has no inertia, which is then refused as too fast.
+_WEIGHTLESS = 1e-12
 _NEVER = 2**62
 # Many URDFs give no effort limit, or a fanciful one. For `friction_share` it counts only up to the
 # effort that gives the joint this acceleration, in rad/s² or m/s².
@@ -29,7 +37,8 @@ _INERTIAL_ERRORS, _ERRORS = 12, 16
 class ArmBuilder:
     """Does the slow part once for a robot, so that `build` takes some tens of microseconds."""
 
-    def __init__(self, robot: Robot, period_ns: int) -> None:
+    def __init__(self, robot: Robot, period_ns: int, servoed: bool = False) -> None:
+        self.mechanics, self._servoed = mechanics_of(robot, servoed), servoed
         self._robot, self._period = robot, period_ns / 1e9
         self._constants = LoadedConstants(robot)
         k = robot.dynamics()
@@ -41,7 +50,7 @@ class ArmBuilder:
         self._geometry = Geometry._make([*map(float, robot.geometry[:-1]), robot.geometry.vertical])
         self._real = tuple(float(bool(joint.name)) for joint in robot.joints)
 
-    def build(self, load: Load, settings: PlantSettings) -> Arm:
+    def build(self, load: Load, settings: PlantSettings) -> Arm | ElasticArm:
         factor = settings.load_factor
         load = Load(factor * load.mass, load.centre, factor * load.inertia)
         robot, k = self._robot, self._constants.of(load)
@@ -52,6 +61,7 @@ class ArmBuilder:
                 robot.joints, added, self._strength, self._real, strict=True
             )
         ]
+        errors = [0.0] * _ERRORS
         if settings.model_error:
             key = draw(settings.seed, -1)
             errors = [settings.model_error * (2 * uniform(key, n) - 1) for n in range(_ERRORS)]
@@ -59,7 +69,7 @@ class ArmBuilder:
             dry = [f * (1 + e) for f, e in zip(dry, errors[_INERTIAL_ERRORS:], strict=True)]
         substeps = self._substeps(settings.model_error)
         stops = [_stops(joint, settings) for joint in robot.joints]
-        return Arm(
+        arm = Arm(
             tuple(k.tolist()),
             self._geometry,
             self._period / substeps,
@@ -73,6 +83,7 @@ class ArmBuilder:
             self._drives(settings),
             self._push(settings),
         )
+        return self._with_springs(arm, load, errors) if robot.elastic_roles else arm
 
     def axes(self, settings: PlantSettings) -> list[Axis]:
         joints = [joint for joint in self._robot.joints if joint.name]
@@ -83,6 +94,44 @@ class ArmBuilder:
         """What each uncertain part adds to the constants, which are linear in it."""
         doubled = [_doubled(self._robot, part).constants(0.0) for part in range(_INERTIAL_ERRORS)]
         return np.asarray(np.subtract(doubled, self._robot.constants(0.0)))
+
+    @functools.cached_property
+    def _elastic_sensitivity(self) -> Array:
+        parts = (_doubled(self._robot, part) for part in range(_INERTIAL_ERRORS))
+        doubled = [elastic_constants(robot, 0.0) for robot in parts]
+        return np.asarray(np.subtract(doubled, elastic_constants(self._robot, 0.0)))
+
+    def _with_springs(self, arm: Arm, load: Load, errors: list[float]) -> ElasticArm:
+        robot = self._robot
+        change = errors[:_INERTIAL_ERRORS] @ self._elastic_sensitivity if any(errors) else 0.0
+        k, held_k = (
+            tuple(np.add(elastic_constants(robot, load, held), change).tolist())
+            for held in (False, True)
+        )
+        held = self._spring_substeps(held_k)
+        free = held if self._servoed else max(self._spring_substeps(k), arm.substeps)
+        shared = arm.geometry, arm.encoders, arm.drives
+        return ElasticArm(arm, *shared, sag(robot, k), k, free, held_k, held)
+
+    def _spring_substeps(self, k: Vector) -> int:
+        robot, rate = self._robot, 0.0
+        springs = np.array([(j.stiffness, j.stiffness_damping) for j in robot.joints])
+        stiffness, damping = np.vstack((np.zeros((4, 2)), np.nan_to_num(springs, posinf=0.0))).T
+        damping[:4] = friction_matrix(robot.dynamics()).diagonal()
+        for elbow in (0.0, math.pi / 2, math.pi):
+            mass = mass_matrix(k, (0.0, elbow - robot.geometry.elbow_offset, 0.0, 0.0))
+            mobile = np.linalg.inv(mass + np.diag(_WEIGHTLESS * mass.diagonal() + 1e-30))
+            swing, decay = (abs(np.linalg.eigvals(mobile * x)).max() for x in (stiffness, damping))
+            rate = max(rate, math.sqrt(swing) / _LARGEST_SWING, decay)
+        if not rate * self._period <= _MOST_ELASTIC_SUBSTEPS:
+            remedy = "leave out the 'stiffness' of a joint that is all but rigid"
+            if not self._servoed:
+                remedy = (
+                    "give each joint that has a 'stiffness' its 'rotor_inertia' and 'gear_ratio', "
+                    f"or simulate a position servo, as with --settings denso; {remedy}"
+                )
+            raise RefusedError(f"a spring of {robot.name} rings too fast to simulate: {remedy}")
+        return max(math.ceil(rate * self._period), 1)
 
     def _substeps(self, error: float) -> int:
         # Runge-Kutta needs steps shorter than the time in which friction stops the lightest joint.

@@ -30,11 +30,12 @@ from scara_control.model.trajectory import Trajectory
 from scara_control.settings.driver import PLANT, TRAJECTORY
 from scara_control.settings.plant import PlantSettings
 from scara_control.simulation import ticks
-from scara_control.simulation.arm import at_rest
+from scara_control.simulation.arm import Arm
 from scara_control.simulation.arm_builder import ArmBuilder
+from scara_control.simulation.elastic_arm import ElasticArm
 from scara_control.simulation.hardware import bus_size, read_encoders
 
-_PYTHON_SECONDS_PER_TICK = 8e-5
+_PYTHON_SECONDS_PER_TICK, _COST_OF_SPRINGS = 8e-5, 8
 # Progress and Ctrl-C are looked at after this many ticks.
 _PYTHON_BATCH, _COMPILED_BATCH = 1000, 100_000
 
@@ -99,8 +100,10 @@ class ClosedLoop:
 
         self._length = int(len(self.joints) / override) + 1
         self.contact = make_observer(robot, self._limits.contact_force, experiment.assumed_payload)
-        plain = ticks.ticks_for(self.law, self.contact is not None)
+        mechanics = self._arms.mechanics
+        self.plain_ticks = plain = ticks.ticks_for(self.law, self.contact is not None, mechanics)
         seconds = runs * self._length * _PYTHON_SECONDS_PER_TICK
+        seconds *= _COST_OF_SPRINGS if experiment.plant_robot.elastic_roles else 1
         self._ticks = quickest(plain, seconds) if self.law.compiles else plain
         self.compiled = self._ticks is not plain
         self._tables = self._readable(table(self.joints)), self._readable(table(self.task))
@@ -147,7 +150,7 @@ class ClosedLoop:
         width = ticks.ESTIMATES + len(self.law.estimate(model, self.law.start))
         stages, happened, parts = iter(self._stages), [], []
         command, events = next(stages)
-        status, state = ticks.PAUSED, self._first_state(read_encoders(arm.encoders, 0, self._start))
+        status, state = ticks.PAUSED, self._first_state(arm)
         while status < ticks.ENDED:
             if status == ticks.AT_CHECKPOINT:
                 for event in events:
@@ -192,14 +195,15 @@ class ClosedLoop:
         remedy = "as in this plant; set the controller's expected_delay"
         return [f"{text}, {remedy}" for text in doubts(self._experiment.robot, loops)]
 
-    def _first_state(self, measured: Vector) -> ticks.State:
+    def _first_state(self, arm: Arm | ElasticArm) -> ticks.State:
+        measured = read_encoders(arm.encoders, 0, self._start)
         holding = supervision.resting(supervision.HOLDING, measured)
         moving = supervision.following(holding, self._start, self._override)
         control, totals = (
             ControlState(moving, self.law.start, REST, self.contact or 0),
             ticks.Totals(0.0, 0.0, REST, 0),
         )
-        return ticks.State(0, at_rest(self._start), control, 0, totals)
+        return ticks.State(0, self._arms.mechanics.at_rest(arm, self._start), control, 0, totals)
 
     def _readable(self, array: Array) -> Any:
         """Python reads its own floats from a memoryview, which are quicker than NumPy's."""

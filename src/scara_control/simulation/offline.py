@@ -1,5 +1,6 @@
 """The closed loop in one process, with the same control step and plant that the nodes wrap."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -13,6 +14,7 @@ from scara_control.execution.experiment import Experiment
 from scara_control.execution.log import RunLog
 from scara_control.execution.motion import Motion
 from scara_control.execution.splices import Splice, load_at, plan_splice
+from scara_control.model.elasticity import elastic_constants, held_modes
 from scara_control.model.load import Load
 from scara_control.model.trajectory import tick_times
 from scara_control.programs.program import Program
@@ -20,6 +22,8 @@ from scara_control.settings.driver import TRAJECTORY
 from scara_control.simulation import ticks
 from scara_control.simulation.closed_loop import ClosedLoop
 from scara_control.simulation.servo_loop import simulate_servo
+
+_TIME_CONSTANTS, _SHORTEST_HOLD, _LONGEST_HOLD = 6.0, 0.5, 5.0
 
 
 def simulate(
@@ -33,6 +37,8 @@ def simulate(
     Each of ``new_targets`` takes over at its time of the motion, and drops the rest of it.
     """
     splices = _plan_splices(experiment, motion, new_targets)
+    if experiment.plant_robot.elastic_roles and not splices:
+        motion = _held_while_ringing(experiment, motion)
     is_servoed = experiment.settings.driver.driver == TRAJECTORY
     log = (simulate_servo if is_servoed else _simulate_efforts)(
         experiment, motion, splices, progress
@@ -48,6 +54,21 @@ def simulate(
         figures=log.figures | {"new_targets_s": times},
         facts=log.facts | {"New targets": "took over at " + ", ".join(f"{t:g} s" for t in times)},
     )
+
+
+def _held_while_ringing(experiment: Experiment, motion: Motion) -> Motion:
+    """Hold the last pose for some time constants of the slowest ringing, to see the tool settle."""
+    robot, period_ns = experiment.plant_robot, experiment.settings.loop.period_ns
+    if robot.problems:
+        return motion
+    last = tuple(motion.joints.position[-1].tolist())
+    modes = held_modes(robot, elastic_constants(robot, experiment.payload), last)
+    decay = float((modes.damping_ratios * modes.rates).min())
+    seconds = min(max(_TIME_CONSTANTS / max(decay, 1e-9), _SHORTEST_HOLD), _LONGEST_HOLD)
+    count = max(
+        math.ceil((motion.plan.motion_time + seconds) * 1e9 / period_ns), len(motion.joints)
+    )
+    return replace(motion, joints=motion.joints.held_over(tick_times(count, period_ns)))
 
 
 def _plan_splices(

@@ -46,6 +46,7 @@ class ServoLoop:
             settings.plant,
             start,
             settings.loop.period_ns,
+            habits.feed_forward,
         )
         self.feedback = MockFeedback(robot, self.plant.period_ns, habits)
         self.driver = MockTrajectoryDriver(
@@ -134,11 +135,17 @@ def simulate_servo(
 
     rows = ControllerRows.of(np.array(loop.rows))
     q, v = np.hsplit(np.array(truth), 2)
+    measured = rows.position.copy()
     rows.position[:, : q.shape[1]], rows.velocity[:, : v.shape[1]] = q, v
     task = spliced_task(motion.plan.task.held_over(motion.joints.time), splices)
     log = driven_log(experiment, task, joints, events, rows, controller.cause or None)
     if log is None:
         raise RunFaultError(controller.cause)
+    robot = experiment.plant_robot
+    if robot.elastic_roles or not np.array_equal(measured, rows.position):
+        measured = measured[np.searchsorted(rows.time, log.task.time)]
+        seen = {f"q_meas.{robot.joints[j].name}": measured[:, j] for j in robot.chain_order}
+        log = replace(log, columns=log.columns | seen)
     delay = experiment.settings.stand_in.servo_delay
     servo = "a mock position servo" + (f" with a delay of {delay * 1e3:g} ms" if delay else "")
     return replace(

@@ -12,8 +12,10 @@ from scara_control.control.step import EVENTS_DUE, SEND, ControlState, control_s
 from scara_control.control.supervision import HOLDING, STOPPED, ClockCommand, SafetyLimits
 from scara_control.model.kinematics import REST, Geometry, Vector, link_vectors, to_root
 from scara_control.model.vectors import reaches
-from scara_control.simulation.arm import Arm, ArmState, brake, diverged, move
+from scara_control.simulation.arm import Arm, ArmState, diverged
+from scara_control.simulation.elastic_arm import ElasticArm, ElasticState
 from scara_control.simulation.hardware import read_encoders
+from scara_control.simulation.mechanics import RIGID, Mechanics
 
 PAUSED, AT_CHECKPOINT, ENDED, DIVERGED = range(4)
 # Where each quantity starts in a row of the log. The law's estimates come last.
@@ -25,7 +27,7 @@ _UNKNOWN = (math.nan, math.nan, math.nan, math.nan)
 class Setup(NamedTuple):
     """All that stays the same from one checkpoint to the next."""
 
-    arm: Arm
+    arm: Arm | ElasticArm
     model: Model
     limits: SafetyLimits
     command: ClockCommand
@@ -43,7 +45,7 @@ class Totals(NamedTuple):
 
 class State(NamedTuple):
     tick: int
-    arm: ArmState
+    arm: ArmState | ElasticState
     control: ControlState
     stopped_ticks: int
     totals: Totals
@@ -53,9 +55,10 @@ Ticks = Callable[[Setup, State, Rows, Rows, MutableSequence[float], Rows, int], 
 
 
 @functools.lru_cache(maxsize=32)
-def ticks_for(law: Law, with_contact: bool = False) -> Ticks:
+def ticks_for(law: Law, with_contact: bool = False, mechanics: Mechanics = RIGID) -> Ticks:
     """Return the loop around one law. Each law has its own, so that it compiles into the loop."""
     control_step, estimate = control_step_for(law, with_contact), law.estimate
+    _, move, brake, links = mechanics
 
     def run_ticks(
         setup: Setup,
@@ -81,7 +84,8 @@ def ticks_for(law: Law, with_contact: bool = False) -> Ticks:
                 status = AT_CHECKPOINT
                 break
 
-            before, applied = body, REST
+            position, velocity = links(body)
+            applied = REST
             if action == SEND:
                 body, applied = move(arm, body, bus, control.effort)
             else:
@@ -92,12 +96,12 @@ def ticks_for(law: Law, with_contact: bool = False) -> Ticks:
 
             mode, clock = control.supervision.mode, control.supervision.clock
             path_time = clock.path_ns / 1e9
-            error = _square_error(arm.geometry, before.q, _wanted(task, tick, path_time))
+            error = _square_error(arm.geometry, position, _wanted(task, tick, path_time))
             totals = _add(totals, error, applied, reaches(control.effort, model.effort_limits))
             if len(log) > 0:
                 row = tick - first
-                _put(log, row, POSITION, before.q)
-                _put(log, row, VELOCITY, before.v)
+                _put(log, row, POSITION, position)
+                _put(log, row, VELOCITY, velocity)
                 _put(log, row, APPLIED, applied)
                 _put(log, row, MEASURED, q)
                 _put(log, row, COMMANDED, control.effort)

@@ -59,6 +59,8 @@ class Plan:
     delay: float = 0.0
     # Where the arm comes nearest to the cell, if there is one.
     clearance: Encounter | None = None
+    # What the tool is meant to do, where ``task`` has a learnt correction in it.
+    uncorrected_task: Trajectory | None = None
 
     @property
     def path(self) -> Path:

@@ -13,6 +13,7 @@ from scara_control.cell.check import CollisionError
 from scara_control.model.dynamics import efforts
 from scara_control.model.kinematics import Vector, padded
 from scara_control.model.limits import check_ranges, check_rates, loads_along, range_excess
+from scara_control.model.load import Load
 from scara_control.model.robot import Robot
 from scara_control.model.trajectory import Trajectory
 from scara_control.paths.advice import range_advice, reach_advice
@@ -22,7 +23,7 @@ from scara_control.paths.route import Route
 from scara_control.paths.walk import find_route
 from scara_control.programs.places import is_here
 from scara_control.programs.program import Program
-from scara_control.settings.planning import PlannerSettings
+from scara_control.settings.planning import OFF, PlannerSettings
 from scara_control.timing.advice import limit_advice, rate_advice
 from scara_control.timing.collisions import check_plan
 from scara_control.timing.constraints import (
@@ -31,9 +32,11 @@ from scara_control.timing.constraints import (
     RateError,
     check_times,
 )
+from scara_control.timing.correction import corrected
 from scara_control.timing.joint_limits import JointLimits
 from scara_control.timing.plan import Plan, joint_stretches
 from scara_control.timing.scheduler import Timing, time_route
+from scara_control.timing.shaping.shaping import choose_shaping, shape
 from scara_control.timing.splice import JointState, overlay, plan_braking, takeover_from
 
 # The stages at which a posture can fail. A later one is nearer to working.
@@ -69,11 +72,12 @@ def plan_checked(
     settings: PlannerSettings = _DEFAULTS,
     closed_loop: bool = True,
     moving: tuple[Vector, Vector] | None = None,
+    load: Load | None = None,
 ) -> CheckedPlan:
     """Try both elbow sides, or only the posture of an arm that is at ``measured``.
 
     If that arm is ``moving``, with this velocity and acceleration, the plan is a splice: it starts
-    in exactly that state.
+    in exactly that state. ``load`` is the one that ``dynamics`` is for, if not the robot's own.
     """
     check_times(program, period_ns)
     program = dataclasses.replace(program, cell=cell_in_force(settings.cell, program.cell))
@@ -82,6 +86,7 @@ def plan_checked(
     kept = [f"{reserve:.0%} of each effort limit is kept back for feedback"] * (reserve > 0)
     _check_holding(limits, program, kept)
     timing = Timing(period_ns, settings.timing == "fastest", settings.continuous_duty)
+    timing = timing._replace(shaping=choose_shaping(robot, program, settings, load))
     braking, arm = None, measured
     if measured and moving and np.any(moving):
         if not is_here(program.steps[0].target):
@@ -178,7 +183,10 @@ def _attempt(
     """``arm`` is where the arm is, if known. ``overlaps`` lets the program start as it brakes."""
     robot, units, delay = limits.described if braking else limits.robot, route.posture.units, 0
     try:
-        schedule, setpoints, notes = time_route(route, limits, timing)
+        timed = time_route(route, limits, timing)
+        if timing.shaping:
+            timed = shape(timed, limits, timing.shaping, timing.period_ns)
+        schedule, setpoints, notes = timed
         if route.posture.held_wrist is not None and robot.has_wrist:
             # The CLIK follows the yaw that results, so the real elbow must not straighten either.
             time, poses = (array[~setpoints.in_joints] for array in setpoints.task.arrays[:2])
@@ -223,6 +231,9 @@ def _attempt(
             return _attempt(route, limits, program, timing, braking, arm, overlaps=False)
         return _Failure(_COLLISION, -error.encounter.time, error, program)
     plan, start = dataclasses.replace(plan, clearance=clearance.least), joints.position[0].tolist()
+    if program.correction:
+        plan = corrected(limits.described, limits.dynamics, plan, joints, program.correction, arm)
+        notes = (*notes, f"it is corrected by {program.correction.source}")
     return CheckedPlan(plan, tuple(start), (*_notes(plan, limits), *notes, *clearance.notes))
 
 
@@ -282,6 +293,9 @@ def find_start(
     settings: PlannerSettings,
 ) -> Vector:
     """Return joints from which ``program`` can run: in the arm's posture, or else in any."""
+    # Neither changes where it starts.
+    program = dataclasses.replace(program, correction=None)
+    settings = dataclasses.replace(settings, shape=OFF)
     try:
         start = plan_checked(robot, dynamics, program, period_ns, measured, settings).start
     except RefusedError:

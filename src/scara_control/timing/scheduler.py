@@ -32,6 +32,7 @@ from scara_control.timing.joint_limits import JointLimits
 from scara_control.timing.optimal import OptimalTiming
 from scara_control.timing.profile import Profiles
 from scara_control.timing.schedule import Schedule, Setpoints, runs_of
+from scara_control.timing.shaping.shapers import Shaping
 from scara_control.timing.time_law import TimeLaw
 
 # The CLIK's rounding comes on top of what is checked here.
@@ -50,6 +51,7 @@ class Timing(NamedTuple):
     # Whether the motors' ratings must hold if the program repeats for ever.
     continuous_duty: bool = False
     takeover: Takeover | None = None
+    shaping: Shaping | None = None
 
 
 class Timed(NamedTuple):

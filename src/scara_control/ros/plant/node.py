@@ -38,5 +38,6 @@ def scara_plant_node(node: Node) -> PlantNode:
         node.get_logger().info(f"{robot.name} has no dynamics, so its joints move as unit masses")
         plant = weightless_plant(robot, position, loop.period_ns)
     else:
-        plant = make_plant(robot, payload, stops, position, loop.period_ns)
+        servoed = stand_in.mode == SERVO and not stand_in.feed_forward
+        plant = make_plant(robot, payload, stops, position, loop.period_ns, servoed)
     return _NODES[stand_in.mode](node, plant, robot, stand_in, loop, payload)

@@ -18,12 +18,20 @@ from scara_control.simulation.plant import ScaraPlant, make_plant
 
 
 def make_servoed_plant(
-    robot: Robot, payload: float, settings: PlantSettings, position: Vector, period_ns: int
+    robot: Robot,
+    payload: float,
+    settings: PlantSettings,
+    position: Vector,
+    period_ns: int,
+    feed_forward: bool = False,
 ) -> Plant | ScaraPlant:
-    """A robot that has kinematics alone moves as unit masses."""
+    """A robot that has kinematics alone moves as unit masses.
+
+    With ``feed_forward`` the drives take efforts, and so do not hold their motors against a spring.
+    """
     if robot.problems:
         return weightless_plant(robot, position, period_ns)
-    return make_plant(robot, payload, settings, position, period_ns)
+    return make_plant(robot, payload, settings, position, period_ns, not feed_forward)
 
 
 class MockTrajectoryDriver:
@@ -42,12 +50,12 @@ class MockTrajectoryDriver:
         feedback: MockFeedback,
         settings: StandInSettings,
     ) -> None:
+        self._plant, self._feedback, self._settings = plant, feedback, settings
         self.controller = TrajectoryController(
-            plant.names, plant.position, settings.open_loop, settings.blend, settings.feed_forward
+            plant.names, self._motors[0], settings.open_loop, settings.blend, settings.feed_forward
         )
         self.brake_cause = ""
         self._robot, self._k = robot, robot.known_dynamics(payload)
-        self._plant, self._feedback, self._settings = plant, feedback, settings
         self._effort_loop = EffortLoop(robot, payload) if settings.feed_forward else None
         self._backlog: deque[Vector] = deque()
         self._servo = self._new_servo()
@@ -60,29 +68,34 @@ class MockTrajectoryDriver:
 
     def follow(self, request: Request, now_ns: int, goal: Goal | None = None) -> None:
         self.check(request, now_ns)
-        q, v = self._feedback.as_read(self._plant.position), self._plant.velocity
+        q, v = self._feedback.as_read(self._motors[0]), self._motors[1]
         # Without a measured velocity the controller takes even a moving arm to be at rest.
         known = v if self._feedback.has_velocities else (0.0,) * len(q)
         self.controller.follow(self._in_joints(request), now_ns, q, known, goal)
 
     def effort(self, elapsed_ns: int) -> Vector | None:
         """Run a cycle, ``elapsed_ns`` after the last. Return the effort, or None to brake."""
-        plant, controller, fault = self._plant, self.controller, self._feedback.fault
+        controller, fault = self.controller, self._feedback.fault
         if fault == "abort" and controller.running:
             controller.abort(Code.PATH_TOLERANCE_VIOLATED, "the fault 'abort' is set")
-        command = controller.update(elapsed_ns, self._feedback.as_read(plant.position))
+        command = controller.update(elapsed_ns, self._feedback.as_read(self._motors[0]))
         was_braked, self.brake_cause = self.brake_cause, ""
         if not math.isfinite(sum(command)):
             self.brake_cause = "the commanded position is not finite"
         elif fault == "stall":
             self.brake_cause = "the drives have stalled"
         elif self._effort_loop:
-            return self._effort_loop.effort(controller.desired, plant.position, plant.velocity)
+            return self._effort_loop.effort(controller.desired, *self._motors)
         else:
             self._servo = self._new_servo() if was_braked else self._servo
             command = self._lagging(command) if fault == "lag" else command
-            return self._servo.effort(command, plant.position, plant.velocity)
+            return self._servo.effort(command, *self._motors)
         return None
+
+    @property
+    def _motors(self) -> tuple[Vector, Vector]:
+        plant = self._plant
+        return plant.motors if isinstance(plant, ScaraPlant) else (plant.position, plant.velocity)
 
     def _lagging(self, command: Vector) -> Vector:
         """Each command gives two, of which the servo takes one a cycle, until it has caught up."""
@@ -94,8 +107,8 @@ class MockTrajectoryDriver:
         return backlog.popleft()
 
     def _new_servo(self) -> Servo:
-        plant, delay = self._plant, self._settings.servo_delay
-        return Servo(self._robot, self._k, plant.position, plant.period_ns, delay)
+        lateness = self._settings.servo_delay, self._settings.servo_lag
+        return Servo(self._robot, self._k, self._motors[0], self._plant.period_ns, *lateness)
 
     def _in_joints(self, request: Request) -> Request:
         gears, names = self._feedback.transmission, self._plant.names

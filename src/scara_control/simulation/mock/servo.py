@@ -21,20 +21,32 @@ _EFFORT_LOOP_BANDWIDTH = 60.0
 class Servo:
     """A position loop around a velocity loop, behind a buffer of ``delay`` seconds.
 
+    Commands first pass a filter with the time constant ``lag``, which rounds the path's corners.
+
     a = Kv (e + Ki ∫e), with e = v_c + Kp (q_c - q) - v. There v_c is the step of the command q_c
     over the tick, and the speed that is asked for keeps the joint's limit. The integral overcomes
     friction and unknown loads. The constants ``k`` turn a into efforts.
     """
 
     def __init__(
-        self, robot: Robot, k: Vector | None, position: Vector, period_ns: int, delay: float
+        self,
+        robot: Robot,
+        k: Vector | None,
+        position: Vector,
+        period_ns: int,
+        delay: float,
+        lag: float = 0.0,
     ) -> None:
         self._k, self._period = k, period_ns / 1e9
         self._joints = [joint for joint in robot.joints if joint.name]
         self._buffer = deque([position] * (round(delay / self._period) + 1))
+        self._kept = math.exp(-self._period / lag) if lag else 0.0
         self._integral = [0.0] * len(self._joints)
 
     def effort(self, command: Vector, q: Vector, v: Vector) -> Vector:
+        if self._kept:
+            pairs = list(zip(command, self._buffer[-1], strict=True))
+            command = tuple([new + self._kept * (old - new) for new, old in pairs])
         self._buffer.append(command)
         present, coming, errors = self._buffer.popleft(), self._buffer[0], []
         for j, joint in enumerate(self._joints):

@@ -5,7 +5,6 @@ from typing import Any
 
 from loop_compiler.batched import Batched
 from scara_control.simulation.closed_loop import ClosedLoop, Run, Steps
-from scara_control.simulation.ticks import ticks_for
 
 # Two AVX2 registers for each number, so that one is worked on while the other's result is due.
 WIDTH = 8
@@ -19,7 +18,7 @@ class SideBySide:
     """The general code serves every run. The code of `specialize` serves most, and is quicker."""
 
     def __init__(self, loop: ClosedLoop, example: Steps) -> None:
-        self._ticks = ticks_for(loop.law, loop.contact is not None)
+        self._ticks = loop.plain_ticks
         self._example = _joined(next(example))
         self._general = Batched(self._ticks, self._example, WIDTH)
         self._special: Batched | None = None
