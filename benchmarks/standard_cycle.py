@@ -1,45 +1,60 @@
 """The 25-305-25 mm cycle, there and back, under each timing: its time and tracking error."""
 
+from typing import Any
+
 import numpy as np
 
-from scara_control.execution.experiment import Experiment
-from scara_control.execution.motion import prepare_motion
+from scara_control import load_robot, simulate
 from scara_control.programs.loading import load_program
-from scara_control.programs.program import Program, parse_program
-from scara_control.reports.outcome import Outcome
-from scara_control.reports.summary import format_length
-from scara_control.simulation.offline import simulate
+from scara_control.programs.program import parse_program
+
+FASTEST = {"timing": "fastest"}
+ONCE = FASTEST | {"continuous_duty": False}
 
 
-def run(program: Program, **options: object) -> Outcome:
-    experiment = Experiment.load(**options)
-    motion = prepare_motion(experiment, program)
-    return Outcome.of(experiment, motion, simulate(experiment, motion))
+def row(name: str, text: str, robot: str | None, payload: float, **options: Any) -> None:
+    program, arm = parse_program(text, name), load_robot(robot)
+    known = simulate(program, robot=robot, payload=payload, **options).summary
+    unknown = simulate(
+        program, robot=robot, payload=payload + 1, assumed_payload=payload, **options
+    )
+    peak = max(known["peak_effort"][j.name] / j.effort_limit for j in arm.joints)
+    rms = max(known["rms_effort"][j.name] / j.rated_effort for j in arm.joints)
+    errors = np.multiply((known["peak_error_m"], unknown.summary["peak_error_m"]), 1e6)
+    heat = f" {rms:.0%} |" if robot else ""
+    print(
+        f"| {name} | {known['cycle_s']:.3f} s | {peak:.0%} |{heat} "
+        f"{errors[0]:.0f} µm | {errors[1]:.0f} µm |",
+        flush=True,
+    )
 
 
 def main() -> None:
-    arches = load_program("cycle")
-    # A jump that stays vertical for its whole lift stops at both corners.
-    stops = parse_program(arches.to_yaml().replace("clear: 5", "clear: 25"), "stops")
-    smooth = parse_program(arches.to_yaml() + "profile: s-curve", "smooth")
-    fastest = {"planner__timing": "fastest"}
-    print("| Timing | Cycle | Peak effort | Peak error | RMS error | Peak error, 1 kg unknown |")
-    print("|---|---|---|---|---|---|")
-    for name, program, options in (
-        ("Trapezoids, stopping at each point", stops, {}),
-        ("Trapezoids, blended", arches, {}),
-        ("S-curves, blended", smooth, {}),
-        ("Fastest, stopping at each point", stops, fastest),
-        ("Fastest, blended", arches, fastest),
-        ("The same with no reserve", arches, fastest | {"planner__effort_reserve": 0}),
+    errors = "Peak error | With 1 kg unknown |"
+    print(f"| Light robot, 2 kg | Cycle | Peak effort | RMS of rating | {errors}\n{'|---' * 6}|")
+    arches = load_program("light-cycle").to_yaml()
+    round_ = arches.replace("clear: 5", "clear: 5, cross: joint")
+    for name, text, options in (
+        ("The program's own timing", arches, {}),
+        ("Fastest, repeating for ever", arches, FASTEST),
+        ("The same with `cross: joint`", round_, FASTEST),
+        ("Fastest, once", arches, ONCE),
     ):
-        known = run(program, **options)
-        unknown = run(program, payload=6, assumed_payload=5, **options)
-        limits = [joint.effort_limit for joint in known.experiment.robot.joints]
-        errors = (known.tracking.peak, known.tracking.rms, unknown.tracking.peak)
-        effort = np.abs(known.effort / limits).max()
-        cells = (f"{known.plan.cycle_time:.3f} s", f"{effort:.0%}", *map(format_length, errors))
-        print(f"| {name} | {' | '.join(cells)} |", flush=True)
+        row(name, text, "light", 2, **options)
+
+    print(f"\n| Course robot, 5 kg | Cycle | Peak effort | {errors}\n{'|---' * 5}|")
+    arches = load_program("cycle").to_yaml()
+    # A jump that stays vertical for its whole lift stops at both corners.
+    stops = arches.replace("clear: 5", "clear: 25")
+    for name, text, options in (
+        ("Own timing, stopping at each point", stops, {}),
+        ("Own timing", arches, {}),
+        ("Own timing with `profile: s-curve`", arches + "profile: s-curve", {}),
+        ("Fastest, stopping at each point", stops, FASTEST),
+        ("Fastest", arches, FASTEST),
+        ("Fastest with no reserve", arches, FASTEST | {"effort_reserve": 0}),
+    ):
+        row(name, text, None, 5, **options)
 
 
 if __name__ == "__main__":

@@ -19,7 +19,8 @@ from experiment_io.text import parse_number, printable, read_text
 
 MAX_DEPTH, MAX_VALUES = 32, 2_000_000
 
-_Loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+# Values are typed by the key that they stand under, so the loader need not guess their tags.
+_Loader = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 
 Choice = TypeVar("Choice")
 

@@ -16,7 +16,8 @@ from scara_control.timing.constraints import Takeover, TimingConstraints, count_
 from scara_control.timing.grid import INSIDE, Grid, GridLimits, PathLimits
 from scara_control.timing.joint_limits import SIGNS, JointLimits
 from scara_control.timing.profile import Profiles
-from scara_control.timing.smooth import FRACTIONS, smooth_grid, smooth_time_law
+from scara_control.timing.smooth import FRACTIONS, smooth_time_law
+from scara_control.timing.smooth_grid import smooth_grid
 from scara_control.timing.time_law import TimeLaw
 from scara_control.timing.toppra import fastest_speeds
 

@@ -13,9 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from experiment_io.errors import RefusedError
-from scara_control.model.kinematics import Array
-from scara_control.model.limits import jerks, peak_rates
-from scara_control.model.trajectory import Trajectory, tick_times
+from scara_control.model.trajectory import tick_times
 from scara_control.paths.moves import Mask
 from scara_control.paths.path import Path
 from scara_control.paths.route import Route
@@ -23,7 +21,6 @@ from scara_control.timing.constraints import (
     Takeover,
     TimingConstraints,
     count_ticks,
-    tool_stretch,
     whole_ticks,
 )
 from scara_control.timing.durations import estimate_profiles, profile_moves
@@ -33,14 +30,12 @@ from scara_control.timing.optimal import OptimalTiming
 from scara_control.timing.profile import Profiles
 from scara_control.timing.schedule import Schedule, Setpoints, runs_of
 from scara_control.timing.shaping.shapers import Shaping
+from scara_control.timing.tick_check import CHECKED, needed_stretches
 from scara_control.timing.time_law import TimeLaw
 
-# The CLIK's rounding comes on top of what is checked here.
-_CHECKED = 0.9999
-_POWERS = {"speed": 1, "acceleration": 2, "effort": 2, "jerk": 3}
 # A run that must take more than this many times as long is solved again, slower in just that place.
 _LARGEST_STRETCH, _MOST_SOLUTIONS, _HOPELESS = 1.002, 4, 100.0
-_MOST_ROUNDS, _MOST_PRICES, _BLOCK = 16, 8, 20_000
+_MOST_ROUNDS, _MOST_PRICES = 16, 8
 _SOFTEST_PROFILE = 0.4
 _NO_PRICES = np.zeros(4)
 
@@ -63,12 +58,15 @@ class Timed(NamedTuple):
 def time_route(route: Route, limits: JointLimits, timing: Timing) -> Timed:
     """Time and sample a route. Its reach is checked, but not what its stated times ask for."""
     route = _keep_exact_times(route)
+    is_first = True
     while True:
         scheduler = _Scheduler(route, limits, timing)
         timed = scheduler.run()
         if not (late := scheduler.late(timed.schedule)).any():
             return timed
-        # Stopping is within any tolerance, and lets a move keep its time or say why it cannot.
+        # Stopping is within any tolerance, and lets a move keep its time or say why it cannot. A
+        # new stop may make the next move late, so the second time all its run stops.
+        late, is_first = late if is_first else _whole_runs(route, late), False
         route = route.with_stops(late | np.roll(late, -1))
 
 
@@ -218,7 +216,8 @@ class _Scheduler:
             if not self._solved.any():
                 break
             run = self._run[setpoints.moves]
-            needed = np.where(self._solved[run], self._needed(schedule, setpoints), 0.0)
+            needed = needed_stretches(schedule, setpoints, self._constraints, self._limits)
+            needed *= self._solved[run]
             # No grid errs that much: the joints jump, and the check will say where.
             if not len(over := np.flatnonzero(needed > 1)) or needed.max() > _HOPELESS:
                 break
@@ -237,32 +236,6 @@ class _Scheduler:
                 )
                 self._solve(again)
         return schedule, setpoints
-
-    def _needed(self, schedule: Schedule, setpoints: Setpoints) -> Array:
-        """Return for each tick about how many times as long the motion must take to fit."""
-        needed, events = np.zeros(len(setpoints.moves)), schedule.events()
-        limits, stated = self._limits, self._constraints
-        for first in range(0, len(needed), _BLOCK):
-            block = slice(first, first + _BLOCK + 3)
-            joints, moves = setpoints.joints[block], setpoints.moves[block]
-            rates = peak_rates(limits.robot, limits.dynamics, joints, events)
-            fraction = np.where(stated.timed, 1.0, stated.speed_fraction)
-            rates["speed"] /= _with_next(fraction[moves])[:, None]
-            for kind, values in rates.items():
-                use = (values / getattr(limits, kind)).max(axis=1) / _CHECKED
-                needed[block] = np.maximum(needed[block], use ** (1 / _POWERS[kind]))
-            if np.isfinite(stated.tool).any():
-                tool = self._path.route.tool_motion(np.array(joints.arrays[1:]), moves)
-                jerk = jerks(Trajectory(joints.time, *tool))[0]
-                allowed, arcs = stated.tool[:, moves], self._path.route.shapes.angle[moves] != 0
-                if len(rows := np.flatnonzero(arcs & schedule.solved[moves])):
-                    distance = schedule.distance(joints.time[rows])[1]
-                    arcs[rows[self._path.is_rounded(moves[rows], distance)[0]]] = False
-                # Along an arc itself these two are exact, and its own curvature does not count.
-                allowed[1, arcs] = allowed[3, arcs] = np.inf
-                stretch = tool_stretch(_with_next(allowed), tool, jerk)
-                needed[block] = np.maximum(needed[block], stretch - 1e-9)
-        return needed
 
     def _heat(self, schedule: Schedule, setpoints: Setpoints) -> Heat:
         rows = slice(int(np.searchsorted(setpoints.joints.time, schedule.end.max() - 1e-9)) + 1)
@@ -296,7 +269,7 @@ class _Scheduler:
         self._find_prices(free, heat, before)
         for round_ in range(_MOST_ROUNDS):
             schedule, setpoints = self._within_limits()
-            if (heat := self._heat(schedule, setpoints)).total.max() <= _CHECKED:
+            if (heat := self._heat(schedule, setpoints)).total.max() <= CHECKED:
                 break
             more = max(heat.stretch, 1.0) ** (1 + round_) * (1 + 1e-4 * 2**round_)
             self._stretch[free] = np.maximum(
@@ -322,8 +295,3 @@ class _Scheduler:
             heat, seconds = self._heat(schedule, setpoints), float(schedule.end.max())
             right = search.update(heat)
         _, self._law, self._prices = best
-
-
-def _with_next(values: Array) -> Array:
-    """Return for each tick, along the last axis, the larger of its value and the next tick's."""
-    return np.asarray(np.maximum(values, np.append(values[..., 1:], values[..., -1:], axis=-1)))

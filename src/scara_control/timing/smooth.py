@@ -9,8 +9,6 @@ a run have a constant jerk instead: there x grows with the distance to the power
 import numpy as np
 
 from scara_control.model.kinematics import Array
-from scara_control.paths.mesh import Mesh
-from scara_control.paths.moves import Indices, Mask, spread
 from scara_control.timing.grid import INSIDE, Grid, GridLimits
 from scara_control.timing.interior_point import Problem, minimise
 from scara_control.timing.joint_limits import SIGNS
@@ -18,86 +16,7 @@ from scara_control.timing.time_law import TimeLaw
 
 FRACTIONS = np.array([INSIDE, 0.5, 1 - INSIDE])
 
-# A run has about this many steps, whose times lie between these bounds.
-_STEPS, _SHORTEST_STEP, _LONGEST_STEP = 45, 0.002, 0.012
-# Near rest the speed changes fast, so an interval is at most this fraction of its distance from it.
-_GRADING = 0.3
 _SIMPSON = np.array([1, 4, 1])[:, None] / 6
-
-
-def smooth_grid(
-    coarse: Grid, limits: GridLimits, speeds: Array, knots: Mask, bent: Mask
-) -> tuple[Grid, Array]:
-    """Return a grid of about equal times, and a guess at the squared speed in each interval.
-
-    ``speeds`` are those at the ends of the ``coarse`` intervals without jerk limits. An interval
-    that starts at one of the ``knots`` still does so, and a ``bent`` one is not made longer.
-    """
-    first, last = coarse.first, coarse.last
-    run = np.cumsum(first) - 1
-    begin, end = coarse.low[first], coarse.high[last]
-    reach, jerk = np.array([_end_interval(limits, coarse, ends, side) for ends, side in
-                            ((first, 0), (last, 2))]).transpose(1, 0, 2)  # fmt: skip
-    # The end intervals stop short of the nearest knot, and of the middle.
-    inner = np.where(knots & ~first, coarse.low, np.nan)
-    starts = np.flatnonzero(first)
-    rooms = np.fmin.reduceat(inner, starts) - begin, end - np.fmax.reduceat(inner, starts)
-    reach = np.fmin(np.fmin(reach, 0.5 * np.array(rooms)), (end - begin) / 12)
-
-    terms = limits.third_order[0]
-    twist = np.abs(terms[0]).max(axis=1, initial=0.0).reshape(-1, 3).max(axis=1)
-    bound = np.cbrt(2 / (twist + 1e-30))
-
-    def estimate(distance: Array, runs: Indices) -> Array:
-        row = np.clip(np.searchsorted(coarse.low, distance, side="right") - 1, 0, None)
-        done = (distance - coarse.low[row]) / coarse.length[row]
-        squared = speeds[row, 0] ** 2 * (1 - done) + speeds[row, 1] ** 2 * done
-        from_rest = np.array([distance - begin[runs], end[runs] - distance])
-        rising = np.cbrt(4.5 * jerk[:, runs] * from_rest**2).min(axis=0)
-        return np.asarray(np.minimum(np.minimum(np.sqrt(squared), rising), bound[row]))
-
-    within = (coarse.low > (begin + reach[0])[run]) & (coarse.low < (end - reach[1])[run])
-    each = np.arange(len(begin))
-    points = np.concatenate((coarse.low[within], begin + reach[0], end - reach[1]))
-    order = np.argsort(points)
-    points, runs = points[order], np.concatenate((run[within], each, each))[order]
-    kept = np.concatenate((knots[within], each >= 0, each >= 0))[order]
-    finest = np.where(bent | np.roll(bent, 1), coarse.length, np.inf)[within]
-
-    seconds = np.bincount(run, 2 * coarse.length / speeds.sum(axis=1))
-    seconds += np.cbrt(6 * reach / jerk).mean(axis=0)
-    step = np.clip(seconds / _STEPS, _SHORTEST_STEP, _LONGEST_STEP)
-    size = np.concatenate((finest, *(_GRADING * reach)))[order]
-    mesh = Mesh(points, np.minimum(size, estimate(points, runs) * step[runs]), _GRADING)
-
-    # A knot that nearly meets the next would leave an interval too short to compute with.
-    nodes = np.flatnonzero(kept)
-    same_run = np.append(runs[nodes][1:] == runs[nodes][:-1], False)
-    crowded = np.append(np.diff(mesh.count[nodes]) < 0.02, False) & same_run & np.roll(same_run, 1)
-    nodes, same_run = nodes[~crowded], same_run[~crowded]
-    widths = np.append(np.diff(mesh.count[nodes]), 0.0) * same_run
-    counts = np.maximum(np.ceil(widths - 0.2), 1).astype(int)
-    node, number = spread(counts)
-    low = mesh.position(mesh.count[nodes][node] + widths[node] * number / counts[node])
-    low[number == 0] = points[nodes]
-    opening = np.searchsorted(runs[nodes][node], each)
-    low, runs = np.insert(low, opening, begin), np.insert(runs[nodes][node], opening, each)
-    high = np.append(low[1:], 0.0)
-    high[np.searchsorted(runs, each, side="right") - 1] = end
-    return Grid(coarse.run[first][runs], low, high), estimate((low + high) / 2, runs) ** 2
-
-
-def _end_interval(limits: GridLimits, grid: Grid, ends: Mask, sample: int) -> tuple[Array, Array]:
-    """Return how far the path goes at its full jerk from rest, until another limit binds, and that
-    jerk. ``sample`` is the one of the intervals ``ends`` at which the arm rests."""
-    rows, needs = 3 * np.flatnonzero(ends) + sample, limits.second_order
-    pushing = SIGNS * (1 - sample) * needs.push[rows] / needs.room[:, rows]
-    acceleration = 1 / (pushing.max(axis=(0, 2)) + 1e-30)
-    jerk = 1 / (np.abs(limits.third_order[0][2, rows]).max(axis=1, initial=0.0) + 1e-30)
-    speed = 1 / (needs.speed[rows] + 1e-30)
-    jerk = np.minimum(jerk, np.minimum(acceleration, speed / _SHORTEST_STEP) / _SHORTEST_STEP)
-    seconds = np.minimum(acceleration / jerk, np.sqrt(speed / jerk))
-    return jerk * seconds**3 / 6, jerk
 
 
 def smooth_time_law(grid: Grid, limits: GridLimits, guess: Array, heat_prices: Array) -> TimeLaw:
