@@ -31,6 +31,22 @@ def dense(points: int, speed: float) -> str:
     return f"blend: 0.0001\nspeed: {speed}\nwaypoints:\n" + "".join(lines)
 
 
+def takeovers(experiment: Experiment, x: float) -> list[float]:
+    """Return the time to plan a line to another target, at every 20th tick of a line."""
+    old = parse_program(f"start: [{x}, -0.2, 0.1, 0]\nmoves: [line: {{y: 0.2}}]", "old")
+    new = parse_program(f"moves: [line: [{x + 0.1}, 0.1, 0.25]]", "new")
+    seconds = []
+    rows = (
+        map(tuple, values[10::20].tolist())
+        for values in prepare_motion(experiment, old).joints.arrays[1:]
+    )
+    for q, v, a in zip(*rows, strict=True):
+        start = time.process_time()
+        prepare_motion(experiment, new, measured=q, moving=(v, a))
+        seconds.append(time.process_time() - start)
+    return seconds
+
+
 def main() -> None:
     names = ("course", "cycle", "pallet", "circle")
     cases = [(f"`{name}`", parse_program, load_program(name).to_yaml()) for name in names]
@@ -52,6 +68,12 @@ def main() -> None:
                 seconds.append(time.process_time() - start)
             cells += [f"{duration:.4g} s", f"{statistics.median(seconds) / duration:.1%}"]
         print(f"| {name} | {' | '.join(cells)} |", flush=True)
+    print("\n| New target in mid-move | Median | Longest |\n|---|---|---|")
+    for robot, x in ((None, 0.8), ("light", 0.35)):
+        for timing in ("program", "fastest"):
+            seconds = takeovers(Experiment.load(robot=robot, planner__timing=timing), x)
+            median, longest = statistics.median(seconds) * 1e3, max(seconds) * 1e3
+            print(f"| {robot or 'course'} robot, {timing} | {median:.0f} ms | {longest:.0f} ms |")
 
 
 if __name__ == "__main__":

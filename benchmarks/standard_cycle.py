@@ -2,8 +2,6 @@
 
 from typing import Any
 
-import numpy as np
-
 from scara_control import load_robot, simulate
 from scara_control.programs.loading import load_program
 from scara_control.programs.program import parse_program
@@ -20,11 +18,12 @@ def row(name: str, text: str, robot: str | None, payload: float, **options: Any)
     )
     peak = max(known["peak_effort"][j.name] / j.effort_limit for j in arm.joints)
     rms = max(known["rms_effort"][j.name] / j.rated_effort for j in arm.joints)
-    errors = np.multiply((known["peak_error_m"], unknown.summary["peak_error_m"]), 1e6)
+    errors = [f"{summary['peak_error_m'] * 1e6:.0f} µm" for summary in (known, unknown.summary)]
+    if unknown.fault:
+        errors[1] = "saturates, and is stopped"
     heat = f" {rms:.0%} |" if robot else ""
     print(
-        f"| {name} | {known['cycle_s']:.3f} s | {peak:.0%} |{heat} "
-        f"{errors[0]:.0f} µm | {errors[1]:.0f} µm |",
+        f"| {name} | {known['cycle_s']:.3f} s | {peak:.0%} |{heat} {errors[0]} | {errors[1]} |",
         flush=True,
     )
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from experiment_io.errors import InputError
+from experiment_io.garbage import collector_paused
 from experiment_io.text import printable
 from experiment_io.yaml_document import Entry, parse_yaml
 from scara_control.cell.cell_file import Cell, cell_path, parse_cell
@@ -75,6 +76,7 @@ class Program:
         return "\n".join(lines) + "\n"
 
 
+@collector_paused()
 def parse_program(text: str, source: str) -> Program:
     """Read a YAML program. ``source`` names it in errors, and its files are found beside that."""
     document = parse_yaml(text, source).citing_source()

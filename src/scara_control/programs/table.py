@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from experiment_io.errors import InputError
+from experiment_io.garbage import collector_paused
 from experiment_io.text import parse_number, printable
 from scara_control.model.units import ProgramUnits
 from scara_control.programs.program import Program
@@ -23,6 +24,7 @@ _SPREADSHEET_ERROR = re.compile(r"#(N/A|[A-Z/0]+[!?]|#+)")
 _PLAINLY_WRAPPED, _ROUNDING = math.radians(60.1), 1e-3
 
 
+@collector_paused()
 def parse_table(text: str, source: str) -> Program:
     """Read a table as a program that stops at each waypoint. ``source`` names it in errors."""
     delimiter, (place, titles), lines = split_table(text, source)

@@ -11,12 +11,13 @@ from experiment_io.errors import LimitError, RefusedError
 from scara_control.cell.cell_file import cell_in_force
 from scara_control.cell.check import CollisionError
 from scara_control.model.dynamics import efforts
-from scara_control.model.kinematics import Vector, padded
+from scara_control.model.kinematics import ELBOW, Vector, padded
 from scara_control.model.limits import check_ranges, check_rates, loads_along, range_excess
 from scara_control.model.load import Load
 from scara_control.model.robot import Robot
 from scara_control.model.trajectory import Trajectory
 from scara_control.paths.advice import range_advice, reach_advice
+from scara_control.paths.arm_state import ArmState
 from scara_control.paths.posture import Posture
 from scara_control.paths.reach import ReachError, check_reach
 from scara_control.paths.route import Route
@@ -42,6 +43,8 @@ from scara_control.timing.splice import JointState, overlay, plan_braking, takeo
 # The stages at which a posture can fail. A later one is nearer to working.
 _REACH, _RANGE, _RATE, _COLLISION = range(4)
 _DEFAULTS = PlannerSettings()
+# With more steps than this, it pays to see first on which side the elbow can start.
+_LONG_PROGRAM = 50
 
 
 @dataclass(frozen=True)
@@ -151,7 +154,10 @@ def _routes(
     """Yield the route in each posture. Of those that leave a range, one is enough to say where."""
     outside = []
     blocked = set()
-    for posture in Posture.candidates(robot, program, measured):
+    postures = Posture.candidates(robot, program, measured)
+    if len(program.steps) > _LONG_PROGRAM:
+        postures.sort(key=lambda posture: not _starts_in_range(posture, program))
+    for posture in postures:
         # Whole turns of the wrist change nothing about what is in the way.
         if (shape := (posture.side, posture.held_wrist, posture.start_wrist)) in blocked:
             continue
@@ -169,6 +175,13 @@ def _routes(
         else:
             yield route
     yield from sorted(outside, key=lambda route: route.range_excess)[:2]
+
+
+def _starts_in_range(posture: Posture, program: Program) -> bool:
+    try:
+        return posture.robot.joints[ELBOW].allows(ArmState(posture, program).joints()[ELBOW])
+    except RefusedError:
+        return False
 
 
 def _attempt(
