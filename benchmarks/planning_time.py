@@ -36,10 +36,8 @@ def takeovers(experiment: Experiment, x: float) -> list[float]:
     old = parse_program(f"start: [{x}, -0.2, 0.1, 0]\nmoves: [line: {{y: 0.2}}]", "old")
     new = parse_program(f"moves: [line: [{x + 0.1}, 0.1, 0.25]]", "new")
     seconds = []
-    rows = (
-        map(tuple, values[10::20].tolist())
-        for values in prepare_motion(experiment, old).joints.arrays[1:]
-    )
+    joints = prepare_motion(experiment, old).joints[10::20]
+    rows = (map(tuple, values.tolist()) for values in joints.arrays[1:])
     for q, v, a in zip(*rows, strict=True):
         start = time.process_time()
         prepare_motion(experiment, new, measured=q, moving=(v, a))
