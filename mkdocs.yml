@@ -32,6 +32,8 @@ nav:
   - How to:
       - robots.md
       - programs.md
+      - program-files.md
+      - cell.md
       - cycle-time.md
       - python.md
       - viewing.md

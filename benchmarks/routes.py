@@ -139,10 +139,12 @@ def with_ompl(robot: Robot, is_free: Any, ends: Array, step: float) -> tuple[flo
 
 def with_ours(robot: Robot, cell: Cell, ends: Array) -> tuple[float, JointSpline | None]:
     start, *goals = map(tuple, ends.tolist())
+    # A shape with another date is new to every cache.
+    fresh = tuple(
+        dataclasses.replace(o, shape=dataclasses.replace(o.shape, modified=1)) for o in cell
+    )
     started, route = time.process_time(), None
     try:
-        # A cell that differs by a name is new to every cache.
-        fresh = (*cell[:-1], dataclasses.replace(cell[-1], name=f"new {started}"))
         scene = scene_of(robot, fresh, NOTHING)
         route = free_route(robot, robot.dynamics(), scene, scene.pairs, start, goals, "travel")
     except RefusedError:

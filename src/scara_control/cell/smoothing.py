@@ -16,8 +16,8 @@ from scara_control.cell.spline import basis
 from scara_control.model.kinematics import Array
 
 _CONTROL_POINTS = (9, 17, 33, 65)
-_ROUNDS, _PROPOSALS, _CHECKED = 3, 80, 18
-_SAMPLES = 64
+_ROUNDS, _PROPOSALS, _CHECKED = 3, 60, 13
+_SAMPLES = 54
 
 
 class Rates(NamedTuple):

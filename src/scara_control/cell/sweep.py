@@ -20,7 +20,7 @@ from scara_control.cell.prisms import combined
 from scara_control.model.kinematics import Array
 
 # The travel of the first stretches, and into how many parts an open one is split.
-_FIRST_TRAVEL, _PARTS = 0.1, 8
+_FIRST_TRAVEL, _PARTS = 0.16, 8
 _ROUNDING = 1e-9
 # Gaps are worked out exactly up to this far beyond the distance that is asked about.
 _EXACT_MARGIN = 0.01

@@ -73,10 +73,8 @@ class _Search:
     def route(self) -> JointSpline:
         # Straight up or down is how a part leaves and reaches what it may touch.
         vertical = np.abs(np.delete(self._ends[1] - self._ends[0], SLIDE)).max() < 1e-9
-        pairs = self._allowed if vertical else self._pairs
         line = np.linspace(self._ends[0], self._ends[1], 100)
-        direct, _ = check_path(self._scene, pairs, line, bool(vertical))
-        if direct is None:
+        if self._is_free(line, touching=bool(vertical)):
             return JointSpline(self._ends[:2])
         start, *goals = self._usable_ends()
         rates = _rates(self._robot, self._dynamics, self._ends.mean(axis=0))
@@ -93,8 +91,10 @@ class _Search:
             history = quicken(route, self._blockers, rates)
             for control in reversed(history):
                 dense = basis(len(control), math.ceil(400 / len(control)))[0] @ control
-                if check_path(self._scene, self._allowed, dense, may_leave=True)[0] is None:
+                if self._is_free(dense, touching=any(route.skipped)):
                     return JointSpline(control)
+        direct, _ = check_path(self._scene, self._scene.pairs, line, may_leave=False)
+        assert direct is not None
         names = [
             self._scene.name(self._pairs.second[pair]) for pair, _ in roadmap.blocked.most_common()
         ]
@@ -102,6 +102,12 @@ class _Search:
         cause = f"on the direct way {describe(self._scene, direct, 'would come')}"
         cause += f", and the ways round it are blocked by {', '.join(others[:4])}" * bool(others)
         raise self._refusal(cause, direct, line)
+
+    def _is_free(self, q: Array, touching: bool) -> bool:
+        """Check a path as its plan will be. If ``touching``, its ends may be too near something."""
+        if touching:
+            return check_path(self._scene, self._allowed, q, may_leave=True)[0] is None
+        return bool(Sweep(self._scene.bodies, self._scene.pairs, q[None]).blockers()[0] < 0)
 
     def _blockers(self, q: Array) -> Indices:
         return Sweep(self._scene.bodies, self._pairs, q).blockers()

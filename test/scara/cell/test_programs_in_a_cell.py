@@ -2,6 +2,7 @@
 
 import json
 import pickle
+import re
 from xml.etree import ElementTree
 
 import numpy as np
@@ -251,6 +252,21 @@ def test_the_command_reports_the_place_of_a_refusal(scara, tmp_path):
     found = json.loads((tmp_path / "out/summary.json").read_text())["collision"]
     assert found["obstacle"] in ("camera", "wall")
     assert "The place" in (tmp_path / "out/report.html").read_text()
+
+
+def test_the_manuals_examples_work(light, root, load):
+    cell, links, job, contact = re.findall(
+        "```yaml\n(.*?)```", (root / "docs/cell.md").read_text(), re.DOTALL
+    )
+    assert [obstacle.name for obstacle in parse_cell(cell, "cell")] == [
+        "table",
+        "post",
+        "wall",
+        "guard",
+    ]
+    robot = load((root / "urdf/course_scara.urdf").read_text(), links + contact)
+    assert [len(link.shapes) for link in robot.links if link.name in ("forearm", "quill")] == [2, 0]
+    assert api.plan(parse_program(job, "job.yaml"), robot=light).summary["least_clearance"]
 
 
 def test_the_shipped_job_runs_and_its_view_has_the_cell(light):
