@@ -1,17 +1,23 @@
 """Goals at run time, and what a person can do to a motion, on running nodes."""
 
-import json
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 
 import numpy as np
+import psutil
 import pytest
 from numpy.testing import assert_allclose
 
 import scara_control
 from plant_ros.graph import run_graph
+from scara_control.control.reference import Reference
+from scara_control.execution.controller_log import ControllerRows
+from scara_control.execution.splices import plan_splice
 from scara_control.model.kinematics import forward_kinematics
+from scara_control.model.load import Load
+from scara_control.programs.program import parse_program
 from scara_control.ros.graph import describe_graph
+from scara_control.simulation.offline import simulate
 
 LONG = "moves:\n  - {line: {x: 0.5, y: -0.6, z: 0.5}, speed: 0.05}\n"
 
@@ -107,7 +113,7 @@ def test_queue_pause_stop_and_reset(probe, launch, pose, goals):
             programs.publish(String(data=f"# goal: {name}\n{LONG}"))
         assert probe.until(lambda: goals("refused"))[0].node == "third"
         probe.publisher(Float64, "speed_override").publish(Float64(data=50.0))
-        probe.until(lambda: "must be a share from 0 to 1" in "".join(probe.refusals()))
+        probe.until(lambda: "must be a fraction from 0 to 1" in "".join(probe.refusals()))
         client.set_override(0.5)
         client.resume()
         probe.until(lambda: rate() == 0.5)
@@ -125,7 +131,7 @@ def test_queue_pause_stop_and_reset(probe, launch, pose, goals):
     figures = {pair.key: float(pair.value) for pair in entry.values}
     assert entry.level == entry.ERROR
     assert min(figures["rate_hz"], figures["latency_max_s"], figures["ticks"]) > 0
-    assert figures["saturated_ticks"] == 0 <= figures["late_ticks"]
+    assert figures["saturated_ticks"] == 0
     assert figures["tracking_error.theta1"] < 1e-4
 
     stopped = pose()
@@ -152,11 +158,65 @@ def test_setpoints_that_stop_arriving_trip(probe, launch, course_motion, robot):
     assert probe.state("plant") == "braked"
 
 
-def test_half_speed_is_the_same_path_in_twice_the_time(ros, scara, read_table, tmp_path):
-    scara("sim", "course", "--out", tmp_path / "full")
-    scara("sim", "course", "--speed", 50, "--out", tmp_path / "half")
-    full, half = (read_table(tmp_path / name / "log.csv") for name in ("full", "half"))
-    for column in ("x", "y", "z", "yaw"):
-        assert_allclose(half[column][::2], full[column], atol=2e-5)
-    assert np.abs(half["v.theta1"]).max() == pytest.approx(np.abs(full["v.theta1"]).max() / 2, 1e-2)
-    assert json.loads((tmp_path / "half/summary.json").read_text())["duration_s"] == 8
+def test_a_new_target_takes_over_through_the_nodes(probe, launch, goals, pose):
+    from std_msgs.msg import Float64MultiArray, String
+
+    client = launch(probe.namespace)
+    batches = probe.listen(Float64MultiArray, "controller_log")
+    grips = probe.listen(String, "gripper")
+    new = "moves: [{line: {x: 0.6, y: -0.5, z: 0.3, yaw: 0}, payload: 2, gripper: close}]"
+    with ThreadPoolExecutor() as pool:
+        old = pool.submit(client.run_text, LONG + "  - {gripper: open}")
+        probe.until(lambda: len(batches) > 10)
+        # While the clock stands still, the splice cannot be late, however slow the planner is.
+        client.pause()
+        replacing = pool.submit(client.run_text, new, replace=True)
+        assert old.result().reason.startswith("replaced by")
+        client.resume()
+        assert replacing.result().done
+    assert_allclose(pose(), (0.6, -0.5, 0.3, 0), atol=1e-4)
+    assert [grip.data for grip in probe.until(lambda: grips)] == ["close"]
+    assert len({goal.values["motion"] for goal in goals("running")}) == 1
+
+
+def test_a_splice_in_lockstep_equals_the_offline_one(probe, course, course_motion, robot):
+    from std_msgs.msg import Float64MultiArray
+    from trajectory_msgs.msg import JointTrajectory
+
+    from scara_control.ros.wire import codec, windows
+
+    def send(joints):
+        for window in windows.split(7, joints):
+            setpoints.publish(codec.encode_joints(window, robot.role_names))
+
+    def status(key):
+        return probe.statuses("controller")[-1].values.get(key)
+
+    program = parse_program("moves: [{line: {x: 0.6, y: -0.5, z: 0.3}}]", "new")
+    splice = plan_splice(course, Reference([course_motion.joints]), Load(5.0), 2.9, program)
+    offline = simulate(course, course_motion, new_targets=[(2.9, program)])
+    *_, controller, plant = describe_graph(course, course_motion.start, lockstep=True)
+    batches = probe.listen(Float64MultiArray, "controller_log")
+    with run_graph([controller], probe.namespace), ExitStack() as stack:
+        stack.enter_context(run_graph([plant], probe.namespace))
+        (process,) = (c for c in psutil.Process().children() if "plant" in c.cmdline()[:4])
+        setpoints = probe.publisher(JointTrajectory, "joint_setpoints")
+        probe.until(lambda: probe.state("controller") == "ready")
+        # Time is the plant's, so it stands still while the splice is on its way.
+        send(course_motion.joints)
+        probe.until(lambda: status("start_ns"))
+        process.suspend()
+        send(splice.joints)
+        probe.until(lambda: status("splice_time") or probe.refusals())
+        process.resume()
+        count = int(probe.until(lambda: status("ticks")))
+        probe.until(lambda: sum(batch.layout.dim[0].size for batch in batches) == count)
+    log = ControllerRows.of(np.concatenate([batch.data for batch in batches]).reshape(count, -1))
+    assert_allclose(log.position, offline.position, rtol=0, atol=1e-9)
+
+
+def test_half_speed_is_the_same_path_in_twice_the_time():
+    full, half = (scara_control.simulate("course", speed=speed) for speed in (100, 50))
+    assert_allclose(half.tool[::2], full.tool, atol=2e-5)
+    assert np.abs(half.v[:, 0]).max() == pytest.approx(np.abs(full.v[:, 0]).max() / 2, 1e-2)
+    assert half.summary["duration_s"] == 8

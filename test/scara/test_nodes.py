@@ -1,5 +1,6 @@
 """The nodes one by one and together, through their topics only."""
 
+import json
 import math
 import signal
 
@@ -19,13 +20,14 @@ P0 = (0, -0.8, 0.2, 0)
 
 @pytest.fixture
 def start(probe, spawn):
-    """Start a node in lockstep, and wait until it has spoken."""
+    """Start nodes in lockstep, and wait until they have spoken."""
 
-    def run(name):
-        options = ["-p", "lockstep:=true", "-p", "priority:=0", "-p", f"initial_position:={START}"]
-        process = spawn(MODULE, name, *ros_arguments(probe.namespace), *options)
-        probe.until(lambda: probe.state(name))
-        return process
+    def run(*names):
+        pairs = "lockstep:=true", "priority:=0", f"initial_position:={START}", "ready_timeout:=600"
+        options = [word for pair in pairs for word in ("-p", pair)]
+        processes = [spawn(MODULE, n, *ros_arguments(probe.namespace), *options) for n in names]
+        probe.until(lambda: all(map(probe.state, names)))
+        return processes
 
     return run
 
@@ -42,20 +44,16 @@ def wait_for_motions(probe, count):
     probe.until(done)
 
 
-@pytest.mark.parametrize(
-    "order",
-    [("plant", "planner", "clik", "controller"), ("controller", "clik", "planner", "plant")],
-)
-def test_any_start_order_runs_a_program_from_off_the_path(probe, start, robot, program_text, order):
+def test_nodes_started_by_hand_run_a_program_from_off_the_path(probe, start, robot, program_text):
     from sensor_msgs.msg import JointState
     from std_msgs.msg import String
 
-    states, processes = probe.listen(JointState, "joint_states"), []
-    for name in order:
-        processes.append(start(name))
-        if name == "planner":
-            text = program_text((0, 0.02, -0.79, 0.21, 0.1), (1, 0.3, -0.75, 0.4, 1))
-            probe.publisher(String, "program").publish(String(data=text))
+    states, processes = probe.listen(JointState, "joint_states"), start("plant", "planner")
+    # The first state must have come before anything can move the arm.
+    probe.until(lambda: states)
+    text = program_text((0, 0.02, -0.79, 0.21, 0.1), (1, 0.3, -0.75, 0.4, 1))
+    probe.publisher(String, "program").publish(String(data=text))
+    processes += start("clik", "controller")
     wait_for_motions(probe, 1)
     seen = len(states)
     probe.until(lambda: len(states) > seen + 5)
@@ -71,7 +69,7 @@ def test_any_start_order_runs_a_program_from_off_the_path(probe, start, robot, p
 def test_the_plant_is_braked_until_a_valid_command(probe, start):
     from sensor_msgs.msg import JointState
 
-    plant = start("plant")
+    (plant,) = start("plant")
     states = probe.listen(JointState, "joint_feedback")
     commands = probe.publisher(JointState, "joint_commands")
     header = probe.until(lambda: states)[0].header
@@ -97,12 +95,14 @@ def test_the_plant_is_braked_until_a_valid_command(probe, start):
 
 def test_refusals_leave_the_arm_still_and_the_nodes_usable(probe, start, program_text):
     from builtin_interfaces.msg import Duration
+    from diagnostic_msgs.msg import DiagnosticStatus
     from sensor_msgs.msg import JointState
     from std_msgs.msg import String
     from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
 
-    for name in ("plant", "controller", "clik", "planner"):
-        start(name)
+    from plant_ros.qos import LATCHED
+
+    start("plant", "controller", "clik", "planner")
     wait_until_ready(probe)
     states = probe.listen(JointState, "joint_states")
     programs = probe.publisher(String, "program")
@@ -144,6 +144,8 @@ def test_refusals_leave_the_arm_still_and_the_nodes_usable(probe, start, program
         assert reason in probe.refusals()[-1]
     assert_allclose([state.position for state in states], [START] * len(states), rtol=0, atol=1e-9)
 
+    statuses = probe.node.create_publisher(DiagnosticStatus, "status", LATCHED)
+    statuses.publish(DiagnosticStatus(name="controller", message="stopped"))
     programs.publish(program((0, *P0), (6, 0, -0.8, 0.5, 0))[1])
     probe.until(lambda: probe.state("controller") == "moving")
     refused = len(probe.refusals())
@@ -161,15 +163,16 @@ def test_attach_runs_a_program_and_rviz_gets_what_its_layout_asks_for(
 
     from plant_ros.qos import LATCHED
 
-    for name in ("plant", "controller", "clik", "planner"):
-        start(name)
+    start("plant", "controller", "clik", "planner")
     (tmp_path / "job.yaml").write_text(program_text((0, *P0), (1, 0.3, -0.75, 0.4, 0)))
     command = ["run", "job.yaml", "--attach", "--namespace", probe.namespace]
     wrong = scara(*command, "--payload", 1, status=2, cwd=tmp_path)
     assert "--payload: the running plant has payload 5.0, not 1.0" in wrong.stderr
     wrong = scara(*command, "--tool", "gripper", status=2, cwd=tmp_path)
     assert "the running planner has robot course_scara with the tool tool" in wrong.stderr
-    scara(*command, cwd=tmp_path)
+    scara(*command, "--controller", "adaptive", cwd=tmp_path)
+    summary = json.loads((tmp_path / "out/run/summary.json").read_text())
+    assert summary["controller"] == "computed-torque", "the law that ran is the node's"
     again = scara(*command, status=3, cwd=tmp_path)
     assert "start the program at x: 0.3000, y: -0.7500, z: 0.4000" in again.stderr
 
@@ -191,17 +194,35 @@ def test_attach_runs_a_program_and_rviz_gets_what_its_layout_asks_for(
     assert [marker.text for marker in received["waypoints"][-1].markers[2:]] == ["p0", "p1"]
 
 
-def test_parameters_are_described(probe, start):
-    from rcl_interfaces.srv import DescribeParameters
+def test_parameters_are_described_and_gains_can_be_set_through_their_check(probe, start):
+    from rcl_interfaces.srv import DescribeParameters, SetParameters
+    from rclpy.parameter import Parameter
 
-    start("controller")
-    client = probe.node.create_client(DescribeParameters, "controller/describe_parameters")
-    probe.until(client.service_is_ready)
-    answer = client.call_async(DescribeParameters.Request(names=["kp"]))
-    probe.until(answer.done)
-    (kp,) = answer.result().descriptors
+    def call(kind, service, **request):
+        client = probe.node.create_client(kind, f"controller/{service}")
+        probe.until(client.service_is_ready)
+        answer = client.call_async(kind.Request(**request))
+        probe.until(answer.done)
+        return answer.result()
+
+    start("controller", "plant")
+    probe.until(lambda: probe.state("controller") == "ready")
+    kp, law = call(DescribeParameters, "describe_parameters", names=["kp", "law"]).descriptors
     assert kp.description.startswith("Position gains")
-    assert (kp.additional_constraints, kp.read_only) == ("a list of 4 numbers of at least 0", True)
+    assert kp.additional_constraints == "a list of 4 numbers of at least 0"
+    assert (kp.read_only, law.read_only) == (False, True)
+
+    changes = (
+        ("kp", [1e7] * 4),
+        ("kp", [400.0] * 4),
+        ("speed_override", 2.0),
+        ("speed_override", 0.5),
+    )
+    parameters = [Parameter(name, value=value).to_parameter_msg() for name, value in changes]
+    results = call(SetParameters, "set_parameters", parameters=parameters).results
+    assert [result.successful for result in results] == [False, True, False, True]
+    assert "would be unstable" in results[0].reason
+    probe.until(lambda: probe.statuses("controller")[-1].values["override"] == "0.5")
 
 
 @pytest.mark.parametrize(

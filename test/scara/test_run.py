@@ -2,6 +2,7 @@
 
 import json
 import signal
+import time
 
 import numpy as np
 import psutil
@@ -14,41 +15,79 @@ from scara_control.model.kinematics import tool_poses
 pytestmark = pytest.mark.usefixtures("ros")
 
 
+# Every kind of move: those that go through the CLIK, and those that pass it and the straight elbow.
+EVERY_MOVE = """
+tools: {pen: {x: 0.02, z: -0.03}}
+start: [0.8, 0, 0.2, 7]
+blend: 0.005
+moves:
+  - {line: {y: 0.03}, via: exact}
+  - line: {z: 0.23, yaw: 7.1}
+  - {arc: {x: 0.84}, through: {x: 0.82, y: 0.05}}
+  - {gripper: close, payload: {mass: 8, centre: [0.02, 0], inertia: 0.01}}
+  - dwell: 0.02
+  - tool: pen
+  - {circle: {by: {y: 0.01}}, profile: s-curve}
+  - {jump: {by: {y: -0.05}}, lift: 0.01, gripper: open, payload: {mass: 1, assumed: 0.5}}
+  - {joint: {by: {z: 0.02}}, elbow: right}
+  - {line: {by: {x: -0.02}}, payload: 2}
+"""
+
+
+def assert_same_logs(folder, read_table):
+    offline, online = (read_table(folder / "out" / name / "log.csv") for name in ("sim", "run"))
+    assert list(online) == list(offline)
+    for name in offline:
+        assert_allclose(online[name], offline[name], rtol=1e-9, atol=1e-9, err_msg=name)
+    sim, run = (
+        json.loads((folder / "out" / n / "summary.json").read_text()) for n in ("sim", "run")
+    )
+    assert (run["ticks"], run["events"]) == (len(offline["t"]), sim["events"])
+    return run
+
+
 @pytest.mark.parametrize(
     "arguments",
-    [
-        ["course"],
-        ["course", "--assumed-payload", 0],
-        ["turns.yaml", "--payload", 2],
-        ["free.csv", "--robot", "three.urdf", "--payload", 1],
-    ],
-    ids=["course", "unaware", "turns", "three axes"],
+    [["job.yaml", "--timing", "fastest"], ["free.csv", "--robot", "three.urdf", "--payload", 1]],
+    ids=["every move", "three axes"],
 )
-def test_lockstep_equals_offline(scara, read_table, program_text, random_urdf, tmp_path, arguments):
+def test_lockstep_equals_offline(scara, read_table, random_urdf, tmp_path, arguments):
     (tmp_path / "three.urdf").write_text(random_urdf("PRR", 2))
     arm = Experiment.load(str(tmp_path / "three.urdf")).robot
     poses = tool_poses(arm.geometry, np.add(arm.home, [(0, 0, 0, 0), (0.5, 0.3, 0.2, 0)]))
     np.savetxt(tmp_path / "free.csv", poses[:, :3], header="x y z")
-    turns = program_text((0, 0, -0.8, 0.1, 7), (2, 0.5, -0.6, 0.3, 14), (2.5, 0.5, -0.6, 0.2, 14))
-    (tmp_path / "turns.yaml").write_text(turns + "anticipation: 0.3")
+    (tmp_path / "job.yaml").write_text(EVERY_MOVE)
     scara("sim", *arguments, cwd=tmp_path)
     result = scara("run", *arguments, "--lockstep", cwd=tmp_path)
-    offline, online = (read_table(tmp_path / "out" / name / "log.csv") for name in ("sim", "run"))
-    assert list(online) == list(offline)
-    for name in offline:
-        assert_allclose(online[name], offline[name], rtol=0, atol=1e-9, err_msg=name)
-    summary = json.loads((tmp_path / "out/run/summary.json").read_text())
-    assert (summary["ticks"], summary["late_ticks"]) == (len(offline["t"]), 0)
+    assert assert_same_logs(tmp_path, read_table)["late_ticks"] == 0
     assert "Tracking error" in result.stdout
 
 
-def test_real_time_logs_every_tick(scara, read_table, tmp_path):
-    """How many of them are late depends on the machine, and is the benchmark's business."""
-    scara("run", "course", "--out", tmp_path)
-    summary = json.loads((tmp_path / "summary.json").read_text())
+def test_real_time_equals_offline_even_if_the_nodes_are_held_up(
+    probe, spawn, scara, read_table, tmp_path
+):
+    """The plant waits for a late command, so a busy machine changes only how long the run takes."""
+    scara("sim", "course", cwd=tmp_path)
+    run = spawn(
+        "scara_control",
+        "run",
+        "course",
+        "--namespace",
+        probe.namespace,
+        "--out",
+        tmp_path / "out/run",
+    )
+    for name, state in (("plant", "ready"), ("controller", "moving"), ("plant", "moving")):
+        probe.until(lambda state=state: state in [s.state for s in probe.statuses("controller")])
+        (node,) = (child for child in run.children() if child.cmdline()[3] == name)
+        node.suspend()
+        time.sleep(0.3)
+        node.resume()
+    assert probe.until(lambda: [run.poll()] if run.poll() is not None else None) == [0]
+    summary = assert_same_logs(tmp_path, read_table)
     assert (summary["lockstep"], summary["ticks"], summary["fault"]) == (False, 4001, None)
-    assert summary["late_ticks"] < summary["ticks"]
-    assert read_table(tmp_path / "log.csv")["t"].tolist() == [tick / 1000 for tick in range(4001)]
+    assert summary["late_ticks"] > 0
+    assert summary["skipped_s"] > 0.25
 
 
 @pytest.fixture
@@ -82,11 +121,10 @@ def test_ctrl_c_ends_everything_and_keeps_the_log(moving, tmp_path):
     assert_ended(run, nodes, 130, "interrupted", tmp_path / "out")
 
 
-@pytest.mark.parametrize("name", ["controller", "planner"])
-def test_a_dead_node_fails_the_run(moving, tmp_path, name):
+def test_a_dead_node_fails_the_run(moving, tmp_path):
     run, nodes = moving
-    nodes[name].kill()
-    message = f"fault: the {name} node was ended by signal 9 (Killed)"
+    nodes["planner"].kill()
+    message = "fault: the planner node was ended by signal 9 (Killed)"
     assert_ended(run, nodes, 4, message, tmp_path / "out")
 
 

@@ -2,7 +2,6 @@
 
 import itertools
 import json
-import re
 
 import numpy as np
 import pytest
@@ -14,13 +13,12 @@ START = (-0.927295218, -1.287002218, 0.8, 2.214297436)
 COMMAND_TOPICS = {
     "servo": "joint_trajectory_controller/joint_trajectory",
     "forward_command": "effort_controller/commands",
-    "joint_state": "joint_commands",
 }
-# These tests run on the clock. With slow moves, soft gains and long timeouts, a process that a busy
-# machine holds up for some tenths of a second makes no difference.
-PATIENT = {"feedback_timeout": 1.5, "max_lag": 0.5, "kp": [9] * 4, "kd": [6] * 4}
+# These tests are about the processes and their topics, and run on the wall clock, where a busy
+# machine may hold up any process. Faults are tested with the shipped timeouts in ../control.
+PATIENT = {"feedback_timeout": 1.5, "max_lag": 1.5, "arrival_time": 30, "max_command_gap": 1.5}
 # Few setpoints are quick to plan. The controller still runs at the rate of its feedback.
-LOOP = {"priority": 0, "rate": 200}
+LOOP = {"rate": 200}
 
 
 class Arm:
@@ -80,7 +78,7 @@ class Arm:
 
 
 def node_command(name, namespace, parameters):
-    pairs = [f"{k}:={json.dumps(v)}" for k, v in ({"priority": 0} | parameters).items()]
+    pairs = [f"{k}:={json.dumps(v)}" for k, v in parameters.items()]
     options = [word for pair in pairs for word in ("-p", pair)]
     return "scara_control.ros.executables", name, *ros_arguments(namespace), *options
 
@@ -106,7 +104,7 @@ class Cell:
         self._folders = (folder / f"run{number}" for number in itertools.count())
         self.topic = f"{self.probe.namespace}/{commands}"
         self.namespace = f"{self.probe.namespace}/nodes"
-        self.process = self.node = None
+        self.process = None
         self.settings = PATIENT | {
             "driver": driver,
             "states": f"{self.probe.namespace}/joint_feedback",
@@ -138,10 +136,7 @@ class Cell:
         before = self.arm.position[0]
 
         def moving():
-            if self.process:
-                assert self.process.poll() is None, self.process.stderr.read()
-            else:
-                assert not self._goals.result(self._name), self._goals.result(self._name)
+            assert self.process.poll() is None, self.process.stderr.read()
             return abs(self.arm.position[0] - before) > 0.03
 
         self.probe.until(moving)
@@ -156,14 +151,8 @@ class Cell:
 
     def check_fault(self, cause, status=4):
         """The cause is reported, and the log so far is saved."""
-        if self.process is None:
-            result, log = self.result()
-            assert result.outcome == "aborted"
-            assert re.search(cause, result.reason), result.reason
-            assert log.position[0] == pytest.approx(self.arm.rows(self.since)[0, 2:6], abs=5e-3)
-            return
         messages, summary = self.finish(status)
-        assert re.search(cause, summary["fault"]), summary["fault"]
+        assert summary["fault"].startswith(cause), summary["fault"]
         assert summary["fault"] in messages
         log = np.genfromtxt(self.out / "log.csv", delimiter=",", names=True, deletechars="")
         assert log["q.theta1"][0] == pytest.approx(self.arm.rows(self.since)[0, 2], abs=5e-3)
@@ -185,45 +174,12 @@ class Cell:
 
         return self.arm.call(Trigger, f"{self.namespace}/{service}", Trigger.Request())
 
-    def start_nodes(self):
-        """Start nodes that take one goal after another, by `send` or by `run` with --attach."""
-        from rclpy.node import Node
-
-        from scara_control.ros.clients.goal_client import GoalClient
-        from scara_control.ros.wire.controller_log import ControllerLogReader
-
-        for name, values in {"planner": {}, "clik": {}, "controller": self.settings}.items():
-            self._spawn(*node_command(name, self.namespace, LOOP | values))
-        self.node = Node("client", namespace=self.namespace, use_global_arguments=False)
-        executor = self.probe.node.executor
-        executor.add_node(self.node)
-        self._log = ControllerLogReader(self.node)
-        self._goals = GoalClient(self.node, lambda: executor.spin_once(0.02), patience=120)
-
-    def send(self, turn=None):
-        """Send a goal on the topic, which saves the seconds that a command's report takes."""
-        self.process, self._name = None, self._goals.send(self._move(turn))
-
-    def result(self):
-        """Wait for the end of the goal from `send`. Return its result and the controller's log."""
-        result = self.probe.until(lambda: self._goals.result(self._name))
-        motion = int(self._goals.news(self._name).values.get("motion", 0))
-        assert self._log.ticks(motion), result
-        return result, self._log.rows(motion)
-
 
 @pytest.fixture
 def start_cell(start_arm, spawn, tmp_path, robot):
-    cells = []
-
     def start(mode, **habits):
-        usual = {"rate": 250, "command_timeout": 1.5, "max_catch_up": 1.5}
-        arm = start_arm(mode=mode, **usual | habits)
+        arm = start_arm(mode=mode, **{"rate": 250, "max_catch_up": 1.5} | habits)
         driver = "trajectory" if mode == "servo" else "effort"
-        cells.append(Cell(arm, spawn, tmp_path, robot, driver, COMMAND_TOPICS[mode]))
-        return cells[-1]
+        return Cell(arm, spawn, tmp_path, robot, driver, COMMAND_TOPICS[mode])
 
-    yield start
-    for node in (cell.node for cell in cells if cell.node):
-        node.executor.remove_node(node)
-        node.destroy_node()
+    return start

@@ -81,7 +81,8 @@ def test_the_brakes_close_when_valid_commands_stop(probe, start_arm):
     assert (again.state, again.values["cause"]) == ("running", "")
 
 
-def test_a_commands_load_acts_on_its_own_tick_and_feedback_is_what_is_sensed(probe, start_node):
+def test_a_load_acts_from_its_receipt_on_and_feedback_is_what_is_sensed(probe, start_node):
+    from geometry_msgs.msg import InertiaStamped
     from sensor_msgs.msg import JointState
 
     counts = [1e-3] * 4
@@ -89,19 +90,26 @@ def test_a_commands_load_acts_on_its_own_tick_and_feedback_is_what_is_sensed(pro
     states = probe.listen(JointState, "joint_feedback")
     truths = probe.listen(JointState, "joint_states")
     commands = probe.publisher(JointState, "joint_commands")
+    loads = probe.publisher(InertiaStamped, "load")
     probe.until(lambda: states)
 
-    def slide_speed_after(label, kilograms):
+    def slide_speed_after(mass, kilograms):
+        load = InertiaStamped(header=states[-1].header)
+        load.inertia.m, stamp = mass, load.header.stamp
+        loads.publish(load)
+        receipt = str(stamp.sec * 10**9 + stamp.nanosec)
+        probe.until(lambda: probe.statuses("plant")[-1].values.get("load_stamp_ns") == receipt)
         command = JointState(name=JOINTS, effort=[0.0, 0.0, -(10 + kilograms) * 9.81, 0.0])
-        command.header.stamp, command.header.frame_id = states[-1].header.stamp, label
+        command.header.stamp = stamp
         commands.publish(command)
         probe.until(lambda: states[-1].header.stamp != command.header.stamp)
         probe.until(lambda: truths and truths[-1].effort == command.effort)
         return truths[-1].velocity[2]
 
-    for label, kilograms in (("", 5), ("2.0 0.1 0.05 0.0", 2), ("7.0", 7), ("nan", 7), ("", 7)):
-        assert abs(slide_speed_after(label, kilograms)) < 1e-12
-    assert slide_speed_after("8.0", 7.001) > 1e-4
+    probe.until(lambda: probe.state("plant"))
+    for mass, kilograms in ((2.0, 2), (7.0, 7), (math.nan, 7)):
+        assert abs(slide_speed_after(mass, kilograms)) < 1e-12
+    assert slide_speed_after(8.0, 7.001) > 1e-4
     assert not states[-1].velocity
     assert_allclose(states[-1].position, np.round(truths[-1].position, 3), atol=1e-12)
 
@@ -121,7 +129,7 @@ def test_a_forward_command_keeps_its_order_and_its_last_effort(probe, start_arm)
     send_until(effort[::-1], lambda: probe.state("plant") == "running")
     send_until([0.0, math.nan, 0.0, 0.0], lambda: True)
     send_until([0.0] * 3, lambda: "deactivated" in arm.status.values)
-    send_until([0.0] * 4, lambda: True)
+    probe.until(lambda: not commands.get_subscription_count())
     arm.run_for(300)
     assert (probe.state("plant"), arm.rows()[-1, 10:].tolist()) == ("running", effort)
     assert "needs the mode 'servo'" in arm.set_fault("lag").reason
@@ -166,7 +174,7 @@ def test_feedback_has_a_drivers_habits_and_faults(probe, start_arm):
 def test_the_servo_follows_the_topic_and_can_fail_to(probe, start_arm):
     from trajectory_msgs.msg import JointTrajectory
 
-    arm = start_arm(mode="servo")
+    arm = start_arm(mode="servo", max_catch_up=10.0)
     topic = probe.publisher(JointTrajectory, "joint_trajectory_controller/joint_trajectory")
     goal = np.add(arm.start, (0.1, 0.1, -0.05, 0.2))
 
@@ -196,7 +204,7 @@ def test_the_servos_action_succeeds_refuses_aborts_and_cancels(probe, start_arm)
     from control_msgs.msg import JointTolerance
     from rclpy.action import ActionClient
 
-    arm = start_arm(mode="servo")
+    arm = start_arm(mode="servo", max_catch_up=10.0)
     client = ActionClient(probe.node, follow, "joint_trajectory_controller/follow_joint_trajectory")
     probe.until(client.server_is_ready)
     goal, feedback = np.add(arm.start, 0.1), []

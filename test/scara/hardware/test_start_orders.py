@@ -1,6 +1,5 @@
-"""The nodes and a driver, started in every order."""
+"""The nodes and a driver, started in any order."""
 
-import itertools
 import multiprocessing
 import runpy
 
@@ -8,9 +7,16 @@ import pytest
 
 from plant_ros.graph import ros_arguments
 
-NODES = ("plant", "controller", "clik", "planner")
+# Each node is first once and last once, and each pair comes in both orders.
+ORDERS = [
+    ("plant", "planner", "controller", "clik"),
+    ("clik", "controller", "planner", "plant"),
+    ("planner", "clik", "plant", "controller"),
+    ("controller", "plant", "clik", "planner"),
+]
 PARAMETERS = {
     "plant": ["mode:=servo", "initial_position:=[0.0,-1.2,0.62,0.0]"],
+    "planner": ["ready_timeout:=600"],
     "controller": [
         "driver:=trajectory",
         "feedback_timeout:=10",
@@ -55,7 +61,7 @@ def fork(probe, tmp_path):
     assert [process.exitcode for process in processes] == [0] * len(processes)
 
 
-@pytest.mark.parametrize("order", list(itertools.permutations(NODES)), ids="-".join)
+@pytest.mark.parametrize("order", ORDERS, ids="-".join)
 def test_a_goal_is_done_whatever_starts_first(probe, fork, order):
     from sensor_msgs.msg import JointState
 
