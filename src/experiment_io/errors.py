@@ -56,7 +56,7 @@ def describe_fault(error: RunFaultError | KeyboardInterrupt) -> str:
 def raise_fault(fault: str | None) -> None:
     """Raise again what `describe_fault` described, if anything."""
     if fault:
-        raise KeyboardInterrupt if fault == INTERRUPTED else RunFaultError(fault)
+        raise KeyboardInterrupt if fault.startswith(INTERRUPTED) else RunFaultError(fault)
 
 
 def suggest(word: str, choices: Iterable[str]) -> str:

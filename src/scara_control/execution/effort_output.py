@@ -128,6 +128,7 @@ class EffortOutput(Output):
             self._fall_silent(
                 0.0, send=not self._simulated or elapsed_ns < 1e9 * limits.command_gap
             )
+            self.handover = None
             self.effort = REST if self._simulated else (0.0, 0.0, self._weight, 0.0)
         elif self.handover is None or self._still_holds(self.handover, state):
             self._send(state, sample)

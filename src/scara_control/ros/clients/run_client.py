@@ -102,6 +102,8 @@ class RunClient:
             return
         with suppress(ScaraControlError):
             self._goals.call("stop", _SECONDS_OF_SILENCE)
+        # The controller may have had the same signal, and have stopped without being asked.
+        with suppress(ScaraControlError):
             self._linger(lambda: self._observer.statuses["controller"].state == states.STOPPED)
             if self._motion in self._starts:
                 self._await_logs()

@@ -35,7 +35,7 @@ from scara_control.settings.loop import LoopSettings
 from scara_control.settings.start import StartSettings
 from scara_control.settings.supervisor import SupervisorSettings
 
-_CHECK_SECONDS = 0.2
+_CHECK_SECONDS, _SECONDS_OF_STANDSTILL = 0.2, 2.0
 _STILL_HOLDING = (
     "nothing else holds the arm, so this controller goes on holding it. Close the brakes or "
     "deactivate the effort controller, and it ends by itself; Ctrl-C makes it look again at once"
@@ -60,6 +60,7 @@ class ControllerNode:
         self._setpoint_timeout = supervisor.setpoint_timeout
         self._link_trouble = "the controller is starting"
         self._last_sample: Sample | None = None
+        self._tickless_since = 0.0
         self._stop_requests = self._failed_handovers = 0
 
         output: Output
@@ -93,7 +94,9 @@ class ControllerNode:
     def wind_down(self) -> bool:
         """Stop the arm, and hold it until something else does. Return whether that is done."""
         controller, output = self._controller, self._controller.output
-        if controller.wind_down():
+        self._tickless_since = self._tickless_since or time.monotonic()
+        # Without ticks, a simulation's time stands still, and its arm with it.
+        if controller.wind_down() or time.monotonic() > self._tickless_since + _SECONDS_OF_STANDSTILL:
             return True
         if handover := output.handover:
             if self._stop_requests != stop_requests():
@@ -107,7 +110,7 @@ class ControllerNode:
         return bool(self._link_trouble) and controller.state != STOPPING
 
     def _on_sample(self, sample: Sample) -> None:
-        controller, q = self._controller, sample.position
+        controller, q, self._tickless_since = self._controller, sample.position, 0.0
         is_valid = q is not None and math.isfinite(sum(q))
         if controller.state == WAITING:
             period_ns = self._period_ns or self._feedback.sampler.period_ns
