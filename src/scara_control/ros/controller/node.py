@@ -96,7 +96,10 @@ class ControllerNode:
         controller, output = self._controller, self._controller.output
         self._tickless_since = self._tickless_since or time.monotonic()
         # Without ticks, a simulation's time stands still, and its arm with it.
-        if controller.wind_down() or time.monotonic() > self._tickless_since + _SECONDS_OF_STANDSTILL:
+        if (
+            controller.wind_down()
+            or time.monotonic() > self._tickless_since + _SECONDS_OF_STANDSTILL
+        ):
             return True
         if handover := output.handover:
             if self._stop_requests != stop_requests():
