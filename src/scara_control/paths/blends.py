@@ -15,7 +15,7 @@ from scara_control.paths.moves import Indices, Mask, PathSample
 from scara_control.paths.route import Route, RouteSample
 
 # The fraction of a blend over which its curvature rises: without a limit on jerk, and with one.
-_SHARP, _GENTLE = 0.05, 0.4
+_SHARP, _GENTLE = 0.02, 0.4
 _SAMPLES = np.linspace(0.0, 1.0, 13)
 # This much of a tolerance is used, so that it holds between the samples too.
 _USED = 0.97

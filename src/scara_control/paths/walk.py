@@ -21,7 +21,7 @@ from scara_control.programs.steps import STOP, Step, Via
 
 _SAME = 1e-12
 # A jump's corner is up to this many times as wide as it is high.
-_ARCH_WIDTH = 3.0
+_ARCH_WIDTH = 2.5
 
 
 def find_route(program: Program, posture: Posture) -> Route:

@@ -83,7 +83,7 @@ class HeatPrices:
         error, priced = np.log(heat.excess), np.isfinite(self._log)
         # A price that is far below the others has no say in the time.
         weight = np.exp(self._log - self._start)
-        if error.max() < 0.03 and -(weight * error).sum() < 0.004 * weight.sum():
+        if error.max() < 0.015 and -(weight * error).sum() < 0.004 * weight.sum():
             return True
         gain = np.ones(4)
         if self._last:

@@ -271,23 +271,22 @@ class _Scheduler:
             schedule, setpoints = self._within_limits()
             if (heat := self._heat(schedule, setpoints)).total.max() <= CHECKED:
                 break
-            more = max(heat.stretch, 1.0) ** (1 + round_) * (1 + 1e-4 * 2**round_)
-            self._stretch[free] = np.maximum(
-                self._stretch * more, schedule.stretch * (1 + 1e-5) * (round_ > 1)
-            )[free]
+            more = max(heat.stretch, 1.0) ** (1 + round_ / 2) * (1 + 1e-4 * 2**round_)
+            # Rounding up to whole ticks may be enough, but must not hide each small step.
+            self._stretch[free] = (schedule.stretch if round_ > 1 else self._stretch)[free] * more
         note = f"it is slowed from {before:.4g} s, which would run {use}, to repeat for ever"
         return Timed(schedule, setpoints, (note,))
 
     def _find_prices(self, free: Mask, heat: Heat, seconds: float) -> None:
         """Keep the time law that is the quickest once it is stretched to the ratings."""
         search = HeatPrices(heat, ratings(self._limits))
-        best = (np.inf, self._law, self._prices)
-        right = False
-        for _ in range(_MOST_PRICES):
-            total = seconds * (1 + heat.free * (max(heat.stretch, 1.0) - 1))
+        best, right = (np.inf, self._law, self._prices), False
+        for round_ in range(_MOST_PRICES + 1):
+            # At worst the heat is viscous friction's, and falls only with the square of a stretch.
+            total = seconds * (1 + heat.free * (max(heat.excess.max(), 1.0) ** 0.5 - 1))
             if total < best[0]:
                 best = (total, self._law, self._prices)
-            if right:
+            if right or round_ == _MOST_PRICES:
                 break
             self._prices = search.prices
             self._solve(free)
