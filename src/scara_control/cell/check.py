@@ -99,7 +99,7 @@ def check_motion(
         least = encounter(scene, nearest, time[rows], q[rows]) if nearest else least
     if not unknown:
         return Clearance(least)
-    note = f"the shape of {', '.join(unknown)} is not known, so the arm is not checked against it"
+    note = f"collisions are not checked for {', '.join(unknown)}, whose shape is not known"
     return Clearance(least, (note,))
 
 

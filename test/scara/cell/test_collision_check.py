@@ -218,9 +218,7 @@ def test_an_unknown_shape_is_never_passed_as_clear(light_with, change, reason):
     far = "obstacles: {far: {box: [1, 1, 1], at: {x: 5000}}}"
     with pytest.raises(RefusedError, match=f"the shape of quill is not known.*{reason}"):
         check(light_with(change=changed), far, SWING)
-    assert (
-        "the shape of quill is not known" in check(light_with(change=changed), (), SWING).notes[0]
-    )
+    assert "not checked for quill" in check(light_with(change=changed), (), SWING).notes[0]
     mended = light_with("links: {quill: {shape: {sphere: {radius: 0.01}}}}", changed)
     assert check(mended, far, SWING).least.distance == pytest.approx(4.9995 - 0.598, rel=0.02)
 
