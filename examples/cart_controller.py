@@ -4,8 +4,9 @@ from contextlib import suppress
 
 import numpy as np
 import rclpy
-from rclpy.executors import ExternalShutdownException, SingleThreadedExecutor
+from rclpy.executors import SingleThreadedExecutor
 from rclpy.qos import QoSProfile, ReliabilityPolicy
+from rclpy.signals import SignalHandlerOptions
 from scipy.signal import place_poles
 from sensor_msgs.msg import JointState
 
@@ -24,13 +25,14 @@ def answer(state: JointState) -> None:
     commands.publish(JointState(header=state.header, name=JOINTS, effort=[force, 0.0, 0.0]))
 
 
-rclpy.init()
+# Ctrl-C is left to Python, so that ROS is not shut down in the middle of a callback.
+rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
 node = rclpy.create_node("my_controller")
 commands = node.create_publisher(JointState, "joint_commands", 1)
 newest = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)
 node.create_subscription(JointState, "joint_feedback", answer, newest)
 executor = SingleThreadedExecutor()
 executor.add_node(node)
-with suppress(KeyboardInterrupt, ExternalShutdownException):
-    while rclpy.ok():
+with suppress(KeyboardInterrupt):
+    while True:
         executor.spin_once(timeout_sec=0.1)

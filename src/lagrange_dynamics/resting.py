@@ -53,10 +53,10 @@ def rest(
     """Return the time and state after ``step`` on ``contacts``, or where another one closes."""
     mass = np.asarray(mechanism.mass_matrix(q), float)
     for _ in range(_MOST_ATTEMPTS):
-        pushed, held = _push_off(mechanism, mass, q, v, contacts, step, surface.friction)
-        if (share := _share_of_step(contacts, held, pushed, step)) < 1:
+        pushed, held = _start_impulse(mechanism, mass, q, v, contacts, step, surface.friction)
+        if (share := _usable_step_fraction(contacts, held, pushed, step)) < 1:
             step *= share
-            pushed, held = _push_off(mechanism, mass, q, v, contacts, step, surface.friction)
+            pushed, held = _start_impulse(mechanism, mass, q, v, contacts, step, surface.friction)
         gaps = mechanism.gaps(q, pushed, step)
         time, end, arrival = fly_to_contact(mechanism, q, pushed, step, gaps, -0.9 * DEEPEST)
         landing = [c for c in mechanism.contacts(end, TOUCHING) if c.key in held]
@@ -66,7 +66,7 @@ def rest(
     gained = _kinetic(mass, pushed) - _kinetic(mass, v)
 
     mass = np.asarray(mechanism.mass_matrix(end), float)
-    landed = _land(mass, np.array(arrival), landing, surface.friction)
+    landed = _end_impulse(mass, np.array(arrival), landing, surface.friction)
     energy = _kinetic(mass, landed)
     gained += energy - _kinetic(mass, arrival)
     # The method's error must not pass for work: contacts add none, and ideal ones take none.
@@ -75,7 +75,7 @@ def rest(
     return time, end, tuple(landed.tolist())
 
 
-def _push_off(
+def _start_impulse(
     mechanism: ContactModel,
     mass: Array,
     q: Vector,
@@ -88,17 +88,17 @@ def _push_off(
     if step < _SHORTEST_STEP:
         return v, set()
     levels = [min(0.0, contact.gap) for contact in contacts]
-    v, held = _aim(mechanism, mass, q, v, contacts, step, friction, levels)
+    v, held = _solve_start_impulse(mechanism, mass, q, v, contacts, step, friction, levels)
     if min(levels) < -TOUCHING / 4:
         # Gaps that have sunk are lifted without friction. With it there may be no impulse that
         # does so: in a self-locking wedge, every push out of one wall drives into the other.
         levels = [min(0.0, level + _LIFTING_SPEED * step) for level in levels]
-        v, lifted = _aim(mechanism, mass, q, v, contacts, step, 0.0, levels)
+        v, lifted = _solve_start_impulse(mechanism, mass, q, v, contacts, step, 0.0, levels)
         held |= lifted
     return v, held
 
 
-def _aim(
+def _solve_start_impulse(
     mechanism: ContactModel,
     mass: Array,
     q: Vector,
@@ -108,7 +108,7 @@ def _aim(
     friction: float,
     levels: Sequence[float],
 ) -> tuple[Vector, set[Hashable]]:
-    """As ``_push_off``, so that no gap ends the step below its level."""
+    """As ``_start_impulse``, so that no gap ends the step below its level."""
     jacobian = _jacobian(contacts)
     response = np.linalg.solve(mass, jacobian.T)
     coupling = jacobian @ response
@@ -128,7 +128,9 @@ def _aim(
     return pushed, {c.key for c, push in zip(contacts, impulses[::2], strict=True) if push > 0}
 
 
-def _share_of_step(contacts: Sequence[Contact], held: set[Hashable], v: Vector, h: float) -> float:
+def _usable_step_fraction(
+    contacts: Sequence[Contact], held: set[Hashable], v: Vector, h: float
+) -> float:
     """A contact that only another one presses dips during a step, by a depth that goes as h²."""
     shares = [1.0]
     for contact in contacts:
@@ -138,7 +140,7 @@ def _share_of_step(contacts: Sequence[Contact], held: set[Hashable], v: Vector, 
     return min(shares)
 
 
-def _land(mass: Array, v: Array, contacts: Sequence[Contact], friction: float) -> Array:
+def _end_impulse(mass: Array, v: Array, contacts: Sequence[Contact], friction: float) -> Array:
     if not contacts:
         return v
     jacobian = _jacobian(contacts)

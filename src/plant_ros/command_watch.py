@@ -4,7 +4,7 @@ import math
 import statistics
 
 # A silence counts only after the plant has run this many times during it.
-_FEWEST_LOOKS = 10
+_FEWEST_CHECKS = 10
 
 
 class Watchdog:
@@ -19,11 +19,11 @@ class Watchdog:
 
     def expires_after(self, elapsed_ns: int) -> bool:
         """A plant that was held up sent no state to answer, so a long gap counts only in part."""
-        self._silence_ns += min(elapsed_ns, self._timeout_ns // _FEWEST_LOOKS)
+        self._silence_ns += min(elapsed_ns, self._timeout_ns // _FEWEST_CHECKS)
         return self._silence_ns > self._timeout_ns > 0
 
 
-class AnswerMeter:
+class RoundTripMeter:
     """Counts ticks since the start, and keeps round trips since the last `figures`."""
 
     def __init__(self) -> None:

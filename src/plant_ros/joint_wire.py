@@ -21,7 +21,6 @@ class JointValues(NamedTuple):
     """A field is None unless the message has it for all the wanted joints."""
 
     stamp_ns: int
-    frame_id: str
     position: Vector | None
     velocity: Vector | None
     effort: Vector | None
@@ -31,8 +30,8 @@ class JointEncoder:
     """Writes sensor_msgs/JointState for the joints ``names``."""
 
     def __init__(self, names: Sequence[str]) -> None:
-        self._names = list(names)
-        self._shape: tuple[str, int, int, int] | None = None
+        self._texts = _text("") + struct.pack("<I", len(names)) + b"".join(map(_text, names))
+        self._shape: tuple[int, int, int] | None = None
 
     def encode(
         self,
@@ -40,20 +39,17 @@ class JointEncoder:
         position: Sequence[float] = (),
         velocity: Sequence[float] = (),
         effort: Sequence[float] = (),
-        frame_id: str = "",
     ) -> bytes:
-        shape = frame_id, len(position), len(velocity), len(effort)
+        shape = len(position), len(velocity), len(effort)
         if shape != self._shape:
             self._shape = shape
-            self._texts = _text(frame_id) + struct.pack("<I", len(self._names))
-            self._texts += b"".join(map(_text, self._names))
-            fields = _fields(8 + len(self._texts), shape[1:])
+            fields = _fields(8 + len(self._texts), shape)
             self._pack = struct.Struct(f"<{_HEAD}siI{len(self._texts)}s{fields}").pack
         return self._pack(
             _LITTLE_ENDIAN_CDR,
             *divmod(stamp_ns, 1_000_000_000),
             self._texts,
-            *(shape[1], *position, shape[2], *velocity, shape[3], *effort),
+            *(shape[0], *position, shape[1], *velocity, shape[2], *effort),
         )
 
 
@@ -62,7 +58,6 @@ class _Layout(NamedTuple):
     # What must be the same for a message to have this layout: its texts and its lengths.
     constants: Callable[[tuple[Any, ...]], Any]
     expected: Any
-    frame_id: str
     pickers: tuple[Callable[[tuple[Any, ...]], Any], ...]
 
 
@@ -80,13 +75,11 @@ class JointDecoder:
             try:
                 layout = self._learn(data)
             except struct.error:
-                return JointValues(0, "", None, None, None)
+                return JointValues(0, None, None, None)
             values = layout.unpack(data)
         position, velocity, effort = layout.pickers
         stamp_ns = values[1] * 1_000_000_000 + values[2]
-        return JointValues(
-            stamp_ns, layout.frame_id, position(values), velocity(values), effort(values)
-        )
+        return JointValues(stamp_ns, position(values), velocity(values), effort(values))
 
     def _learn(self, data: bytes) -> _Layout:
         order, offset = "<" if data[1:2] == b"\1" else ">", _HEAD + 8
@@ -106,7 +99,7 @@ class JointDecoder:
             offset += length
             return data[offset - length : offset - 1].decode(errors="replace")
 
-        frame_id = take_text()
+        take_text()  # The frame_id, which says nothing about joints.
         names = [take_text() for _ in range(take())]
         index = 6 + 2 * len(names)
         fixed, pickers = [0, *range(3, index)], []
@@ -119,7 +112,7 @@ class JointDecoder:
             pickers.append(self._picker(names, index + 1) if count == len(names) else _nothing)
             index += 1 + count
         unpack, constants = struct.Struct(form).unpack_from, itemgetter(*fixed)
-        layout = _Layout(unpack, constants, constants(unpack(data)), frame_id, tuple(pickers))
+        layout = _Layout(unpack, constants, constants(unpack(data)), tuple(pickers))
         if len(self._layouts) >= _MOST_LAYOUTS:
             self._layouts.clear()
         self._layouts[len(data)] = layout

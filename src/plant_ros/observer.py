@@ -51,12 +51,12 @@ class Observer:
                 self._skipped[int(news.values["at_ns"])] = float(news.values["skipped_s"])
             on_status(news)
 
-        def share_ready() -> float:
+        def fraction_ready() -> float:
             return sum(self._state(n) not in ("absent", status.WAITING) for n in names) / len(names)
 
         self._names = names
         self.node.create_subscription(DiagnosticStatus, status.TOPIC, receive, qos.LATCHED_QUEUE)
-        self.wait("Waiting for the nodes", share_ready)
+        self.wait("Waiting for the nodes", fraction_ready)
         if "plant" in names:
             self.expect("plant", "period_ns", self._period_ns, "--settings")
 
@@ -69,12 +69,12 @@ class Observer:
     def wait(
         self,
         stage: str,
-        share: Callable[[], float],
+        fraction_done: Callable[[], float],
         pulse: Callable[[], float] = float,
     ) -> None:
-        """Spin until ``share`` of the stage is 1. If that and ``pulse`` stall, it is a fault."""
+        """Spin until ``fraction_done`` is 1. If that and ``pulse`` stall, it is a fault."""
         best, deadline = -1.0, 0.0
-        while (done := share()) < 1:
+        while (done := fraction_done()) < 1:
             if done + pulse() > best:
                 best, deadline = done + pulse(), time.monotonic() + _PATIENCE
                 # A terminal that was closed must not cost the run its log.

@@ -28,7 +28,7 @@ class CompositionSettings:
 
 
 class ComposedNodes:
-    """Nodes that live beside ``host``: those of the loop on its executor, the others aside."""
+    """Nodes beside ``host``: those of the loop on its executor, and the others on a thread."""
 
     def __init__(self, host: Node) -> None:
         sys.setswitchinterval(_SWITCH_SECONDS)
@@ -50,7 +50,7 @@ class ComposedNodes:
         self._host.executor.add_node(self._nodes[-1])
         return self._nodes[-1]
 
-    def start_aside(self, builders: Builders) -> None:
+    def start_in_thread(self, builders: Builders) -> None:
         """Run nodes that compute for long on a thread of their own."""
         started = threading.Event()
         self._thread = threading.Thread(target=self._serve, args=(builders, started), daemon=True)

@@ -21,7 +21,7 @@ from experiment_io.settings import setting
 from lagrange_dynamics.stops import Vector
 from plant_ros import qos
 from plant_ros.clocks import ClockPublisher, create_steady_timer, uses_sim_time
-from plant_ros.command_watch import AnswerMeter, Watchdog
+from plant_ros.command_watch import RoundTripMeter, Watchdog
 from plant_ros.diagnostics import OK, WARN, Diagnostics, Report
 from plant_ros.joint_states import JointReader
 from plant_ros.joint_wire import JointDecoder, JointEncoder
@@ -94,7 +94,7 @@ class PlantNode:
         self._timing = timing = declare_settings(node, TimingSettings)
         self._lockstep = timing.lockstep
         self._watchdog, self._patience = Watchdog(timing.command_timeout), Watchdog(timing.max_wait)
-        self._meter = AnswerMeter()
+        self._meter = RoundTripMeter()
         self._command: Vector | None = None
         self._applied = (0.0,) * len(plant.names)
         self._round_trip = math.nan
@@ -161,7 +161,7 @@ class PlantNode:
         )
 
     def _on_command(self, data: bytes) -> None:
-        stamp_ns, _, _, _, effort = self._decoder.decode(data)
+        stamp_ns, _, _, effort = self._decoder.decode(data)
         answers = stamp_ns == self._feedback.stamp_ns
         if effort is None or not all(map(math.isfinite, effort)):
             self._reader.warn("effort")

@@ -38,7 +38,9 @@ class SelfDrivenPlantNode(PlantNode):
         self._driven, self._service = plant, service
         super().__init__(node, plant, priority, cpu=None, **details)
         if self._lockstep:
-            self._sprint = create_steady_timer(node, plant.period_ns / 1e9, self._on_sprint)
+            self._fast_forward = create_steady_timer(
+                node, plant.period_ns / 1e9, self._on_fast_forward
+            )
 
     def _listen(self, node: Node) -> None:
         node.create_service(Trigger, self._service, self._on_restart)
@@ -47,7 +49,7 @@ class SelfDrivenPlantNode(PlantNode):
         self._driven.restart(self._stamp_ns)
         self._status.enter(RUNNING, start_ns=self._stamp_ns, **self._driven.details())
         if self._lockstep:
-            self._sprint.reset()
+            self._fast_forward.reset()
         response.success, response.message = True, f"start_ns: {self._stamp_ns}"
         return response
 
@@ -61,10 +63,10 @@ class SelfDrivenPlantNode(PlantNode):
         if due > 0:
             self._publish()
 
-    def _on_sprint(self) -> None:
+    def _on_fast_forward(self) -> None:
         # One more batch after the motion, whose last state is logged by the step that leaves it.
         if not self._driven.moving:
-            self._sprint.cancel()
+            self._fast_forward.cancel()
         for _ in range(BATCH):
             self._step(0.0)
         self._publish()

@@ -154,4 +154,4 @@ def test_the_example_controller_balances(probe, start, spawn, wait_for, root, mo
     example = spawn("cart_controller", *ros_arguments(probe.namespace))
     wait_for(lambda state: np.abs(state).max() < 0.005)
     example.terminate()
-    assert example.wait(60) == 0
+    assert example.wait(60) == -signal.SIGTERM

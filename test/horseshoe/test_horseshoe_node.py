@@ -46,6 +46,7 @@ def test_the_node_computes_what_the_offline_simulation_does(tmp_path, lockstep):
     run = horseshoe.run(lockstep=lockstep, **options)
     assert_same_throw(run, horseshoe.simulate(**options))
     assert run.summary["lockstep"] == lockstep
+    assert not (lockstep and run.summary["late_ticks"])
 
 
 def test_the_service_throws_again_with_the_parameters_of_the_moment(probe, plant, root):

@@ -31,7 +31,8 @@ def test_rclpy_reads_what_is_written():
         encoder = JointEncoder(message.name)
         encoder.encode(1, effort=[2.0])
         values = [getattr(message, field) for field in FIELDS]
-        data = encoder.encode(stamp_ns, *values, message.header.frame_id)
+        message.header.frame_id = ""
+        data = encoder.encode(stamp_ns, *values)
         assert deserialize_message(data, type(message)) == message
 
 
@@ -41,7 +42,7 @@ def test_joints_are_picked_by_name_from_what_rclpy_writes(wanted):
 
     decoder = JointDecoder(wanted)
     for message, stamp_ns in random_messages():
-        expected = [stamp_ns, message.header.frame_id]
+        expected = [stamp_ns]
         for field in FIELDS:
             values = getattr(message, field)
             named = dict(zip(message.name, values, strict=False))

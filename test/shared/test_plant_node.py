@@ -1,6 +1,7 @@
 """How the shared plant node keeps time, with its controller and its clock in the test's hands."""
 
 import types
+from functools import partial
 
 import numpy as np
 import pytest
@@ -25,7 +26,7 @@ class Integrator:
 class Rig:
     """Time passes only in `run`, which fires the node's timers. Topics are plain calls."""
 
-    def __init__(self, node, monkeypatch):
+    def __init__(self, node, monkeypatch, build=None):
         from plant_ros import plant_node
         from plant_ros.joint_wire import JointEncoder
 
@@ -38,8 +39,8 @@ class Rig:
         monkeypatch.setattr(
             plant_node, "create_steady_timer", lambda _, *timer: self._timers.append(timer)
         )
-        self.node = plant_node.PlantNode(node, self.plant, 0)
-        (self._send,) = (s.callback for s in node.subscriptions if "commands" in s.topic)
+        self.node = (build or plant_node.PlantNode)(node, self.plant, 0)
+        self._send = next((s.callback for s in node.subscriptions if "commands" in s.topic), None)
         self.stamps = []
         feedback = self.node._feedback
         send = feedback.send
@@ -147,6 +148,16 @@ def test_asked_to_end_it_outlasts_its_controller_but_not_for_ever(rig, commanded
         loop.run(9)
         elapsed += 10
     assert elapsed == pytest.approx(ends, abs=20)
+
+
+def test_a_self_driven_plant_counts_the_ticks_that_it_catches_up_on(make_node, monkeypatch):
+    from plant_ros.self_driven import SelfDrivenPlantNode
+
+    loop = Rig(make_node("plant"), monkeypatch, partial(SelfDrivenPlantNode, service="go"))
+    loop.run(9)
+    loop.now_ns += 30 * PERIOD_NS
+    loop.run(10)
+    assert (loop.report.ticks, loop.report.late_ticks) == (50, 30)
 
 
 def test_the_schedule_follows_a_clock_that_starts_late_and_goes_back():

@@ -123,7 +123,7 @@ class ContactGeometry:
         features = (corner, other) if of_shoe else (other, corner)
         # A corner that slides past a joint between two edges must not trip over it.
         if kind == BOTH_CORNERS and not (
-            self._leads(features[0], -normal) and self._leads(features[1], normal)
+            self._is_foremost(features[0], -normal) and self._is_foremost(features[1], normal)
         ):
             return None
         point = complex(self._points[corner]) + complex(q[0], q[1])
@@ -131,7 +131,7 @@ class ContactGeometry:
         on_shoe, on_stake = (point, point - across) if of_shoe else (point + across, point)
         return FeaturePair(features, kind, on_shoe, on_stake, normal, q)
 
-    def _leads(self, corner: int, direction: complex) -> bool:
+    def _is_foremost(self, corner: int, direction: complex) -> bool:
         """Return whether both edges at ``corner`` fall back from it, seen along ``direction``."""
         edges = self._points[[self._previous[corner], self._next[corner]]] - self._points[corner]
         return bool(((edges / direction).real <= 1e-6 * abs(edges)).all())

@@ -48,7 +48,7 @@ class Client:
         if not result.successful:
             raise InputError("the running plant", result.reason)
         self._start_ns = int(self._call(self._thrower).message.removeprefix("start_ns: "))
-        observer.wait("Throwing", self._share_done)
+        observer.wait("Throwing", self._fraction_done)
 
     def has_rows(self) -> bool:
         return bool(self._start_ns) and len(self._observer.log.rows(self._start_ns, 2).effort) > 1
@@ -86,7 +86,7 @@ class Client:
             return min(most, (self._newest_ns - self._start_ns) // PERIOD_NS)
         return most
 
-    def _share_done(self) -> float:
+    def _fraction_done(self) -> float:
         ending, wanted = self._endings.get(self._start_ns), self._rows_wanted()
         if ending is None and self._newest_ns > self._start_ns:
             raise RunFaultError("the shoe was thrown again before it had come to rest")

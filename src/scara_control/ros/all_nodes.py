@@ -17,4 +17,4 @@ class AllNodes:
         self.wind_down, self.close = ControllerNode(controller).wind_down, house.close
         if controller.get_parameter("driver").value == PLANT:
             scara_plant_node(house.add("plant"))
-        house.start_aside({"planner": PlannerNode, "clik": ClikNode})
+        house.start_in_thread({"planner": PlannerNode, "clik": ClikNode})

@@ -57,7 +57,7 @@ class Feedback:
 
     def _on_state(self, data: bytes) -> None:
         arrived_ns = self._clock()
-        stamp_ns, _, position, velocity, effort = self._decoder.decode(data)
+        stamp_ns, position, velocity, effort = self._decoder.decode(data)
         # Several publishers may share the topic, each with joints of its own.
         if position is None:
             return
