@@ -5,8 +5,8 @@ from launch import Action, LaunchDescription
 from experiment_io.errors import InputError
 from plant_ros import launching
 from scara_control.cli.launch_options import LaunchOptions
-from scara_control.execution.motion import prepare_motion
 from scara_control.execution.prepared import hand_on_until_exit
+from scara_control.execution.sequencing.rehearsal import prepare_program
 from scara_control.model.load import Load
 from scara_control.programs.loading import load_program
 from scara_control.ros.graph import describe_graph
@@ -26,7 +26,7 @@ def start(launch: launching.GraphLaunch) -> list[Action]:
         raise InputError("settings", "they name a driver; use hardware.launch.py for that")
     start_position, client = None, []
     if values["program"] != "none":
-        motion = prepare_motion(experiment, load_program(values["program"]))
+        motion = prepare_program(experiment, load_program(values["program"]))
         start_position = motion.start
         hand_on_until_exit(motion, Load(experiment.assumed_payload))
         client = [launch.client(OPTIONS.command(values))]

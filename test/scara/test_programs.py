@@ -122,7 +122,6 @@ def test_malformed_program(tmp_path, name, text, message):
         ("moves: [{line: tray}]", "tray is a pallet"),
         ("moves: [{line: {pallet: tray, index: 7}}]", "from 1 to 6, not 7"),
         ("moves: [{repeat: 1.5, moves: [{dwell: 1}]}]", "repeat must be a whole number"),
-        ("moves: [{gripper: open}]", "not events alone"),
         ("moves: [{line: part, payload: -1}]", "payload must not be negative"),
         ("moves: [{line: part, jerk: 1, profile: trapezoid}]", "a trapezoid has no jerk limit"),
         ("moves: &m [{repeat: 1, moves: *m}]", "nested too deeply"),

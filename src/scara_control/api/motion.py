@@ -9,6 +9,7 @@ from experiment_io.errors import InputError
 from experiment_io.keywords import takes_keywords
 from experiment_io.progress import Progress, log_fault, log_notes, no_progress
 from experiment_io.settings import check_number
+from experiment_io.text import user_path
 from scara_control.api.inputs import (
     ProgramSource,
     as_program,
@@ -17,6 +18,7 @@ from scara_control.api.inputs import (
     settings_sources,
 )
 from scara_control.api.keywords import (
+    File,
     PlanOptions,
     RunOptions,
     SimulateOptions,
@@ -24,10 +26,12 @@ from scara_control.api.keywords import (
 from scara_control.api.results import PlanResult, RunResult
 from scara_control.description.loading import load_robot
 from scara_control.execution.experiment import Experiment
-from scara_control.execution.motion import Motion, prepare_motion
+from scara_control.execution.motion import Motion
+from scara_control.execution.sequencing.rehearsal import prepare_program
 from scara_control.reports.stage import describe_stage
 from scara_control.settings.driver import PLANT
 from scara_control.simulation import offline
+from scara_control.simulation.scripts import Scripts, read_inputs, read_parts
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
@@ -46,7 +50,7 @@ def plan(
     The keywords are the options of ``scara plan``. An impossible motion raises `RefusedError`.
     """
     experiment, loaded = load_experiment(options), as_program(program, options.get("correction"))
-    motion = prepare_motion(experiment, loaded, progress, closed_loop=False)
+    motion = prepare_program(experiment, loaded, progress, closed_loop=False)
     log_notes(motion.notes)
     return PlanResult.of(experiment, motion, options)
 
@@ -57,6 +61,9 @@ def simulate(
     *,
     start: ArrayLike | None = None,
     new_targets: Sequence[tuple[float, ProgramSource]] = (),
+    inputs: File | None = None,
+    parts: File | None = None,
+    duration: float | None = None,
     progress: Progress = no_progress,
     **options: Unpack[SimulateOptions],
 ) -> RunResult:
@@ -68,15 +75,24 @@ def simulate(
 
     ``start`` puts the arm's joints there, off the path if need be. Each of ``new_targets`` is a
     time and a program, which then takes over from the moving arm without a stop.
+
+    For a program that reacts, the tables ``inputs`` and ``parts`` script the signals and the
+    camera, and ``duration`` ends it after so many seconds.
     """
     targets = [
         (check_number(time, "--new-target", 0, 1e9), as_program(target))
         for time, target in new_targets
     ]
     experiment, motion = prepare(program, options, progress, start)
-    log = offline.simulate(experiment, motion, progress, targets)
+    scripts = Scripts(
+        read_inputs(inputs) if inputs else (),
+        read_parts(parts) if parts else None,
+        None if duration is None else check_number(duration, "--duration", 0.01, 1e9),
+    )
+    log = offline.simulate(experiment, motion, progress, targets, scripts)
     log_fault(log.fault)
-    return RunResult.of(experiment, motion, log)
+    tables = [user_path(file).absolute() for file in (inputs, parts) if file]
+    return RunResult.of(experiment, motion, log, scripts=tables)
 
 
 @takes_keywords(RunOptions)
@@ -113,7 +129,7 @@ def run(
     if driven or attach:
         job = prepare_job(experiment, loaded, deployment, dry_run, progress)
     else:
-        job = Job(prepare_motion(experiment, loaded, progress))
+        job = Job(prepare_program(experiment, loaded, progress))
     motion = job.motion
     log_notes(motion.notes)
     if dry_run:
@@ -141,7 +157,7 @@ def prepare(
         experiment = load_experiment(options)
         q = None if start is None else joint_vector(experiment.robot, start, "--start")
         loaded = as_program(program, options.get("correction"))
-        motion = prepare_motion(experiment, loaded, progress, start=q)
+        motion = prepare_program(experiment, loaded, progress, start=q)
         log_notes(motion.notes)
         return experiment, motion
     if start is not None:

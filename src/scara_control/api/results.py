@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import cache, cached_property, partial
 from pathlib import Path
@@ -126,9 +126,13 @@ class RunResult(_MotionResult):
 
     @staticmethod
     def of(
-        experiment: Experiment, motion: Motion, log: RunLog, attached: bool = False
+        experiment: Experiment,
+        motion: Motion,
+        log: RunLog,
+        attached: bool = False,
+        scripts: Sequence[Path] = (),
     ) -> RunResult:
-        inputs = input_files(experiment, motion.plan.program)
+        inputs = [*input_files(experiment, motion.plan.program), *scripts]
 
         def outcome() -> Outcome:
             finished = against_the_program(experiment, motion.plan, log)

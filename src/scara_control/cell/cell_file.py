@@ -8,6 +8,7 @@ from experiment_io.errors import InputError
 from experiment_io.shipped import shipped
 from experiment_io.text import printable, read_text, user_path
 from experiment_io.yaml_document import Entry, parse_yaml
+from scara_control.cell.devices import DEVICE_KEYS, NO_DEVICES, Devices, read_devices
 from scara_control.description.meshes import load_mesh, mesh_shape
 from scara_control.description.shapes import SOLIDS, read_shapes
 from scara_control.description.units import FileUnits
@@ -17,7 +18,7 @@ CELL_FORMAT = 1
 DEFAULT_CLEARANCE = 0.005
 MAX_SHAPES, MAX_CELL_TRIANGLES = 1000, 1_000_000
 
-_KEYS = ("units", "clearance", "obstacles", "keep_in")
+_KEYS = ("units", "clearance", "obstacles", "keep_in", *DEVICE_KEYS)
 
 
 @dataclass(frozen=True)
@@ -83,9 +84,22 @@ def parse_cell(text: str, source: str) -> Cell:
                 )
                 triangles += load_mesh(shape).num_tris if shape.kind == "mesh" else 0
                 _check_size(entry, len(cell), triangles)
-    if not cell:
-        raise InputError(source, "needs at least one entry under 'obstacles' or 'keep_in'")
+    if not cell and read_devices(entries, units) == NO_DEVICES:
+        raise InputError(
+            source, "needs at least one entry under 'obstacles' or 'keep_in', or a device"
+        )
     return tuple(cell)
+
+
+def devices_in_force(file: str | None, own: Devices = NO_DEVICES) -> Devices:
+    """Return the devices of the cell ``file``, if any, with a program's ``own`` laid over them."""
+    return parse_devices(read_text(path := cell_path(file)), str(path)) | own if file else own
+
+
+@functools.lru_cache(maxsize=4)
+def parse_devices(text: str, source: str) -> Devices:
+    entries = parse_yaml(text, source).versioned(CELL_FORMAT, _KEYS, required=())
+    return read_devices(entries, FileUnits(entries.get("units")))
 
 
 _parse_once = functools.lru_cache(maxsize=4)(parse_cell)

@@ -70,6 +70,14 @@ def plan(program: str, out: Path, view: bool, **options: Unpack[PlanOptions]) ->
     metavar="SECONDS PROGRAM",
     help="At that time, this program takes over without a stop. May be repeated.",
 )
+@click.option("--inputs", metavar="FILE", help="A table of t and each input's 0 or 1.")
+@click.option("--parts", metavar="FILE", help="A table of t, x, y and yaw: what the camera sees.")
+@click.option(
+    "--duration",
+    type=float,
+    metavar="SECONDS",
+    help="End a program that reacts after this time. [default: 60 for 'repeat: forever']",
+)
 @view_option
 @bag_option
 @command_context()
@@ -78,6 +86,9 @@ def sim(
     out: Path,
     start: list[float] | None,
     new_targets: list[tuple[float, str]],
+    inputs: str | None,
+    parts: str | None,
+    duration: float | None,
     view: bool,
     bag: bool,
     **options: Unpack[SimulateOptions],
@@ -94,7 +105,14 @@ def sim(
 
     def work(progress: Progress, _: Viewer) -> api.RunResult:
         return api.simulate(
-            program, start=start, new_targets=new_targets, progress=progress, **options
+            program,
+            start=start,
+            new_targets=new_targets,
+            inputs=inputs,
+            parts=parts,
+            duration=duration,
+            progress=progress,
+            **options,
         )
 
     with showing_collisions(out):

@@ -268,7 +268,8 @@ class Controller:
         self._pending, self._reference, self._motion = None, reference, setpoints.motion
         self._start_ns = self._now_ns = max(sample.time_ns, self._now_ns)
         self._rows = self._events = 0
-        self._enter(MOVING, motion=self._motion, start_ns=self._start_ns, ticks="", splice_time="")
+        unknown = dict.fromkeys(("ticks", "splice_time", "path_time", "events_done"), "")
+        self._enter(MOVING, motion=self._motion, start_ns=self._start_ns, **unknown)
 
     def _check_start(self, first: Vector, q: Vector) -> None:
         tolerance = _LARGEST_JUMP if self._simulated else self._driver.start_tolerance
@@ -357,6 +358,11 @@ class Controller:
             self._end_motion(READY)
 
     def _end_motion(self, state: str, **values: object) -> None:
+        if self._reference:
+            values |= {
+                "path_time": self.supervision.clock.path_ns / 1e9,
+                "events_done": self._events,
+            }
         self._reference = self._at_rest_ns = None
         self.supervision = self.supervision._replace(approach=not_approached())
         if not self.output.holds_the_arm:

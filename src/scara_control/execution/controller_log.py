@@ -26,6 +26,9 @@ COLUMNS = (
 ``events`` counts those that have happened, and a splice must come after ``committed_ns``.
 """
 
+BATCH_NS = 47_000_000
+"""How often rows go. In ticks of 1 ms it is prime to the plant's batch: they seldom meet."""
+
 _UNITS = {"payload": "kg", "slide_friction": "N"}
 
 

@@ -3,15 +3,24 @@
 import bisect
 from collections import deque
 from collections.abc import Sequence
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
 from experiment_io.errors import ScaraControlError
 from scara_control.control.reference import Reference
 from scara_control.execution.experiment import Experiment
 from scara_control.execution.goal_planner import GoalPlanner
-from scara_control.execution.goals import Goal, GoalQueue, Target
+from scara_control.execution.goals import Goal, GoalQueue, Recovery, Target
+from scara_control.execution.link import ControllerStatus, Link
 from scara_control.execution.output import Clock
-from scara_control.execution.splices import Splice, load_at
+from scara_control.execution.sequencing.arm import Arm
+from scara_control.execution.sequencing.bookmark import Bookmark
+from scara_control.execution.sequencing.bookmarks import Bookmarks
+from scara_control.execution.sequencing.legs import Leg
+from scara_control.execution.sequencing.peripherals import Peripherals
+from scara_control.execution.sequencing.running import COMMITTED, EVENTS, PATH, RATE
+from scara_control.execution.sequencing.sequencer import Sequencer
+from scara_control.execution.sequencing.stretches import State
+from scara_control.execution.splices import Splice, load_at, splice_lead
 from scara_control.execution.states import (
     ABORTED,
     APPROACHING,
@@ -25,10 +34,11 @@ from scara_control.execution.states import (
     STOPPED,
     WAITING,
 )
-from scara_control.model.kinematics import Vector
-from scara_control.model.load import Event, Load
+from scara_control.model.kinematics import Array, Vector
+from scara_control.model.load import Event, Outputs
 from scara_control.model.shapes import Carried
 from scara_control.model.trajectory import Trajectory
+from scara_control.programs.program import Program
 from scara_control.settings.driver import PLANT, TRAJECTORY
 from scara_control.timing.plan import Plan, Segment
 
@@ -41,37 +51,6 @@ Waiting is counted in these calls, so that our own planning is not held against 
 # A joint rests below this fraction of its speed. One that never does is the CLIK's to refuse.
 _RESTING_FRACTION, _NS_TO_REST = 0.005, 2 * 10**9
 _SECONDS_FOR_CONTROLLER = 10.0
-# How far ahead a splice is planned at first, in s. A trajectory driver is committed in steps.
-_SPLICE_LEAD, _SPLICE_LEAD_ON_TRAJECTORY = 0.04, 0.12
-
-
-class ControllerStatus(NamedTuple):
-    state: str = WAITING
-    driver: str = ""
-    load: Load = Load(0.0)
-    fault: str = ""
-    waiting_for: str = "no controller has answered"
-    # The stamp of its last motion, and the time of that motion's last splice.
-    motion: int | None = None
-    splice_time: float | None = None
-
-
-class Link(Protocol):
-    """The way to the CLIK, the controller, and whoever watches the goals."""
-
-    @property
-    def reaches_clik(self) -> bool: ...
-
-    def send_plan(self, motion: int, plan: Plan) -> None: ...
-
-    def send_joints(self, motion: int, joints: Trajectory, events: Sequence[Event]) -> None: ...
-
-    def halt(self) -> None:
-        """Have the controller end its motion, without a fault."""
-
-    def announce(self, goal: Goal) -> None: ...
-
-    def show(self, plan: Plan, notes: Sequence[str]) -> None: ...
 
 
 class _Progress(NamedTuple):
@@ -81,13 +60,21 @@ class _Progress(NamedTuple):
 
 
 class Dispatcher:
-    """Is told what the other nodes say. ``position`` is the arm's newest, or None."""
+    """Is told what the other nodes say. ``position`` is the arm's newest, or None.
 
-    def __init__(self, experiment: Experiment, link: Link, clock: Clock) -> None:
+    A program that reacts, or a recovery, is handed to a ``sequencer``, which then gets the news.
+    """
+
+    def __init__(
+        self, experiment: Experiment, link: Link, clock: Clock, cell: Peripherals | None = None
+    ) -> None:
+        self.cell = cell or Peripherals(lambda: clock() / 1e9)
+        self.sequencer: Sequencer | None = None
+        self.bookmarks = Bookmarks()
         self.controller = ControllerStatus()
         self.position: Vector | None = None
         self._experiment, self._link, self._clock = experiment, link, clock
-        self._planner = GoalPlanner(experiment)
+        self._planner = GoalPlanner(experiment, self.cell)
         self._goals = GoalQueue(experiment.settings.goals.queue_length, link.announce)
         self._last_motion = self._silent_checks = self._blind_checks = self._unready_checks = 0
         self._due_ns: int | None = None
@@ -109,6 +96,10 @@ class Dispatcher:
     def carried(self) -> Carried:
         """The shapes of the tool and the part that the arm holds."""
         return self._planner.carried(self.controller.load)
+
+    def trust(self, program: Program) -> None:
+        """The caller has rehearsed this program, from where the arm is."""
+        self._planner.rehearsed = program
 
     def submit(self, name: str, target: Target, replace: bool = False) -> Goal:
         """Queue a goal or, with ``replace``, have it take the place of all others at once."""
@@ -134,6 +125,9 @@ class Dispatcher:
             if not (self._splice and goal is self._replacements[0]):
                 self._replacements.remove(goal)
                 self._goals.enter(goal, CANCELED, "it was canceled")
+        elif self.sequencer and goal is self.current:
+            self.sequencer.cancel()
+            self.poll()
         elif goal.motion is None:
             self._goals.finish(goal, CANCELED, "it was canceled")
         else:
@@ -142,7 +136,9 @@ class Dispatcher:
     def on_arm(self, q: Vector, v: Vector) -> None:
         self.position, self._blind_checks, goal = q, 0, self._goals.current
         is_ready = self.controller.state == READY and self._silent_checks * CHECK_SECONDS < 2
-        if not goal or goal.motion or not is_ready or not self._link.reaches_clik:
+        if self.sequencer:
+            self.poll()
+        elif not goal or goal.motion or not is_ready or not self._link.reaches_clik:
             self._due_ns = None
         elif self._due_ns is None:
             # This state may be from before the last motion's end; the next one is not.
@@ -153,8 +149,16 @@ class Dispatcher:
 
     def on_controller(self, status: ControllerStatus) -> None:
         self.controller, self._silent_checks, goal = status, 0, self._goals.current
+        self.bookmarks.advance(status.motion, status.path_time, status.events_done)
+        running = self.sequencer and self.sequencer.arm.running
+        if running:
+            running.on_controller(status)
         if status.state == STOPPED:
             self._abort_all(status.fault)
+        elif self.sequencer:
+            if running and running.has_started and status.motion != running.stamp:
+                self._abort_all("the controller was restarted")
+            self.poll()
         elif goal and goal.motion and status.motion == goal.motion:
             if self._splice and status.splice_time == self._splice.time:
                 goal = self._accept_splice(self._splice, goal)
@@ -169,7 +173,10 @@ class Dispatcher:
 
     def on_refusal(self, motion: int, reason: str) -> None:
         """The CLIK or the controller has refused the setpoints with this stamp."""
-        goal = self._goals.current
+        goal, running = self._goals.current, self.sequencer and self.sequencer.arm.running
+        if running and running.stamp == motion:
+            running.on_refusal(reason)
+            self.poll()
         if goal is None or goal.motion != motion:
             return
         if not goal.has_started:
@@ -191,6 +198,42 @@ class Dispatcher:
         if goal and goal.motion == motion and windows[0].time[0] == 0:
             self._running = Reference(windows, self._events)
 
+    def on_event(self, motion: int, count: int, outputs: Outputs) -> None:
+        """The measured arm has come to this many of a motion's events, and the last sets these."""
+        self.cell.set_outputs(outputs)
+        self.bookmarks.advance(motion, 0.0, count)
+        self._keep_bookmark()
+
+    def on_rows(self, motion: int, rows: Array) -> None:
+        """These rows of the controller's log have come."""
+        last = rows[-1].tolist()
+        self.bookmarks.advance(motion, last[PATH] / 1e9, int(last[EVENTS]))
+        arm = self.sequencer and self.sequencer.arm
+        if arm and arm.running and arm.running.stamp == motion:
+            arm.on_rows(rows)
+            self.poll()
+        else:
+            self.on_progress(motion, last[PATH] / 1e9, last[RATE], last[COMMITTED] / 1e9)
+        self._keep_bookmark()
+
+    def poll(self) -> None:
+        """Let a program that reacts go on, as a signal may have changed."""
+        sequencer, goal = self.sequencer, self._goals.current
+        if sequencer is None or goal is None:
+            return
+        sequencer.advance()
+        goal.progress, goal.move, goal.place = sequencer.whereabouts
+        if sequencer.arm.bookmark is not self.bookmarks.current and sequencer.arm.bookmark:
+            self.bookmarks.current = sequencer.arm.bookmark
+            self._keep_bookmark()
+        if sequencer.outcome:
+            self.sequencer, (state, reason) = None, sequencer.outcome
+            if self._replacements and not goal.is_canceling:
+                self._make_current(self._replacements[0])
+            else:
+                self._goals.finish(goal, state, reason)
+            self.bookmarks.close(state == DONE)
+
     def on_progress(self, motion: int, path_time: float, rate: float, committed: float) -> None:
         goal = self._goals.current
         if goal and goal.motion == motion:
@@ -210,6 +253,12 @@ class Dispatcher:
         self._silent_checks += 1
         if goal is None:
             self._unready_checks = 0
+        elif self.sequencer:
+            if self._silent_checks * CHECK_SECONDS > _SECONDS_FOR_CONTROLLER:
+                self._abort_all("the controller does not answer")
+            elif controller.state == WAITING:
+                self._abort_all(f"the arm is not ready: {controller.waiting_for}")
+            self.poll()
         elif goal.motion is None:
             self._check_ready(goal)
         elif self._silent_checks * CHECK_SECONDS > _SECONDS_FOR_CONTROLLER:
@@ -242,12 +291,23 @@ class Dispatcher:
         return not any(abs(speed) > _RESTING_FRACTION * j.working_speed for j, speed in pairs)
 
     def _send(self, goal: Goal, q: Vector) -> None:
+        load = self.controller.load
         try:
-            state, setpoints, notes = self._planner.plan_leg(goal, q, self.controller.load)
+            if isinstance(goal.target, Recovery):
+                bookmark = self.bookmarks.to_recover()
+                self._start_sequencer(goal, bookmark.program, q, bookmark)
+                return
+            state, setpoints, notes = self._planner.plan_leg(goal, q, load)
         except ScaraControlError as error:
             self._goals.finish(goal, REFUSED, str(error))
             return
-        self._last_motion = motion = max(self._clock(), self._last_motion + 1)
+        if isinstance(setpoints, Program):
+            self._start_sequencer(goal, setpoints, q, None)
+            return
+        motion = self._new_stamp()
+        if state == RUNNING and isinstance(setpoints, Plan) and len(setpoints.program.steps) > 2:
+            duration = float(setpoints.task.time[-1])
+            self.bookmarks.current = Bookmark(setpoints.program, State(), q, load, motion, duration)
         self._running = self._progress = None
         self._events = setpoints.events if isinstance(setpoints, Plan) else ()
         self._segments = setpoints.segments if isinstance(setpoints, Plan) else ()
@@ -260,8 +320,39 @@ class Dispatcher:
         else:
             self._link.send_joints(motion, setpoints, ())
 
+    def _new_stamp(self) -> int:
+        self._last_motion = max(self._clock(), self._last_motion + 1)
+        return self._last_motion
+
+    def _start_sequencer(
+        self, goal: Goal, program: Program, q: Vector, bookmark: Bookmark | None
+    ) -> None:
+        self._planner.connect(program)
+        clocks = self._clock, self._new_stamp
+        arm = Arm(self._planner.legs, self._link, self.cell, clocks, self.controller, q)
+
+        def show(leg: Leg) -> None:
+            self._planner.remember(leg.plan.program, arm.load)
+            if any(segment.moves for segment in leg.segments):
+                self._link.show(leg.plan, ())
+
+        arm.on_leg, self.sequencer = show, Sequencer(program, arm, bookmark)
+        goal.motion = None
+        self._goals.enter(goal, RUNNING)
+        self.poll()
+
+    def _keep_bookmark(self) -> None:
+        goal, bookmark = self._goals.current, self.bookmarks.current
+        if goal and bookmark and (self.sequencer or goal.motion == bookmark.motion is not None):
+            bookmark.outputs, bookmark.load_now = dict(self.cell.outputs), self.controller.load
+            bookmark.move, bookmark.place = goal.move, goal.place
+            self.bookmarks.save()
+
     def _end_leg(self, goal: Goal) -> None:
         self._splice = None
+        self._keep_bookmark()
+        if self.bookmarks.current and self.bookmarks.current.motion == goal.motion:
+            self.bookmarks.close(not goal.is_canceling)
         if goal.is_canceling:
             self._goals.finish(goal, CANCELED, "it was canceled")
         elif goal.state == APPROACHING:
@@ -270,8 +361,14 @@ class Dispatcher:
             self._goals.finish(goal, DONE)
 
     def _abort_all(self, reason: str) -> None:
+        if self.sequencer and self._goals.current:
+            self.sequencer.end(ABORTED, reason)
+            self.bookmarks.current = self.sequencer.arm.bookmark or self.bookmarks.current
+        if self._goals.current:
+            self._keep_bookmark()
+            self.bookmarks.close(False)
         self._goals.abort_all(reason)
-        self._splice = None
+        self._splice = self.sequencer = None
         while self._replacements:
             self._goals.enter(self._replacements.popleft(), ABORTED, reason)
 
@@ -280,12 +377,15 @@ class Dispatcher:
         if self._splice or not self._replacements:
             return
         goal, running = self._replacements[0], self._goals.current
-        if running is None or running.motion is None:
+        if self.sequencer and isinstance(goal.target, ScaraControlError):
+            self._goals.enter(self._replacements.popleft(), REFUSED, str(goal.target))
+        elif self.sequencer:
+            self.sequencer.cancel()
+        elif running is None or running.motion is None:
             self._make_current(goal)
         elif self._running and self._progress and self.controller.state == MOVING:
             seen_ns, committed, rate = self._progress
-            is_servoed = self.controller.driver == TRAJECTORY
-            lead = self._lead_factor * (_SPLICE_LEAD_ON_TRAJECTORY if is_servoed else _SPLICE_LEAD)
+            lead = self._lead_factor * splice_lead(self.controller.driver == TRAJECTORY)
             time = committed + rate * (self._clock() - seen_ns) / 1e9 + lead
             # So near its end, the running motion may as well finish first.
             if time * 1e9 < self._running.end_ns and not running.is_canceling:
@@ -303,6 +403,8 @@ class Dispatcher:
     def _accept_splice(self, splice: Splice, replaced: Goal) -> Goal:
         assert self._running is not None
         goal, joints = self._replacements[0], splice.joints
+        if self.bookmarks.current and self.bookmarks.current.motion == replaced.motion:
+            self.bookmarks.close(True)
         self._running.splice([joints], splice.events, not_before_ns=0.0)
         goal.state, goal.motion = RUNNING, replaced.motion
         goal.span, self._splice = (splice.time, float(joints.time[-1])), None

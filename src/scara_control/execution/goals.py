@@ -10,7 +10,12 @@ from scara_control.execution.states import ABORTED, DONE, ENDED, QUEUED, REFUSED
 from scara_control.model.kinematics import Vector
 from scara_control.programs.program import Program
 
-Target = Program | Vector | JointTrajectory | ScaraControlError
+
+class Recovery:
+    """The target of going on with the program that was stopped."""
+
+
+Target = Program | Vector | JointTrajectory | Recovery | ScaraControlError
 """A pose's height is NaN where the tool is to keep its own.
 
 An error stands for a goal that could not be read. It keeps its place in the queue, so that the

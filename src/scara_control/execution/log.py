@@ -1,12 +1,21 @@
 """What happened in a closed-loop run, a row per tick."""
 
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 from experiment_io.timing import LoopTiming
-from scara_control.model.kinematics import Array
+from scara_control.execution.sequencing.journal import Entry
+from scara_control.model.kinematics import Array, Vector
 from scara_control.model.load import Event
 from scara_control.model.trajectory import Trajectory
+
+
+class PartTrack(NamedTuple):
+    """A simulated part. ``rows`` are t and the pose of the middle of its top, while it is there."""
+
+    size: Vector
+    is_good: bool
+    rows: Array
 
 
 @dataclass(frozen=True)
@@ -43,3 +52,7 @@ class RunLog:
     def was_retargeted(self) -> bool:
         """Whether a new target took over. ``path_time`` then stays where the plan was left."""
         return "new_targets_s" in self.figures
+
+    # Of a program that reacts: what it did, at the log's times, and its simulated parts.
+    journal: tuple[Entry, ...] = ()
+    parts: tuple[PartTrack, ...] = ()

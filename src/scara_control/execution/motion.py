@@ -69,6 +69,15 @@ def prepare_motion(
     return Motion(plan, joints, checked.notes, plan.events)
 
 
+def solve_plan(experiment: Experiment, plan: Plan, q: Vector, load: Load) -> Trajectory:
+    """Do what the CLIK node does, for an arm that rests at ``q``."""
+    robot, demand = experiment.robot, Demand(plan.task, plan.events, plan.joint_stretches)
+    clik = experiment.settings.clik
+    return solve_checked(
+        robot, robot.known_dynamics(load), demand, q, clik, plan.locate, no_progress
+    )
+
+
 def start_of(experiment: Experiment, program: Program, measured: Vector) -> Vector:
     """Return the joint positions that an arm at ``measured`` must go to before ``program``."""
     robot, settings = experiment.robot, experiment.settings

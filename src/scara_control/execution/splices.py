@@ -51,6 +51,11 @@ def plan_splice(
     return Splice(time, prepare_motion(experiment, program, measured=q, moving=(v, a), load=load))
 
 
+def splice_lead(is_servoed: bool) -> float:
+    """Return how far ahead a splice is planned at first, in s. A driver is committed in steps."""
+    return 0.12 if is_servoed else 0.04
+
+
 def load_at(load: Load, events: Sequence[Event], time: float) -> Load:
     """Return what an arm that set off with ``load`` is taken to carry just before ``time``."""
     return next((e.assumed for e in reversed(events) if e.assumed and e.time < time), load)

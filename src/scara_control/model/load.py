@@ -2,6 +2,9 @@
 
 from dataclasses import dataclass
 
+Outputs = tuple[tuple[str, bool], ...]
+"""The names and new values of digital outputs."""
+
 
 @dataclass(frozen=True)
 class Load:
@@ -27,3 +30,4 @@ class Event:
     gripper: str | None = None
     load: Load | None = None
     assumed: Load | None = None
+    outputs: Outputs = ()

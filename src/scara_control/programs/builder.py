@@ -213,6 +213,14 @@ class ProgramBuilder:
         """Publish ``word`` on the gripper's topic when the last move has ended."""
         return self._add(gripper=word)
 
+    def set(self, **outputs: bool) -> ProgramBuilder:
+        """Set these outputs when the last move has ended."""
+        return self._add(set=outputs)
+
+    def wait(self, signal: str, *, timeout: float | None = None) -> ProgramBuilder:
+        """Wait for an input, such as "ready" or "not busy". A timeout is a fault."""
+        return self._add(wait=signal, timeout=timeout)
+
     def payload(
         self,
         mass: float,

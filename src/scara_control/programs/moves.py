@@ -12,11 +12,20 @@ from scara_control.model.load import Event
 from scara_control.programs.attachments import Attachments
 from scara_control.programs.gcode import DEFAULT_BLEND, GcodeReader
 from scara_control.programs.hand import EVENT_KEYS, Hand
-from scara_control.programs.places import Places, whole_number
+from scara_control.programs.logic import read_outputs
+from scara_control.programs.places import Places
 from scara_control.programs.steps import MAX_STEPS, STOP, Step, Style, Target
-from scara_control.programs.values import RATES, STYLE_KEYS, VIA_KEYS, Fields, read_style
+from scara_control.programs.values import (
+    RATES,
+    STYLE_KEYS,
+    VIA_KEYS,
+    Fields,
+    read_style,
+    whole_number,
+)
 
-_MOVE_KEYS = (*STYLE_KEYS, *EVENT_KEYS, "duration")
+_SIGNAL_KEYS = ("set", "until", "remember", "else")
+_MOVE_KEYS = (*STYLE_KEYS, *EVENT_KEYS, *_SIGNAL_KEYS, "duration")
 _JOINT_KEYS = (*(key for key in _MOVE_KEYS if key not in RATES), "speed", "elbow")
 # Each kind of item, by the key that names it, and the other keys that it takes.
 _ITEMS = {
@@ -25,16 +34,27 @@ _ITEMS = {
     "circle": (*_MOVE_KEYS, "angle", "rise"),
     "joint": _JOINT_KEYS,
     "travel": _JOINT_KEYS,
-    "jump": (*STYLE_KEYS, *EVENT_KEYS, "lift", "top", "clear", "cross", "elbow"),
+    "jump": (*STYLE_KEYS, *EVENT_KEYS, *_SIGNAL_KEYS, "lift", "top", "clear", "cross", "elbow"),
     "toolpath": (*STYLE_KEYS, "frame", "dwell_unit"),
     "dwell": (),
     "repeat": ("moves",),
-    "for_each": ("moves",),
+    "for_each": ("moves", "from"),
+    "wait": ("timeout", "else"),
+    "if": ("then", "else"),
+    "while": ("moves",),
+    "retry": ("moves", "until", "else"),
+    "track": ("moves", "timeout", "else"),
+    "call": (),
+    "count": (),
+    "reset": (),
+    "fail": (),
     "tool": (),
-    "gripper": ("payload",),
-    "payload": (),
+    "gripper": ("payload", "set"),
+    "payload": ("set",),
+    "set": (),
 }
-_NEEDS = {"arc": ["through"], "repeat": ["moves"], "for_each": ["moves"]}
+_NEEDS = {"arc": ("through",), "if": ("then",), "retry": ("moves", "until")}
+_NEEDS |= dict.fromkeys(("repeat", "for_each", "while", "track"), ("moves",))
 _ALL_KEYS = (*dict.fromkeys(k for kind, keys in _ITEMS.items() for k in (kind, *keys)), "source")
 # The controller reads the events of a moment between two ticks.
 _MOST_EVENTS = 8
@@ -67,7 +87,7 @@ class MoveReader:
             self._item(item.place, *self._fields[id(item.node)], depth)
 
     def _item(self, place: str, kind: str, fields: Fields, depth: int) -> None:
-        entry, places = fields[kind], self._places
+        entry, places, move = fields[kind], self._places, None
         if kind == "repeat":
             for left in reversed(range(whole_number(entry))):
                 before = self._count
@@ -75,11 +95,14 @@ class MoveReader:
                 _check_count(entry.place, self._count + left * (self._count - before))
         elif kind == "for_each":
             pallet = entry.choice(places.pallets, "pallet")
-            name, outer = next(n for n, p in places.pallets.items() if p is pallet), places.points
-            for index in range(len(pallet)):
-                places.points = outer | {name: pallet.cell(index)}
+            name = next(n for n, p in places.pallets.items() if p is pallet)
+            outer = places.points.get(name)
+            first = whole_number(fields["from"], len(pallet)) if "from" in fields else 1
+            for index in range(first - 1, len(pallet)):
+                places.points[name] = pallet.cell(index)
                 self.read(fields["moves"], depth + 1)
-            places.points = outer
+            places.points.pop(name, None)
+            places.points |= {name: outer} if outer else {}
         elif kind == "tool":
             self._stop()
             self._add_events(self._hand.change_tool(entry), place)
@@ -88,10 +111,32 @@ class MoveReader:
             self._add(self._step(kind, place, Target(), Style(), duration=seconds))
         elif kind == "toolpath":
             self._toolpath(place, fields)
-        elif kind not in EVENT_KEYS:
+        elif kind not in (*EVENT_KEYS, "set"):
+            move = len(self.steps)
             self._add(self._move(place, kind, fields))
             self._states_via = any(key in fields for key in VIA_KEYS)
-        self._add_events(self._hand.events(fields), place)
+        if any(key in fields for key in (*EVENT_KEYS, "set")):
+            self._add_events(self._events(fields, move), place)
+
+    def _events(self, fields: Fields, move: int | None) -> tuple[Event, ...]:
+        """Return the event at an item's end. The step ``move`` gets what is set on the way."""
+        outputs, triggers = (
+            read_outputs(fields["set"], self._units) if "set" in fields else ((), ())
+        )
+        if triggers:
+            if move is None:
+                raise fields["set"].error("'after' and 'before' are for a 'set' on a move")
+            self.steps[move] = dataclasses.replace(self.steps[move], triggers=triggers)
+        if self.steps[-1].instruction and (outputs or fields.keys() & EVENT_KEYS):
+            self.pause(self.steps[-1].place)
+        events = self._hand.events(fields)
+        if not outputs:
+            return events
+        return (dataclasses.replace(events[0] if events else Event(0.0), outputs=outputs),)
+
+    def pause(self, place: str) -> None:
+        """Add a step of no duration, for events that follow no move."""
+        self._add(self._step("dwell", place, Target(), Style(), duration=0.0))
 
     def _add(self, step: Step) -> None:
         if step.kind == "dwell":
@@ -106,6 +151,8 @@ class MoveReader:
     def _add_events(self, events: tuple[Event, ...], place: str) -> None:
         if not events:
             return
+        if self.steps[-1].instruction:
+            self.pause(place)
         if len(self.steps[-1].events) >= _MOST_EVENTS:
             raise InputError(place, f"at most {_MOST_EVENTS} events may happen at one point")
         if not self._states_via:

@@ -2,7 +2,6 @@
 
 import dataclasses
 import itertools
-import math
 from collections import Counter
 from collections.abc import Sequence
 
@@ -11,40 +10,15 @@ from experiment_io.yaml_document import Entry
 from scara_control.description.units import AXES, FileUnits
 from scara_control.model.kinematics import ELBOW_SIDES, REST, Vector
 from scara_control.programs.includes import Included
-from scara_control.programs.steps import MAX_STEPS, UNSTATED, JointValue, Target
-from scara_control.programs.values import Fields
+from scara_control.programs.pallets import Pallet, read_pallet
+from scara_control.programs.steps import UNSTATED, JointValue, Target
+from scara_control.programs.values import Fields, whole_number
 
 PLACE_KEYS = ("frames", "include", "points", "pallets")
 # Each form of a target is known by its first key, and takes the others.
 _FORMS = (("joints",), ("point", "by"), ("pallet", "index", "by"), (*AXES, "by", "frame", "elbow"))
 _TARGET_KEYS = tuple(dict.fromkeys(itertools.chain(("name",), *_FORMS)))
 _DEEPEST = 32
-
-
-def whole_number(entry: Entry, most: int = MAX_STEPS) -> int:
-    value = entry.number()
-    if not (1 <= value <= most and value == int(value)):
-        raise entry.error(f"{entry.name} must be a whole number from 1 to {most:,}, not {value:g}")
-    return int(value)
-
-
-@dataclasses.dataclass(frozen=True)
-class Pallet:
-    """A grid along the axes of its first point's frame. Its cells run along x first, then y."""
-
-    name: str
-    first: Target
-    counts: tuple[int, ...]
-    pitch: Vector
-
-    def __len__(self) -> int:
-        return math.prod(self.counts)
-
-    def cell(self, index: int) -> Target:
-        layer, rest = divmod(index, self.counts[0] * self.counts[1])
-        row, column = divmod(rest, self.counts[0])
-        offset = (n * step for n, step in zip((column, row, layer), self.pitch, strict=True))
-        return _moved(self.first, (*offset, 0.0), f"{self.name} {index + 1}")
 
 
 class Places:
@@ -106,7 +80,7 @@ class Places:
         by = fields["by"].mapping(AXES)
         if "yaw" in by:
             base = dataclasses.replace(base, by_yaw=True)
-        return _moved(base, self._units.offset(by), name or (base.name and f"near {base.name}"))
+        return base.moved(self._units.offset(by), name or (base.name and f"near {base.name}"))
 
     def _include(self, file: Included) -> None:
         theirs = Places(file.sections, file.units)
@@ -136,7 +110,7 @@ class Places:
             raise entry.error(f"define {label} above the points that build on it")
         self._being_read.append(name)
         if name in self._pallet_entries:
-            self.pallets[name] = self._pallet(label, entry)
+            self.pallets[name] = read_pallet(label, entry, self._units, self.target)
         else:
             self.points[name] = dataclasses.replace(self.target(entry), name=label)
         self._being_read.pop()
@@ -168,21 +142,9 @@ class Places:
             for key, item in items
         )
 
-    def _pallet(self, name: str, entry: Entry) -> Pallet:
-        keys = ("first", "counts", "pitch")
-        fields = entry.mapping(keys, keys)
-        first, counts = self.target(fields["first"]), fields["counts"].items()
-        if first.joints or None in first.pose[:3] or first.frame is None:
-            raise fields["first"].error("first needs x, y and z, in a frame that does not move")
-        if not 1 <= len(counts) <= 3:
-            raise fields["counts"].error("counts must list the cells along x, y and z")
-        fields["pitch"].numbers(len(counts))
-        pitch = [self._units.si(item, "length") for item in fields["pitch"].items()]
-        return Pallet(name, first, (*map(whole_number, counts), 1, 1)[:3], (*pitch, 0.0, 0.0)[:3])
-
 
 def is_here(target: Target) -> bool:
-    return target.pose == UNSTATED and target.by == REST and not target.joints
+    return target.pose == UNSTATED and target.by == REST and not (target.joints or target.anchor)
 
 
 def named_entries(entries: Fields, key: str, *taken: str) -> list[tuple[str, Entry]]:
@@ -190,8 +152,3 @@ def named_entries(entries: Fields, key: str, *taken: str) -> list[tuple[str, Ent
     for name in named.keys() & set(taken):
         raise named[name].error(f"the name '{printable(name)}' is taken; choose another")
     return list(named.items())
-
-
-def _moved(target: Target, offset: Vector, name: str) -> Target:
-    by = tuple(a + b for a, b in zip(target.by, offset, strict=True))
-    return dataclasses.replace(target, name=name, by=by)

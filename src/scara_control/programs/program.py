@@ -4,13 +4,15 @@ from __future__ import annotations
 
 import dataclasses
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 
 from experiment_io.errors import InputError
 from experiment_io.garbage import collector_paused
 from experiment_io.text import printable
 from experiment_io.yaml_document import Entry, parse_yaml
-from scara_control.cell.cell_file import Cell, cell_path, parse_cell
+from scara_control.cell.cell_file import Cell, cell_path, parse_cell, parse_devices
+from scara_control.cell.devices import NO_DEVICES, Devices
 from scara_control.description.ringing import read_shaping
 from scara_control.description.units import FileUnits
 from scara_control.model.kinematics import ELBOW_SIDES
@@ -18,9 +20,9 @@ from scara_control.model.shapes import NOTHING, Carried
 from scara_control.model.units import SI, ProgramUnits
 from scara_control.programs.attachments import Attachments, embedded, flow
 from scara_control.programs.correction import Correction, parse_correction
+from scara_control.programs.decisions import ProgramReader, check_counters
 from scara_control.programs.hand import Hand
 from scara_control.programs.includes import read_includes
-from scara_control.programs.moves import MoveReader
 from scara_control.programs.places import PLACE_KEYS, Places
 from scara_control.programs.steps import Step, Style, Target
 from scara_control.programs.values import STYLE_KEYS, Fields, read_style
@@ -30,7 +32,7 @@ PROGRAM_FORMAT = 1
 
 _KEYS = (
     *("name", "source", "units", "cell", "shaping", "correction", *STYLE_KEYS, *PLACE_KEYS),
-    *("tools", "tool", "elbow", "wrist", "start", "waypoints", "moves"),
+    *("tools", "tool", "elbow", "wrist", "start", "waypoints", "routines", "moves"),
 )
 _HOLDS_WRIST = {"keep-heading": False, "hold": True}
 
@@ -56,6 +58,12 @@ class Program:
     # How it is shaped against ringing, if not as the robot file says.
     shaping: float | str | None = None
     correction: Correction | None = field(default=None, repr=False)
+    devices: Devices = field(default_factory=Devices, repr=False, compare=False)
+
+    @cached_property
+    def reacts(self) -> bool:
+        """Whether it has instructions, so that it runs in stretches and not as one motion."""
+        return any(step.instruction for step in self.steps)
 
     @property
     def has_times(self) -> bool:
@@ -91,7 +99,7 @@ def parse_program(text: str, source: str) -> Program:
         places = Places(entries, units, included)
         first, *moves = _read_moves(entries, places, style, hand, units, attachments)
     else:
-        for key in {"start", *PLACE_KEYS} & entries.keys():
+        for key in {"start", "routines", *PLACE_KEYS} & entries.keys():
             raise entries[key].error(f"'{key}' goes with 'moves', not with 'waypoints'")
         first, *moves = read_waypoints(entries["waypoints"], style, hand, units)
     elbow = entries["elbow"].choice(ELBOW_SIDES) if "elbow" in entries else first.target.elbow
@@ -100,9 +108,9 @@ def parse_program(text: str, source: str) -> Program:
     holds_wrist = "wrist" in entries and entries["wrist"].choice(_HOLDS_WRIST)
     if holds_wrist and (turning := next((s for s in steps if s.target.states_yaw), None)):
         raise InputError(turning.place, "a yaw does not go with 'wrist: hold'; remove one of them")
-    cell = parse_cell(*attachments.read(entries["cell"], cell_path)) if "cell" in entries else ()
     learnt = entries.get("correction")
     correction = parse_correction(*attachments.read(learnt)) if learnt else None
+    cell = attachments.read(entries["cell"], cell_path) if "cell" in entries else None
     return Program(
         name=printable(entries["name"].text() if "name" in entries else Path(source).stem),
         source=document.citation or source,
@@ -110,10 +118,11 @@ def parse_program(text: str, source: str) -> Program:
         text=attachments.embedded_in(text),
         holds_wrist=holds_wrist,
         units=units.named,
-        cell=cell,
+        cell=parse_cell(*cell) if cell else (),
         carried_at_end=hand.carried,
         shaping=read_shaping(entries.get("shaping")),
         correction=correction,
+        devices=parse_devices(*cell) if cell else NO_DEVICES,
     )
 
 
@@ -144,8 +153,10 @@ def _read_moves(
     here = "start" not in entries or start.node.value in ("here", "Here", "HERE")
     target = Target("start") if here else places.target(start)
     first = Step("start", start.place, target, style, tool=hand.tool.offset, carried=hand.carried)
-    reader = MoveReader(first, places, hand, units, attachments)
+    reader = ProgramReader(first, places, hand, units, attachments)
+    reader.routines = entries["routines"].mapping(None) if "routines" in entries else {}
     reader.read(entries["moves"])
     if len(reader.steps) < 2:
-        raise entries["moves"].error("moves needs a move or a dwell, not events alone")
+        reader.pause(entries["moves"].place)
+    check_counters(reader.steps)
     return reader.steps

@@ -1,12 +1,15 @@
 """What a program says, in SI units, before any robot is known (docs/programs.md)."""
 
+from __future__ import annotations
+
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from scara_control.model.kinematics import REST, Vector
 from scara_control.model.load import Event
 from scara_control.model.shapes import NOTHING, Carried, Contact
+from scara_control.programs.logic import Instruction, Trigger
 
 MAX_STEPS = 100_000
 UNSTATED = (None, None, None, None)
@@ -37,6 +40,12 @@ class Target:
     by_yaw: bool = False
     # The `elbow_side` that the point was taught with.
     elbow: float | None = None
+    # The name of a point that only the run knows: it becomes the frame, or else the pose.
+    anchor: str = ""
+
+    def moved(self, offset: Vector, name: str) -> Target:
+        by = tuple(a + b for a, b in zip(self.by, offset, strict=True))
+        return replace(self, name=name, by=by)
 
     @property
     def states_yaw(self) -> bool:
@@ -105,3 +114,6 @@ class Step:
     # Whether a line may become a joint move.
     or_joint: bool = False
     carried: Carried = NOTHING
+    triggers: tuple[Trigger, ...] = ()
+    # A step that has one is no move, and its kind is that of the instruction.
+    instruction: Instruction | None = None

@@ -8,7 +8,7 @@ from experiment_io.text import printable
 from experiment_io.yaml_document import Entry
 from scara_control.description.units import FileUnits, bounded
 from scara_control.model.shapes import Contact
-from scara_control.programs.steps import STOP, Style, Via
+from scara_control.programs.steps import MAX_STEPS, STOP, Style, Via
 
 RATES = {"speed": "length", "acceleration": "length", "yaw_acceleration": "angle", "jerk": "length"}
 VIA_KEYS = ("anticipation", "blend", "via")
@@ -17,6 +17,13 @@ STYLE_KEYS = (*RATES, *VIA_KEYS, "speed_share", "profile", "allow")
 _SMALLEST = 1e-9
 
 Fields = Mapping[str, Entry]
+
+
+def whole_number(entry: Entry, most: int = MAX_STEPS) -> int:
+    value = entry.number()
+    if not (1 <= value <= most and value == int(value)):
+        raise entry.error(f"{entry.name} must be a whole number from 1 to {most:,}, not {value:g}")
+    return int(value)
 
 
 def read_style(fields: Fields, style: Style, units: FileUnits) -> Style:

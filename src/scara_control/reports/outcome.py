@@ -12,6 +12,7 @@ from experiment_io.timing import how_run
 from scara_control.execution.experiment import Experiment
 from scara_control.execution.log import RunLog
 from scara_control.execution.motion import Motion
+from scara_control.execution.sequencing.joined import JoinedPlan, as_run
 from scara_control.model.dynamics import coriolis_matrices
 from scara_control.model.kinematics import Array, plane_order
 from scara_control.model.limits import loads_along, needed_efforts
@@ -47,6 +48,8 @@ class Outcome:
         experiment: Experiment, motion: Motion, log: RunLog | None = None, attached: bool = False
     ) -> Outcome:
         robot, plan = experiment.robot, motion.plan
+        if log and isinstance(plan, JoinedPlan):
+            plan = as_run(plan, log.task, log.journal)
         joints = log.joints if log else motion.joints
         task = log.task if log else plan.task.held_over(joints.time)
         schedule = Schedule.as_run(plan, log) if log else Schedule.planned(plan)

@@ -10,15 +10,17 @@ from scara_control.model.load import Event
 from scara_control.reports import curves, settling
 from scara_control.reports.cell_picture import encounter_picture
 from scara_control.reports.outcome import Outcome
+from scara_control.reports.production import production_sections
 from scara_control.reports.scene import LONGEST_ANIMATION, path_animation
-from scara_control.reports.summary import format_length
 from scara_control.reports.timing_laws import timing_law_charts
+from scara_control.reports.tracking import format_length
 
 _MOST_TABLE_ROWS, _MOST_BANDS = 100, 2000
 
 
 def render_page(outcome: Outcome, facts: Mapping[str, str]) -> str:
     sections = [_path_section(outcome), *_result_sections(outcome), *_setpoint_sections(outcome)]
+    sections[1:1] = production_sections(outcome)
     if least := outcome.plan.clearance:
         text = f"The planned arm where it is nearest to the cell: {facts['Least clearance']}."
         picture = encounter_picture(least, outcome.joints.position)
@@ -147,10 +149,11 @@ def _segment_table(outcome: Outcome) -> list[list[str]]:
 
 
 def _event_table(events: Sequence[Event]) -> list[list[str]]:
-    rows = [["Time (s)", "Gripper", "Load (kg)", "Assumed load (kg)"]]
+    rows = [["Time (s)", "Gripper", "Outputs", "Load (kg)", "Assumed load (kg)"]]
     for event in events[:_MOST_TABLE_ROWS]:
         loads = (f"{load.mass:g}" if load else "" for load in (event.load, event.assumed))
-        rows.append([f"{event.time:.3f}", event.gripper or "", *loads])
+        outputs = ", ".join(f"{name} {'on' if on else 'off'}" for name, on in event.outputs)
+        rows.append([f"{event.time:.3f}", event.gripper or "", outputs, *loads])
     return rows + _more(len(events))
 
 

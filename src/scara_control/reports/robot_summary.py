@@ -8,7 +8,7 @@ from scara_control.description.loading import Description
 from scara_control.model.kinematics import ELBOW, SLIDE
 from scara_control.model.path_kinematics import wrist_distance
 from scara_control.model.robot import Joint, Robot
-from scara_control.reports.summary import format_length
+from scara_control.reports.tracking import format_length
 
 ROBOT_SUMMARY_FORMAT = 1
 

@@ -15,7 +15,9 @@ from scara_control.model.load import Event
 from scara_control.model.robot import Joint
 from scara_control.reports.in_force import describe_settings, summarise_settings
 from scara_control.reports.outcome import Outcome
+from scara_control.reports.production import describe_production, production_of
 from scara_control.reports.settling import SETTLED, find_stops, settling_text, summarise_stops
+from scara_control.reports.tracking import format_length
 
 # A limit that is used less than this does not set the time. Moves without a time take 80%.
 _BINDING = 0.75
@@ -68,6 +70,8 @@ def _run_figures(outcome: Outcome, log: RunLog) -> dict[str, Any]:
         },
     }
     figures["stops"] = summarise_stops(find_stops(outcome))
+    if production := production_of(outcome):
+        figures["production"] = production
     if log.effort_known:
         limits = [joint.effort_limit for joint in outcome.experiment.robot.joints if joint.name]
         figures["saturated_ticks"] = int((np.abs(log.effort) >= limits).any(axis=1).sum())
@@ -87,13 +91,15 @@ def summarise_encounter(found: Encounter) -> dict[str, Any]:
 def _event(event: Event) -> dict[str, Any]:
     loads = {"payload_kg": event.load, "assumed_payload_kg": event.assumed}
     masses = {key: load.mass for key, load in loads.items() if load}
-    return {"t": event.time, **({"gripper": event.gripper} if event.gripper else {}), **masses}
+    done = {"gripper": event.gripper, "set": dict(event.outputs)}
+    return {"t": event.time, **{key: value for key, value in done.items() if value}, **masses}
 
 
 def describe(outcome: Outcome, summary: dict[str, Any]) -> dict[str, str]:
     """Return the summary as labelled lines, of which the first is the verdict."""
     log = outcome.log
     facts = _verdict(outcome, summary)
+    facts |= describe_production(summary.get("production"))
     facts["Program"] = f"{summary['waypoints']} waypoints for the link '{summary['tool_link']}'"
     facts["Payload"] = _payload(summary)
     facts |= describe_settings(summary["settings"])
@@ -119,6 +125,13 @@ def _verdict(outcome: Outcome, summary: dict[str, Any]) -> dict[str, str]:
         when = f"{summary['duration_s']:.3f} s"
         return {"Stopped early": summary["fault"], "Ended": f"at {when}{where}, with {done}"}
     verdict = "done in" if outcome.log else "only planned, and nothing moved; it would take"
+    if outcome.plan.program.reacts:
+        usual = (
+            ""
+            if outcome.log
+            else " if every signal came at once; its other branches are checked too"
+        )
+        return {"Result": f"{verdict} {summary['cycle_s']:.6g} s{usual}"}
     cause = _what_sets_the_time(summary, outcome.plan.program.has_times)
     return {"Result": f"{verdict} {summary['cycle_s']:.6g} s, a time that is set by {cause}"}
 
@@ -229,9 +242,3 @@ def _efforts(outcome: Outcome, summary: dict[str, Any]) -> dict[str, str]:
 def _effort(joint: Joint, effort: float, limit: float, of_what: str) -> str:
     share = f" ({effort / limit:.0%}{of_what})" if math.isfinite(limit) else ""
     return f"{joint.name} {float(f'{effort:.3g}'):g} {joint.effort_unit}{share}"
-
-
-def format_length(metres: float) -> str:
-    if metres >= 1e-3:
-        return f"{metres * 1e3:.2f} mm"
-    return f"{metres * 1e6:.1f} µm" if metres >= 1e-7 else "under 0.1 µm"

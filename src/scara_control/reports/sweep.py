@@ -7,8 +7,8 @@ import numpy as np
 from experiment_io.charts import BLUE, RED, Chart, Curve
 from experiment_io.report import Section, note_facts, render_report
 from scara_control.model.kinematics import Array
-from scara_control.reports.summary import format_length
 from scara_control.reports.sweep_summary import share_of
+from scara_control.reports.tracking import format_length
 from scara_control.simulation.sweep.runner import Runner
 from scara_control.simulation.sweep.tally import SAMPLE_SIZE, Tally
 from scara_control.simulation.sweep.variation import Quantity

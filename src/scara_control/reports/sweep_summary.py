@@ -4,7 +4,7 @@ from typing import Any
 
 from experiment_io.result import SUMMARY_FORMAT
 from scara_control.reports.in_force import describe_settings, summarise_settings
-from scara_control.reports.summary import format_length
+from scara_control.reports.tracking import format_length
 from scara_control.simulation.sweep.runner import Runner
 from scara_control.simulation.sweep.tally import Tally
 from scara_control.simulation.sweep.variation import QUANTITIES

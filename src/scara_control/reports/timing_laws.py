@@ -39,7 +39,9 @@ def timing_laws(plan: Plan) -> list[TimingLaw]:
 
 def timing_law_charts(plan: Plan) -> list[Chart]:
     """A plan with many moves has none, since they could not be told apart."""
-    laws = timing_laws(plan) if len(plan.segments) <= _MOST_DRAWN else []
+    laws = (
+        timing_laws(plan) if len(plan.segments) <= _MOST_DRAWN and not plan.program.reacts else []
+    )
     charts = []
     for field, label, per in (
         ("s", "s", ""),

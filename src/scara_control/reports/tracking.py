@@ -39,3 +39,9 @@ class Tracking:
     @property
     def peak_yaw(self) -> float:
         return float(np.abs(self.error[:, 3]).max())
+
+
+def format_length(metres: float) -> str:
+    if metres >= 1e-3:
+        return f"{metres * 1e3:.2f} mm"
+    return f"{metres * 1e6:.1f} µm" if metres >= 1e-7 else "under 0.1 µm"

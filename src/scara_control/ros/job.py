@@ -9,8 +9,9 @@ from experiment_io.progress import Progress
 from plant_ros.deployment import Deployment
 from scara_control.execution.driver_checks import check_driver
 from scara_control.execution.experiment import Experiment
-from scara_control.execution.motion import Motion, prepare_motion, start_of
+from scara_control.execution.motion import Motion
 from scara_control.execution.prepared import prepared_motion, starts_at
+from scara_control.execution.sequencing.rehearsal import prepare_program, start_of_program
 from scara_control.execution.transmission import Transmission
 from scara_control.model.kinematics import Vector, forward_kinematics
 from scara_control.model.load import Load
@@ -51,7 +52,7 @@ def prepare_job(
     except RunFaultError:
         if not dry_run:
             raise
-        return Job(prepare_motion(experiment, program, progress))
+        return Job(prepare_program(experiment, program, progress))
 
     if settings.driver.motor_positions and not deployment.attach:
         measured = tuple(Transmission(robot).joint_motion(measured).tolist())
@@ -60,23 +61,23 @@ def prepare_job(
         return Job(motion, None, measured)
     # Mostly the arm is at the start, and then one plan is enough.
     with suppress(RefusedError):
-        motion = prepare_motion(experiment, program, progress, measured=measured)
+        motion = prepare_program(experiment, program, progress, measured=measured)
         first = motion.plan.task.position[0] - forward_kinematics(robot.geometry, measured)
         if math.hypot(*first[:3], math.remainder(first[3], math.tau)) <= ALREADY_THERE:
             return Job(motion, None, measured)
 
-    start = start_of(experiment, program, measured)
+    start = start_of_program(experiment, program, measured)
     if deployment.attach:
         # Other goals may come first, so only the running nodes can judge the start.
-        return Job(prepare_motion(experiment, program, progress, measured=start), None, measured)
+        return Job(prepare_program(experiment, program, progress, measured=start), None, measured)
     if settings.goals.approach and math.dist(start, measured) > ALREADY_THERE:
         way = program_to_joints(robot, start, settings.goals.approach_speed, program)
-        approach = prepare_motion(experiment, way, progress, measured=measured)
+        approach = prepare_program(experiment, way, progress, measured=measured)
         return Job(
-            prepare_motion(experiment, program, progress, measured=start), approach, measured
+            prepare_program(experiment, program, progress, measured=start), approach, measured
         )
     _check_start(experiment, start, measured)
-    return Job(prepare_motion(experiment, program, progress, measured=measured), None, measured)
+    return Job(prepare_program(experiment, program, progress, measured=measured), None, measured)
 
 
 def _check_start(experiment: Experiment, start: Vector, measured: Vector) -> None:

@@ -6,8 +6,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from experiment_io.errors import RunFaultError
-from experiment_io.progress import Progress, no_progress
+from experiment_io.errors import InputError, RunFaultError
+from experiment_io.progress import Progress, log_notes, no_progress
 from scara_control.control.reference import Reference, as_followed
 from scara_control.execution.controller_log import with_controller
 from scara_control.execution.experiment import Experiment
@@ -21,6 +21,8 @@ from scara_control.programs.program import Program
 from scara_control.settings.driver import TRAJECTORY
 from scara_control.simulation import ticks
 from scara_control.simulation.closed_loop import ClosedLoop
+from scara_control.simulation.reacting import simulate_reacting
+from scara_control.simulation.scripts import NO_SCRIPTS, Scripts
 from scara_control.simulation.servo_loop import simulate_servo
 
 _TIME_CONSTANTS, _SHORTEST_HOLD, _LONGEST_HOLD = 6.0, 0.5, 5.0
@@ -31,11 +33,18 @@ def simulate(
     motion: Motion,
     progress: Progress = no_progress,
     new_targets: Sequence[tuple[float, Program]] = (),
+    scripts: Scripts = NO_SCRIPTS,
 ) -> RunLog:
     """Run a torque loop, or a position servo where the settings name a trajectory driver.
 
     Each of ``new_targets`` takes over at its time of the motion, and drops the rest of it.
     """
+    if motion.plan.program.reacts:
+        if new_targets:
+            raise InputError("--new-target", "takes over one motion, and this program reacts")
+        return simulate_reacting(experiment, motion, scripts, progress)
+    if scripts != NO_SCRIPTS:
+        log_notes(["the program has no decisions, so --inputs, --parts and --duration do nothing"])
     splices = _plan_splices(experiment, motion, new_targets)
     if experiment.plant_robot.elastic_roles and not splices:
         motion = _held_while_ringing(experiment, motion)

@@ -8,7 +8,7 @@ import numpy as np
 from experiment_io.errors import RefusedError, RunFaultError, ScaraControlError
 from experiment_io.progress import Progress
 from scara_control.control.reference import Reference
-from scara_control.execution.controller import Controller, Setpoints
+from scara_control.execution.controller import Controller, Listener, Setpoints
 from scara_control.execution.controller_log import ControllerRows, driven_log
 from scara_control.execution.experiment import Experiment
 from scara_control.execution.log import RunLog
@@ -33,7 +33,9 @@ _EPOCH_NS = 10**9
 class ServoLoop:
     """Is the controller's listener and its port too. ``rows`` is the controller's log."""
 
-    def __init__(self, experiment: Experiment, start: Vector) -> None:
+    def __init__(
+        self, experiment: Experiment, start: Vector, listener: Listener | None = None
+    ) -> None:
         robot, settings = experiment.robot, experiment.settings
         # The node would switch blending off, and its conversion would only undo the mock's.
         habits = replace(settings.stand_in, blend=False, motor_positions=False)
@@ -55,8 +57,8 @@ class ServoLoop:
         load = Load(experiment.assumed_payload)
         output = TrajectoryOutput(robot, load, settings.driver, self, self.now_ns)
         limits = settings.supervisor, settings.driver, StartSettings()
-        self.controller = Controller(robot, load, limits, output, self, self.now_ns)
-        self._sampler, self._effort = Sampler(), UNKNOWN
+        self.controller = Controller(robot, load, limits, output, listener or self, self.now_ns)
+        self._sampler, self.effort = Sampler(), UNKNOWN
         self._knows_efforts = not experiment.plant_robot.problems
 
     def now_ns(self) -> int:
@@ -68,7 +70,7 @@ class ServoLoop:
             q, v = (
                 plant.sense() if isinstance(plant, ScaraPlant) else (plant.position, plant.velocity)
             )
-            if report := self.feedback.report(now_ns, q, v, self._effort[: len(q)]):
+            if report := self.feedback.report(now_ns, q, v, self.effort[: len(q)]):
                 stamp_ns, (q, v, effort) = (
                     report[0],
                     (padded(x) if x else UNKNOWN for x in report[1:]),
@@ -78,7 +80,7 @@ class ServoLoop:
                     self.controller.open(self.feedback.ticks_per_state * plant.period_ns, sample)
                 self.controller.tick(sample)
         applied = plant.step(self.driver.effort(plant.period_ns))
-        self._effort = applied if self._knows_efforts else UNKNOWN
+        self.effort = applied if self._knows_efforts else UNKNOWN
 
     def send(self, command: TrajectoryCommand, in_time: Callable[[], bool]) -> bool:
         size, (time, q, v, _) = len(self.plant.names), command.points.arrays
@@ -146,6 +148,10 @@ def simulate_servo(
         measured = measured[np.searchsorted(rows.time, log.task.time)]
         seen = {f"q_meas.{robot.joints[j].name}": measured[:, j] for j in robot.chain_order}
         log = replace(log, columns=log.columns | seen)
+    return describe_servo(experiment, log)
+
+
+def describe_servo(experiment: Experiment, log: RunLog) -> RunLog:
     delay = experiment.settings.stand_in.servo_delay
     servo = "a mock position servo" + (f" with a delay of {delay * 1e3:g} ms" if delay else "")
     return replace(

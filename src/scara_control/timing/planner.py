@@ -39,6 +39,7 @@ from scara_control.timing.plan import Plan, joint_stretches
 from scara_control.timing.scheduler import Timing, time_route
 from scara_control.timing.shaping.shaping import choose_shaping, shape
 from scara_control.timing.splice import JointState, overlay, plan_braking, takeover_from
+from scara_control.timing.triggers import with_triggers
 
 # The stages at which a posture can fail. A later one is nearer to working.
 _REACH, _RANGE, _RATE, _COLLISION = range(4)
@@ -82,6 +83,10 @@ def plan_checked(
     If that arm is ``moving``, with this velocity and acceleration, the plan is a splice: it starts
     in exactly that state. ``load`` is the one that ``dynamics`` is for, if not the robot's own.
     """
+    if program.reacts:
+        place = next(step.place for step in program.steps if step.instruction)
+        cause = "this needs one motion that is known beforehand, and here the program decides"
+        raise RefusedError(f"{place}: {cause}; plan, sim and run take it, from rest")
     check_times(program, period_ns)
     program = dataclasses.replace(program, cell=cell_in_force(settings.cell, program.cell))
     reserve = settings.reserve(closed_loop) if dynamics else 0.0
@@ -243,7 +248,8 @@ def _attempt(
             # The overlap takes the arm off its route, which may be free by itself.
             return _attempt(route, limits, program, timing, braking, arm, overlaps=False)
         return _Failure(_COLLISION, -error.encounter.time, error, program)
-    plan, start = dataclasses.replace(plan, clearance=clearance.least), joints.position[0].tolist()
+    plan = dataclasses.replace(plan, clearance=clearance.least, events=with_triggers(plan, joints))
+    start = joints.position[0].tolist()
     if program.correction:
         plan = corrected(limits.described, limits.dynamics, plan, joints, program.correction, arm)
         notes = (*notes, f"it is corrected by {program.correction.source}")

@@ -12,7 +12,8 @@ from experiment_io.progress import no_progress
 from scara_control.control.checked_clik import Demand, solve_checked
 from scara_control.control.reference import Reference
 from scara_control.execution.controller import Setpoints
-from scara_control.execution.dispatcher import CHECK_SECONDS, ControllerStatus, Dispatcher
+from scara_control.execution.dispatcher import CHECK_SECONDS, Dispatcher
+from scara_control.execution.link import ControllerStatus
 from scara_control.execution.splices import plan_splice
 from scara_control.model.kinematics import REST, forward_kinematics
 from scara_control.model.limits import at_time

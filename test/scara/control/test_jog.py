@@ -10,9 +10,9 @@ from numpy.testing import assert_allclose
 
 from experiment_io.errors import RefusedError
 from scara_control.execution.controller import Setpoints
-from scara_control.execution.dispatcher import ControllerStatus
 from scara_control.execution.jog_path import JOINTS, ROOT, TOOL, Jog, jog_of_point, way_ahead
 from scara_control.execution.jogging import Jogger
+from scara_control.execution.link import ControllerStatus
 from scara_control.model.kinematics import REST, tool_poses
 from scara_control.model.load import Load
 from scara_control.model.path_kinematics import with_tool

@@ -8,13 +8,11 @@ from rclpy.node import Node
 from std_msgs.msg import Float64MultiArray, MultiArrayDimension
 
 from plant_ros import qos
-from scara_control.execution.controller_log import COLUMNS, ControllerRows
+from scara_control.execution.controller_log import BATCH_NS, COLUMNS, ControllerRows
 from scara_control.model.kinematics import Array, Vector
 
 TOPIC = "controller_log"
 
-# In ticks of 1 ms it is prime to the plant's batch, so that the two seldom fall in one tick.
-_BATCH_NS = 47_000_000
 _KEPT_MOTIONS = 4
 
 
@@ -35,7 +33,7 @@ class ControllerLogWriter:
     def append(self, row: Vector) -> None:
         self._data.extend(row)
         if row[0] >= self._due_ns:
-            self._due_ns = row[0] + _BATCH_NS
+            self._due_ns = row[0] + BATCH_NS
             self.flush()
 
     def flush(self) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from experiment_io.errors import InputError
 from plant_ros.status import FAULT, Status
-from scara_control.execution.dispatcher import ControllerStatus
+from scara_control.execution.link import ControllerStatus
 from scara_control.execution.states import MOVING, READY, STOPPED, STOPPING, WAITING
 from scara_control.ros.wire import loads
 
@@ -29,6 +29,10 @@ def read_controller_status(status: Status) -> ControllerStatus | None:
             values.get("waiting_for", "the controller is starting"),
             motion_of(values),
             float(values["splice_time"]) if values.get("splice_time") else None,
+            int(values.get("start_ns") or 0),
+            int(values.get("ticks") or 0),
+            float(values.get("path_time") or 0),
+            int(values.get("events_done") or 0),
         )
     except (KeyError, ValueError, InputError):
         return None

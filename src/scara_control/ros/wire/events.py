@@ -21,6 +21,7 @@ TOPIC, RECEIPT = "motion_events", "events"
 
 # Reading more at once would make the controller late.
 _EVENTS_PER_MESSAGE = 10
+_OUTPUT = "set."
 
 
 def receipt(motion: int, events: Sequence[Event]) -> str:
@@ -88,6 +89,7 @@ def _entry(event: Event) -> DiagnosticStatus:
     values = {"t": repr(float(event.time)), "gripper": event.gripper}
     for key, load in (("load", event.load), ("assumed_load", event.assumed)):
         values[key] = None if load is None else loads.to_text(load)
+    values |= {_OUTPUT + name: str(value).lower() for name, value in event.outputs}
     pairs = [KeyValue(key=key, value=value) for key, value in values.items() if value is not None]
     return DiagnosticStatus(name="event", values=pairs)
 
@@ -103,4 +105,9 @@ def _event(entry: DiagnosticStatus) -> Event:
     load, assumed = (
         loads.from_text(values[key]) if key in values else None for key in ("load", "assumed_load")
     )
-    return Event(time, values.get("gripper"), load, assumed)
+    outputs = tuple(
+        (key.removeprefix(_OUTPUT), value == "true")
+        for key, value in values.items()
+        if key.startswith(_OUTPUT)
+    )
+    return Event(time, values.get("gripper"), load, assumed, outputs)

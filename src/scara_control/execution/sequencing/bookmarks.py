@@ -1,0 +1,66 @@
+"""The bookmark of the last program, which a file keeps across a restart of the planner."""
+
+import logging
+from collections.abc import Callable
+from pathlib import Path
+
+from experiment_io.errors import RefusedError, ScaraControlError
+from experiment_io.text import read_text
+from scara_control.execution.sequencing.bookmark import Bookmark
+from scara_control.programs.program import Program, parse_program
+
+
+class Bookmarks:
+    """``on_stop`` is given the bookmark when its program has stopped, and None when it is done."""
+
+    def __init__(self) -> None:
+        self.current: Bookmark | None = None
+        self.on_stop: Callable[[Bookmark | None], None] = lambda _: None
+        self._file: Path | None = None
+        self._written: Program | None = None
+
+    def keep_in(self, file: Path) -> None:
+        """Read the bookmark that is in ``file``, if any, and write there from now on."""
+        self._file = file
+        if file.is_file():
+            try:
+                program = parse_program(read_text(file.with_suffix(".yaml")), "program")
+                self.current = Bookmark.from_json(read_text(file), program, str(file))
+            except ScaraControlError as error:
+                logging.getLogger(__name__).warning("the last stop is not known: %s", error)
+        self.on_stop(self.current)
+
+    def to_recover(self) -> Bookmark:
+        if self.current is None:
+            raise RefusedError("no program was stopped, so there is nothing to go on with")
+        return self.current
+
+    def advance(self, motion: int | None, time: float, events: int) -> None:
+        if self.current:
+            self.current.advance(motion, time, events)
+
+    def close(self, is_done: bool) -> None:
+        self.current = None if is_done else self.current
+        self.save()
+        self.on_stop(self.current)
+
+    def save(self) -> None:
+        """A full disk must not stop the arm. It only costs the recovery after a restart."""
+        file, bookmark = self._file, self.current
+        if file is None:
+            return
+        try:
+            if bookmark is None or bookmark.program is not self._written:
+                file.unlink(missing_ok=True)
+                file.with_suffix(".yaml").unlink(missing_ok=True)
+                self._written = None
+            if bookmark and self._written is None:
+                file.parent.mkdir(parents=True, exist_ok=True)
+                file.with_suffix(".yaml").write_text(bookmark.program.to_yaml(), "utf-8")
+                self._written = bookmark.program
+            if bookmark:
+                file.with_suffix(".new").write_text(bookmark.to_json(), "utf-8")
+                file.with_suffix(".new").replace(file)
+        except OSError as error:
+            self._file = None
+            logging.getLogger(__name__).warning("a restart will not know the stop: %s", error)
