@@ -9,6 +9,7 @@ import os
 import re
 import subprocess
 import sys
+import tempfile
 import time
 from pathlib import Path
 
@@ -19,6 +20,9 @@ import pytest
 os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
 os.environ["ROS_DOMAIN_ID"] = str(10 + os.getpid() % 90)
 os.environ.pop("ROS_STATIC_PEERS", None)
+# A stopped program leaves its bookmark there.
+_STATE = tempfile.TemporaryDirectory(prefix="scara-state-")
+os.environ["XDG_STATE_HOME"] = _STATE.name
 
 # Only a test that has already failed waits this long.
 TIMEOUT = 120

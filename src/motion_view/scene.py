@@ -51,6 +51,13 @@ class Scene:
         ]
         self._size = self._look_at(self._corners(solids))
         self._marks: list[tuple[float, Any]] = []
+        self._props = [
+            (
+                np.array(prop.path),
+                api.add_box(f"/props/{n}", _rgb(prop.color), prop.size, visible=False),
+            )
+            for n, prop in enumerate(stage.props)
+        ]
         self.move(np.array(stage.poses[0]))
 
     def move(self, position: Array) -> None:
@@ -68,6 +75,13 @@ class Scene:
             self._marks.append((mark.time, dot))
         for since, dot in self._marks:
             dot.visible = bool(since <= time)
+
+    def move_props(self, time: float) -> None:
+        for path, box in self._props:
+            *position, yaw = (np.interp(time, path[:, 0], values) for values in path[:, 1:].T)
+            box.visible = bool(path[0, 0] <= time <= path[-1, 0] + 1e-6)
+            if box.visible:
+                box.position, box.wxyz = position, (np.cos(yaw / 2), 0.0, 0.0, np.sin(yaw / 2))
 
     def _corners(self, solids: dict[str, Any]) -> Array:
         """Return points around all that will be seen."""

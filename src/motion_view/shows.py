@@ -136,6 +136,7 @@ class Replay(Show):
         position, scene = self._recording.position_at(time), self._scene
         self._move(position)
         scene.show_marks(time)
+        scene.move_props(time)
         for trace, (times, points), trail in zip(
             self._stage.traces, self._paths, scene.trails, strict=True
         ):

@@ -8,6 +8,7 @@ from __future__ import annotations
 import dataclasses
 import json
 import math
+import re
 import typing
 from dataclasses import dataclass
 from pathlib import Path
@@ -49,6 +50,18 @@ class Mark:
 
 
 @dataclass(frozen=True)
+class Prop:
+    """A box that moves by itself. ``path`` has rows of t, x, y, z and yaw about z.
+
+    It is there from its first row's time to its last.
+    """
+
+    size: Point
+    color: str
+    path: tuple[tuple[float, float, float, float, float], ...]
+
+
+@dataclass(frozen=True)
 class Stage:
     """A robot, the paths around it, and where its motion is logged.
 
@@ -70,6 +83,7 @@ class Stage:
     up: Point = (0.0, 0.0, 1.0)
     table: str = "log.csv"
     prefix: str = ""
+    props: tuple[Prop, ...] = ()
 
     def files(self) -> dict[str, str]:
         """Return the text to save with the results, by its file's name."""
@@ -83,9 +97,11 @@ class Stage:
             raise InputError(f"{path}, line {error.lineno}", f"not JSON: {error.msg}") from None
         if not isinstance(fields, dict) or fields.pop("format", None) != STAGE_FORMAT:
             raise InputError(str(path), f"is not a view of format {STAGE_FORMAT}")
-        stage: Stage = _typed(fields, Stage, str(path))
+        stage: Stage = _typed({"props": []} | fields, Stage, str(path))
         if not stage.poses or any(len(pose) != len(stage.joints) for pose in stage.poses):
             raise InputError(f"{path}, poses", "needs rows that have a position for each joint")
+        if not all(prop.path and re.fullmatch("#[0-9a-f]{6}", prop.color) for prop in stage.props):
+            raise InputError(f"{path}, props", "each needs a path, and a color such as #009e73")
         if not np.cross(stage.eye, stage.up).any():
             raise InputError(f"{path}, eye", "must not lie along 'up'")
         return stage

@@ -80,6 +80,9 @@ class PlantLogReader:
         rows = rows[wanted][ticks[wanted] == np.arange(wanted.sum())]
         return PlantRows(start_ns, rows[:, 1], *np.split(rows[:, 2:], 3, axis=1))
 
+    def forget_before(self, stamp_ns: int) -> None:
+        self._batches = [batch for batch in self._batches if batch[-1, 0] >= stamp_ns / 1e9]
+
     def _on_batch(self, message: Float64MultiArray) -> None:
         found = message.layout.dim[-1].label if message.layout.dim else ""
         if found != ",".join(self._columns):

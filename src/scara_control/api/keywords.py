@@ -93,6 +93,7 @@ class RunOptions(SimulateOptions, total=False):
     allow_effort: bool | None
     joints: Sequence[str] | None
     approach: bool | None
+    recover: bool | None
 
 
 class TuneOptions(RobotOptions, SettingsOptions, total=False):

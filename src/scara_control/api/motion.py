@@ -109,7 +109,7 @@ def run(
     far is returned with its ``fault``. A ``dry_run`` sends nothing, and returns the plan.
     """
     from plant_ros.deployment import Deployment
-    from scara_control.ros.job import Job, describe_dry_run, prepare_job
+    from scara_control.ros.job import Job, check_recovery, describe_dry_run, prepare_job
     from scara_control.ros.run import run_on_nodes
 
     experiment, loaded = load_experiment(options), as_program(program, options.get("correction"))
@@ -126,7 +126,9 @@ def run(
     deployment = Deployment.from_options(
         "scara", options.get("namespace"), lockstep, attach, driven, bool(options.get("no_wait"))
     )
-    if driven or attach:
+    if recovers := bool(options.get("recover")):
+        check_recovery(experiment, loaded, deployment, dry_run)
+    if (driven or attach) and not recovers:
         job = prepare_job(experiment, loaded, deployment, dry_run, progress)
     else:
         job = Job(prepare_program(experiment, loaded, progress))
@@ -139,7 +141,7 @@ def run(
             experiment, motion.plan.task, motion.joints, program=motion.plan.program
         )
         deployment = viewer.follow(stage, deployment, progress)
-    log = run_on_nodes(experiment, motion, deployment, progress)
+    log = run_on_nodes(experiment, motion, deployment, progress, recovers)
     if attach and (options.get("controller") or options.get("gains")):
         log_notes(["the running nodes keep their own control law and gains"])
     log_fault(log.fault)

@@ -129,6 +129,7 @@ def sim(
 @no_wait_option
 @click.option("--one-process", is_flag=True, default=None, help="Run all nodes in one process.")
 @driver_options
+@click.option("--recover", is_flag=True, help="Go on from where this program was stopped.")
 @command_context()
 def run(program: str, out: Path, view: bool, bag: bool, **options: Unpack[RunOptions]) -> None:
     """Run the closed loop through ROS 2 nodes, on the plant or on real hardware.

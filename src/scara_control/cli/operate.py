@@ -24,10 +24,16 @@ _namespace = click.option(
     help="The percentage of the limits that a move to a pose uses.",
 )
 @click.option("--replace", is_flag=True, help="Take over from the running goal, without a stop.")
+@click.option("--recover", is_flag=True, help="Go on with the program that was stopped.")
 @_namespace
 @command_context()
 def goal(
-    program: str | None, pose: str | None, speed: float, replace: bool, namespace: str
+    program: str | None,
+    pose: str | None,
+    speed: float,
+    replace: bool,
+    recover: bool,
+    namespace: str,
 ) -> None:
     """Send a program or a pose to running nodes, and wait for the result.
 
@@ -41,7 +47,11 @@ def goal(
     from scara_control.programs.goals import program_to_pose
     from scara_control.programs.loading import load_program
 
-    if program is not None and pose is None:
+    if recover:
+        if program or pose or replace:
+            raise InputError("--recover", "takes no PROGRAM, --pose or --replace")
+        wanted = None
+    elif program is not None and pose is None:
         wanted = load_program(program)
     elif pose is not None and program is None:
         words = pose.replace(",", " ").split()
@@ -52,7 +62,13 @@ def goal(
     else:
         raise InputError("goal", "give either a PROGRAM or a --pose")
     with scara_control.Client(namespace) as client:
-        client.run(wanted, replace=replace).raise_unless_done()
+        try:
+            (
+                client.send(wanted, replace=replace) if wanted else client.recover()
+            ).wait().raise_unless_done()
+        except KeyboardInterrupt:
+            client.stop()
+            raise
     print("done")
 
 

@@ -22,7 +22,10 @@ def motion_contents(outcome: Outcome, more_facts: Mapping[str, str]) -> Contents
     def view() -> dict[str, str]:
         table = "plan.csv" if outcome.log is None else "log.csv"
         experiment, plan = outcome.experiment, outcome.plan
-        return describe_stage(experiment, plan.task, outcome.joints, table, plan.program).files()
+        parts = outcome.log.parts if outcome.log else ()
+        return describe_stage(
+            experiment, plan.task, outcome.joints, table, plan.program, parts
+        ).files()
 
     def report() -> str:
         from scara_control.reports.page import render_page

@@ -1,15 +1,17 @@
 """What the 3D view shows of a SCARA's motion (docs/viewing.md)."""
 
+from collections.abc import Sequence
 from xml.etree import ElementTree
 
 import numpy as np
 
 from motion_view.linkage import Linkage
-from motion_view.stage import Stage, Trace, planned_path, spread_poses
+from motion_view.stage import Prop, Stage, Trace, path_rows, planned_path, spread_poses
 from scara_control.cell.arm_bodies import ArmKey, carried_links
 from scara_control.cell.drawing import drawn_cell
 from scara_control.description.viewer_urdf import add_shapes
 from scara_control.execution.experiment import Experiment
+from scara_control.execution.log import PartTrack
 from scara_control.model.kinematics import to_root
 from scara_control.model.robot import Robot
 from scara_control.model.trajectory import Trajectory
@@ -22,6 +24,7 @@ def describe_stage(
     joints: Trajectory,
     table: str = "log.csv",
     program: Program | None = None,
+    parts: Sequence[PartTrack] = (),
 ) -> Stage:
     """``task`` is the planned path, and ``joints`` are its setpoints."""
     robot = experiment.robot
@@ -43,7 +46,17 @@ def describe_stage(
         up=(ux, uy, uz),
         table=table,
         prefix="q.",
+        props=tuple(map(_prop, parts)),
     )
+
+
+def _prop(part: PartTrack) -> Prop:
+    length, width, height = part.size
+    rows = part.rows - (0, 0, 0, height / 2, 0)
+    rows[:, 4] = np.unwrap(rows[:, 4])
+    path = rows[path_rows(rows[:, 0], rows[:, 1:] * (1, 1, 1, length))].round(5).tolist()
+    color = "#009e73" if part.is_good else "#cc2626"
+    return Prop((length, width, height), color, tuple(map(tuple, path)))
 
 
 def _furnished(robot: Robot, program: Program) -> str:

@@ -6,6 +6,7 @@ from dataclasses import asdict
 from plant_ros.graph import NodeSpec, timing_parameters
 from scara_control.description.loading import robot_path
 from scara_control.execution.experiment import Experiment
+from scara_control.execution.sequencing.bookmarks import bookmark_file
 from scara_control.model.kinematics import Vector
 from scara_control.settings.driver import EFFORT, PLANT
 from scara_control.settings.robot import RobotSettings
@@ -45,6 +46,9 @@ def describe_graph(
         "controller": robot | loop | assumed | timing | control,
         "plant": arm | loop | world | asdict(settings.plant) | asdict(settings.stand_in),
     }
+    if not simulated or settings.goals.bookmark_file:
+        file = bookmark_file(settings.goals.bookmark_file, settings.driver.commands)
+        parameters["planner"]["bookmark_file"] = str(file)
     given = {
         name: {key: value for key, value in parameters[name].items() if value not in (None, ())}
         for name in node_names(experiment)

@@ -4,20 +4,22 @@ import math
 from contextlib import suppress
 from dataclasses import dataclass
 
-from experiment_io.errors import RefusedError, RunFaultError
+from experiment_io.errors import InputError, RefusedError, RunFaultError
 from experiment_io.progress import Progress
+from experiment_io.text import read_text
 from plant_ros.deployment import Deployment
 from scara_control.execution.driver_checks import check_driver
 from scara_control.execution.experiment import Experiment
 from scara_control.execution.motion import Motion
 from scara_control.execution.prepared import prepared_motion, starts_at
+from scara_control.execution.sequencing.bookmarks import bookmark_file, program_file
 from scara_control.execution.sequencing.rehearsal import prepare_program, start_of_program
 from scara_control.execution.transmission import Transmission
 from scara_control.model.kinematics import Vector, forward_kinematics
 from scara_control.model.load import Load
 from scara_control.programs.goals import program_to_joints
 from scara_control.programs.program import Program
-from scara_control.settings.driver import TRAJECTORY
+from scara_control.settings.driver import PLANT, TRAJECTORY
 from scara_control.settings.goals import ALREADY_THERE
 
 _SECONDS_FOR_DRIVER, _SECONDS_FOR_NODES, _SECONDS_IN_DRY_RUN = 15.0, 30.0, 5.0
@@ -78,6 +80,23 @@ def prepare_job(
         )
     _check_start(experiment, start, measured)
     return Job(prepare_program(experiment, program, progress, measured=measured), None, measured)
+
+
+def check_recovery(
+    experiment: Experiment, program: Program, deployment: Deployment, dry_run: bool
+) -> None:
+    """Refuse unless it is ``program`` that the planner would go on with."""
+    settings = experiment.settings
+    if dry_run or deployment.attach:
+        raise InputError("--recover", "takes no --dry-run, and for running nodes use `scara goal`")
+    if settings.driver.driver == PLANT and not settings.goals.bookmark_file:
+        raise InputError("--recover", "needs a --driver, since a simulated arm ends with its run")
+    check_driver(experiment.robot, settings.driver)
+    file = bookmark_file(settings.goals.bookmark_file, settings.driver.commands)
+    if not file.is_file():
+        raise RefusedError("no program was stopped on this arm, so there is nothing to go on with")
+    if read_text(program_file(file)) != program.to_yaml():
+        raise RefusedError(f"another program was stopped, or {program.source} has changed since")
 
 
 def _check_start(experiment: Experiment, start: Vector, measured: Vector) -> None:

@@ -14,7 +14,11 @@ from scara_control.ros.graph import describe_graph
 
 
 def run_on_nodes(
-    experiment: Experiment, motion: Motion, deployment: Deployment, progress: Progress
+    experiment: Experiment,
+    motion: Motion,
+    deployment: Deployment,
+    progress: Progress,
+    recovers: bool = False,
 ) -> RunLog:
     """Have the nodes run the motion's program.
 
@@ -26,9 +30,14 @@ def run_on_nodes(
         if not deployment.attach:
             stack.enter_context(handing_on(motion, Load(experiment.assumed_payload)))
         observer = stack.enter_context(deployment.observe(nodes, joints, period_ns, progress))
+        from scara_control.ros.clients.reacting_client import ReactingClient
         from scara_control.ros.clients.run_client import RunClient
 
-        client = RunClient(observer, experiment, motion.plan)
+        client: RunClient
+        if motion.plan.program.reacts or recovers:
+            client = ReactingClient(observer, experiment, motion.plan, recovers)
+        else:
+            client = RunClient(observer, experiment, motion.plan)
         try:
             client.run()
             log = client.recording()

@@ -16,6 +16,11 @@ class GoalSettings:
     ready_timeout: float = setting(
         5.0, "How long a goal may wait for hardware that is not ready, in s", minimum=0, maximum=600
     )
+    bookmark_file: str | None = setting(
+        None,
+        "Where to keep the place of a running program, for a recovery after a restart. Unset, an "
+        "arm on a driver has a file in ~/.local/state/scara_control, and a simulated one has none",
+    )
     approach: bool = setting(False, "Lead an arm that is elsewhere to a program's start")
     approach_speed: float = setting(
         0.1, "The fraction of the limits that an approach uses", minimum=0.001, maximum=1

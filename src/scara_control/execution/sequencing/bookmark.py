@@ -96,6 +96,13 @@ class Bookmark:
                 break
         return rest, restart
 
+    def describe(self) -> dict[str, str]:
+        values = {"program": self.program.name, "move": self.move, "place": self.place}
+        values["load_kg"] = f"{self.load_now.mass:g}"
+        values |= {f"output.{name}": str(on).lower() for name, on in self.outputs.items()}
+        counters = self.state.counters.items()
+        return values | {f"counter.{name}": str(n) for name, n in counters if " " not in name}
+
     def to_json(self) -> str:
         """The program is not in it."""
         values = {key: value for key, value in vars(self).items() if key != "program"}

@@ -1,13 +1,27 @@
 """The bookmark of the last program, which a file keeps across a restart of the planner."""
 
 import logging
+import os
 from collections.abc import Callable
 from pathlib import Path
 
 from experiment_io.errors import RefusedError, ScaraControlError
-from experiment_io.text import read_text
+from experiment_io.text import read_text, user_path
 from scara_control.execution.sequencing.bookmark import Bookmark
 from scara_control.programs.program import Program, parse_program
+
+
+def bookmark_file(stated: str | None, arm: str) -> Path:
+    """By default there is one for each ROS domain and ``arm``, which is a topic or a namespace."""
+    if stated:
+        return user_path(stated).absolute()
+    home = Path(os.environ.get("XDG_STATE_HOME") or Path.home() / ".local/state")
+    name = f"{os.environ.get('ROS_DOMAIN_ID') or 0}{arm.replace('/', '-')}"
+    return home / "scara_control" / f"{name}.json"
+
+
+def program_file(file: Path) -> Path:
+    return file.with_name(f"{file.name}.program")
 
 
 class Bookmarks:
@@ -24,7 +38,7 @@ class Bookmarks:
         self._file = file
         if file.is_file():
             try:
-                program = parse_program(read_text(file.with_suffix(".yaml")), "program")
+                program = parse_program(read_text(program_file(file)), "program")
                 self.current = Bookmark.from_json(read_text(file), program, str(file))
             except ScaraControlError as error:
                 logging.getLogger(__name__).warning("the last stop is not known: %s", error)
@@ -52,15 +66,15 @@ class Bookmarks:
         try:
             if bookmark is None or bookmark.program is not self._written:
                 file.unlink(missing_ok=True)
-                file.with_suffix(".yaml").unlink(missing_ok=True)
+                program_file(file).unlink(missing_ok=True)
                 self._written = None
             if bookmark and self._written is None:
                 file.parent.mkdir(parents=True, exist_ok=True)
-                file.with_suffix(".yaml").write_text(bookmark.program.to_yaml(), "utf-8")
+                program_file(file).write_text(bookmark.program.to_yaml(), "utf-8")
                 self._written = bookmark.program
             if bookmark:
-                file.with_suffix(".new").write_text(bookmark.to_json(), "utf-8")
-                file.with_suffix(".new").replace(file)
+                file.with_name(f"{file.name}.new").write_text(bookmark.to_json(), "utf-8")
+                file.with_name(f"{file.name}.new").replace(file)
         except OSError as error:
             self._file = None
             logging.getLogger(__name__).warning("a restart will not know the stop: %s", error)

@@ -18,7 +18,8 @@ class Entry(NamedTuple):
     """``time`` is on the arm's clock, in s. The ``values`` are plain enough for JSON.
 
     ======= ======================================================================
-    start   The program begins.
+    start   The program begins, or ``goes_on`` after a stop.
+    end     It is over, for whatever reason.
     motion  The controller begins the motion with the ``stamp``.
     move    A move has ended: its ``start``, ``name``, ``place``, ``kind`` and more.
     event   An ``event`` has happened at the ``pose``, an ``error`` from its ``target``.

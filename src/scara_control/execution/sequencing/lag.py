@@ -10,13 +10,15 @@ from scara_control.model.trajectory import Trajectory
 # Older rows count less, by the factor 1/e for each this many seconds of motion.
 _MEMORY_SECONDS = 10.0
 _LEAST_SPEED, _LEAST_SECONDS = 0.02, 0.1
+# A ride is steady, and a servo errs otherwise under load. So a row counts half at this many m/s².
+_STEADY = 0.5
 
 
 class LagMeter:
-    """Fits the tool's error in the plane to ``-lag v``, by least squares."""
+    """Fits the tool's error in the plane to ``-lag v``, by weighted least squares."""
 
     def __init__(self, g: Geometry) -> None:
-        self._geometry, self._seconds, self._sums = g, 0.0, np.zeros((2, 2))
+        self._geometry, self._seconds, self._sums = g, 0.0, np.zeros(2)
         self.lag = 0.0
 
     @property
@@ -30,12 +32,15 @@ class LagMeter:
         g, path, rate = self._geometry, rows[:, PATH] / 1e9, rows[:, RATE, None]
         # Near the truth the error is linear in what the lag is off by, however fast the arm is.
         late = np.array(joints.at(path - self.lag * rate[:, 0]).arrays[1:])
-        x, v, _ = tool_trajectory(g, late)[:, :, :2]
+        x, v, a = tool_trajectory(g, late)[:, :, :2]
         error, v = tool_poses(g, rows[:, POSITION])[:, :2] - x, v * rate
-        moving = np.linalg.norm(v, axis=1) > _LEAST_SPEED
-        if seconds := float(np.ptp(path) * moving.mean()):
-            weight, excess = (v * v)[moving].sum(), -(v * error)[moving].sum()
-            self._sums *= np.exp(-seconds / _MEMORY_SECONDS)
-            self._sums[0] += weight, weight * self.lag + excess
-            self._seconds += seconds
-            self.lag = max(float(self._sums[0, 1] / self._sums[0, 0]), 0.0)
+        squares = (v * v).sum(axis=1)
+        if not (moving := squares > _LEAST_SPEED**2).any():
+            return
+        lags = self.lag - (v * error).sum(axis=1)[moving] / squares[moving]
+        weights = np.minimum(squares, 0.05)[moving] / (1 + (a * a).sum(axis=1)[moving] / _STEADY**2)
+        seconds = float(np.ptp(path) * moving.mean())
+        self._sums *= np.exp(-seconds / _MEMORY_SECONDS)
+        self._sums += weights.sum(), weights @ lags
+        self._seconds += seconds
+        self.lag = float(self._sums[1] / self._sums[0])

@@ -1,6 +1,6 @@
 """The signals and belts around the arm, as they are known to the sequencer."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 from scara_control.cell.devices import NO_DEVICES, Devices, Input
 from scara_control.execution.sequencing.belt import Belt
@@ -32,6 +32,9 @@ class Peripherals:
         for name, conveyor in devices.conveyors.items():
             if conveyor != old.conveyors.get(name):
                 self.belts[name] = Belt(conveyor, self.now())
+
+    def forget_belts(self, names: Iterable[str]) -> None:
+        self.belts |= {name: Belt(self.devices.conveyors[name], self.now()) for name in names}
 
     def read(self, name: str) -> bool | None:
         """Return an input or output, or None if it is stale or has never had a value."""

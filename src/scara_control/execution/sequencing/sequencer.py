@@ -69,16 +69,19 @@ class Sequencer:
             self.arm.running.halt()
 
     def end(self, state: str, reason: str) -> None:
-        self.outcome = self.outcome or (state, reason)
+        if self.outcome:
+            return
+        self.outcome = state, reason
         self._run.close()
         if running := self.arm.running:
             running.close()
             if not running.is_over:
                 running.halt()
+        self._cell.record("end", self._cell.now())
 
     def _steps(self, bookmark: Bookmark | None) -> Waiting:
         program, arm, decisions = self._program, self.arm, 0
-        self._cell.record("start", self._cell.now())
+        self._cell.record("start", self._cell.now(), goes_on=bookmark is not None)
         if bookmark:
             yield from self._recover(bookmark)
         while self.state.step < len(program.steps):

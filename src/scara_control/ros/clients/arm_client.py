@@ -73,6 +73,7 @@ class Client:
         self._controller = status.Status("controller", "", {})
         self._arm: Arm | None = None
         self._positions: dict[str, float] = {}
+        self._stop: dict[str, str] | None = None
         self._signals: dict[str, str] | None = None
         self._news, self._is_closed = threading.Condition(), False
         self._goals = GoalClient(node, self._spin, timeout)
@@ -81,6 +82,7 @@ class Client:
         for kind, topic, receive, quality in (
             (DiagnosticStatus, status.TOPIC, self._on_status, qos.LATCHED_QUEUE),
             (DiagnosticStatus, topics.SIGNALS_TOPIC, self._on_signals, qos.LATCHED),
+            (DiagnosticStatus, topics.STOPPED_AT_TOPIC, self._on_stop, qos.LATCHED),
             (JointState, "joint_states", self._on_joints, qos.NEWEST_STATE),
         ):
             node.create_subscription(kind, topic, receive, quality)
@@ -128,6 +130,12 @@ class Client:
         known = {"true": True, "false": False}
         return {name: known.get(value) for name, value in (self._signals or {}).items()}
 
+    @property
+    def stopped_at(self) -> dict[str, str] | None:
+        """The program, move, line, load, outputs and counters that `recover` would go on from."""
+        self._goals.until(lambda: self._stop is not None, "planner")
+        return self._stop or None
+
     def send(
         self, program: str | Path | Program | ProgramBuilder, *, replace: bool = False
     ) -> GoalHandle:
@@ -139,10 +147,15 @@ class Client:
 
     def send_text(self, program: str, *, replace: bool = False) -> GoalHandle:
         """`send` a program that is given as YAML."""
-        goals = self._goals
-        handle = GoalHandle(goals.send(program, replace), goals, self._spin)
-        goals.until(lambda: goals.news(handle.name), "planner")
-        return handle
+        return self._handle(self._goals.send(program, replace))
+
+    def recover(self) -> GoalHandle:
+        """Go on with the program that was stopped, after a slow return to where that was."""
+        return self._handle(self._goals.recover())
+
+    def set_outputs(self, **outputs: bool) -> Result:
+        """Run a goal that only sets these outputs. It waits its turn, like any other."""
+        return self.run(ProgramBuilder("outputs").set(**outputs))
 
     def send_pose(
         self,
@@ -258,6 +271,11 @@ class Client:
     def __exit__(self, *_: object) -> None:
         self.close()
 
+    def _handle(self, name: str) -> GoalHandle:
+        handle = GoalHandle(name, self._goals, self._spin)
+        self._goals.until(lambda: self._goals.news(name), "planner")
+        return handle
+
     def _program_to(self, pose: Vector, speed: float) -> Program:
         if not math.isfinite(sum(pose)) or not 0 < speed <= 1:
             raise InputError("move_to", "needs a finite pose, and a speed above 0 and at most 1")
@@ -292,6 +310,9 @@ class Client:
             self._controller = news
         elif news.node == "planner":
             self._arm = read_arm(news.values) or self._arm
+
+    def _on_stop(self, message: DiagnosticStatus) -> None:
+        self._stop = status.Status.from_message(message).values
 
     def _on_signals(self, message: DiagnosticStatus) -> None:
         self._signals = status.Status.from_message(message).values

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from diagnostic_msgs.msg import DiagnosticStatus
 from rclpy.node import Node
+from rclpy.publisher import Publisher
 from std_msgs.msg import Float64, String
 from std_srvs.srv import Trigger
 
@@ -43,6 +44,7 @@ class GoalClient:
         self._news: dict[str, Status | None] = {}
         self._programs = node.create_publisher(String, topics.PROGRAM_TOPIC, qos.QUEUE)
         self._new_programs = node.create_publisher(String, topics.NEW_PROGRAM_TOPIC, qos.QUEUE)
+        self._recoveries = node.create_publisher(String, topics.RECOVER_TOPIC, qos.QUEUE)
         self._cancels = node.create_publisher(String, topics.CANCEL_TOPIC, qos.QUEUE)
         self._overrides = node.create_publisher(Float64, topics.OVERRIDE_TOPIC, qos.QUEUE)
         self._services = {name: node.create_client(Trigger, name) for name in SERVICES}
@@ -52,12 +54,21 @@ class GoalClient:
 
     def send(self, program: str, replace: bool = False) -> str:
         """Send a YAML program, and return the name of its goal once the planner has it."""
-        self.until(lambda: self.planner_is_there, "planner")
         programs = self._new_programs if replace else self._programs
-        self.until(programs.get_subscription_count, "planner")
+        name = self._new_name(programs)
+        programs.publish(String(data=f"{topics.GOAL_PREFIX}{name}\n{program}"))
+        return name
+
+    def recover(self) -> str:
+        """Ask for the stopped program to go on, and return the name of that goal."""
+        name = self._new_name(self._recoveries)
+        self._recoveries.publish(String(data=name))
+        return name
+
+    def _new_name(self, publisher: Publisher) -> str:
+        self.until(lambda: self.planner_is_there and publisher.get_subscription_count(), "planner")
         name = uuid.uuid4().hex[:12]
         self._news[name] = None
-        programs.publish(String(data=f"{topics.GOAL_PREFIX}{name}\n{program}"))
         return name
 
     def cancel(self, name: str) -> None:

@@ -72,7 +72,7 @@ class RunClient:
         if self._simulated:
             observer.expect("plant", "payload", experiment.payload, "--payload")
         observer.expect("controller", "payload", experiment.assumed_payload, "--assumed-payload")
-        self._goal = goal = self._goals.send(self._plan.program.to_yaml())
+        self._goal = goal = self._send()
 
         def until(stage: str, share: Callable[[], float]) -> None:
             observer.wait(
@@ -86,9 +86,8 @@ class RunClient:
             lambda: self._goal_state in (states.APPROACHING, states.RUNNING),
         )
         until("Approaching the start", lambda: self._goal_state == states.RUNNING)
-        until("Planning on the nodes", lambda: self._motion in self._starts)
-        duration = self._plan.task.time[-1]
-        until("Moving", lambda: min(self._log.newest(self._motion)[1] / duration, 0.99))
+        until("Planning on the nodes", lambda: self._has_begun)
+        until("Moving", self._moving_share)
         result = self._goals.result(goal)
         assert result is not None
         if self._motion in self._starts:
@@ -131,6 +130,16 @@ class RunClient:
         return simulated_log(
             self._experiment, recording, observer, self._starts[motion], has_rested
         )
+
+    def _send(self) -> str:
+        return self._goals.send(self._plan.program.to_yaml())
+
+    def _moving_share(self) -> float:
+        return min(self._log.newest(self._motion)[1] / float(self._plan.task.time[-1]), 0.99)
+
+    @property
+    def _has_begun(self) -> bool:
+        return self._motion in self._starts
 
     @property
     def _goal_state(self) -> str:

@@ -3,6 +3,7 @@
 import gc
 import time
 
+from diagnostic_msgs.msg import DiagnosticStatus
 from rclpy.node import Node
 from std_msgs.msg import String
 
@@ -14,8 +15,9 @@ from scara_control.execution.states import STOPPED, STOPPING, WAITING
 from scara_control.model.kinematics import Vector
 from scara_control.model.load import Event
 from scara_control.model.robot import Robot
-from scara_control.ros.wire import loads
+from scara_control.ros.wire import events, loads
 from scara_control.ros.wire.controller_log import ControllerLogWriter
+from scara_control.ros.wire.topics import EVENTS_DONE_TOPIC
 
 
 class Reporter:
@@ -27,6 +29,8 @@ class Reporter:
         self._names, self._status, self._logger = robot.role_names, status, node.get_logger()
         self._log = ControllerLogWriter(node)
         self._gripper = node.create_publisher(String, "gripper", qos.QUEUE)
+        self._done = node.create_publisher(DiagnosticStatus, EVENTS_DONE_TOPIC, qos.QUEUE)
+        self._motion = self._events = 0
         self._ticks = self._late = self._saturated = self._last_ns = 0
         self._waiting_for = ""
         self._warnings: tuple[str, ...] = ()
@@ -37,7 +41,8 @@ class Reporter:
     def on_status(self, state: str, **values: object) -> None:
         controller, output = self.controller, self.controller.output
         if "start_ns" in values:
-            self._log.begin(int(str(values["motion"])), output.estimates)
+            self._motion, self._events = int(str(values["motion"])), 0
+            self._log.begin(self._motion, output.estimates)
             # The torque loop makes no cyclic garbage, but a collection would take several ticks.
             if output.holds_the_arm:
                 gc.disable()
@@ -61,6 +66,8 @@ class Reporter:
     def on_event(self, event: Event) -> None:
         if event.gripper is not None:
             self._gripper.publish(String(data=event.gripper))
+        self._events += 1
+        self._done.publish(events.done_message(self._motion, self._events, event))
 
     def on_row(self, row: Vector) -> None:
         self._log.append(row)

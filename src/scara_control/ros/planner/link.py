@@ -76,7 +76,7 @@ class PlannerLink:
 
     def announce(self, goal: Goal) -> None:
         values = {"reason": goal.reason} if goal.has_ended else {}
-        if key := {RUNNING: "motion", APPROACHING: "approach"}.get(goal.state):
+        if key := goal.motion and {RUNNING: "motion", APPROACHING: "approach"}.get(goal.state):
             values[key] = str(goal.motion)
         if goal.reason:
             self._logger.info(f"goal {goal.name} was {goal.state}: {goal.reason}")

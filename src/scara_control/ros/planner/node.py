@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from pathlib import Path
 
 from diagnostic_msgs.msg import DiagnosticStatus
 from geometry_msgs.msg import PoseStamped
@@ -17,26 +18,32 @@ from plant_ros.joint_states import JointReader
 from plant_ros.parameters import declare_settings
 from plant_ros.scheduling import lower_priority
 from plant_ros.stamps import to_nanoseconds
-from scara_control.cell.cell_file import cell_in_force
+from scara_control.cell.cell_file import cell_in_force, devices_in_force
 from scara_control.execution.controller_log import COLUMNS
 from scara_control.execution.dispatcher import CHECK_SECONDS, Dispatcher
 from scara_control.execution.experiment import Experiment
-from scara_control.execution.goals import Goal, Target
+from scara_control.execution.goals import Goal, Recovery, Target
 from scara_control.execution.jogging import Jogger
+from scara_control.execution.sequencing.bookmarks import bookmark_file
+from scara_control.execution.sequencing.journal import Entry
 from scara_control.execution.states import WAITING
 from scara_control.model.kinematics import Array, forward_kinematics, padded
 from scara_control.programs.program import parse_program
 from scara_control.ros.planner.actions import serve_actions
+from scara_control.ros.planner.cell_topics import CellTopics
 from scara_control.ros.planner.jog_topics import serve_jog
 from scara_control.ros.planner.link import PlannerLink
 from scara_control.ros.planner.path_views import PathViews
 from scara_control.ros.planner.pose_goals import read_pose
+from scara_control.ros.planner.recovery import publish_stops
+from scara_control.ros.planner.simulated_cell import SimulatedCell
 from scara_control.ros.robot_parameters import declare_robot
-from scara_control.ros.wire import codec, controller_log, topics
+from scara_control.ros.wire import codec, controller_log, events, journal, topics
 from scara_control.ros.wire.arm import describe_arm
 from scara_control.ros.wire.controller_status import motion_of, read_controller_status
 from scara_control.ros.wire.windows import overhear
 from scara_control.settings import Settings
+from scara_control.settings.driver import PLANT
 from scara_control.settings.goals import GoalSettings
 from scara_control.settings.loop import LoopSettings
 from scara_control.settings.planning import PlannerSettings
@@ -62,7 +69,18 @@ class PlannerNode:
         def clock() -> int:
             return int(node.get_clock().now().nanoseconds)
 
-        self.dispatcher = Dispatcher(experiment, self._link, clock)
+        self._cell = cell = CellTopics(node, robot.root_frame)
+        cell.connect(devices_in_force(settings.planner.cell))
+        self._simulation = SimulatedCell(node, robot.root_frame, cell)
+        self._journal = node.create_publisher(DiagnosticStatus, journal.TOPIC, qos.LATCHED_QUEUE)
+        self.dispatcher = Dispatcher(experiment, self._link, clock, cell)
+        cell.on_news = self.dispatcher.poll
+        cell.listeners.append(self._on_entry)
+        publish_stops(node, self.dispatcher.bookmarks)
+        self._always_keeps = bool(settings.goals.bookmark_file)
+        self._bookmark_file: Path | None = bookmark_file(
+            settings.goals.bookmark_file, node.get_namespace()
+        )
         self._jogger = Jogger(experiment, self.dispatcher, self._link, clock)
         serve_jog(node, robot, self._jogger)
         self._reader = JointReader(node, "joint_states", robot.role_names)
@@ -75,6 +93,8 @@ class PlannerNode:
         node.create_subscription(JointState, "joint_states", self._on_state, qos.NEWEST_STATE)
         node.create_subscription(DiagnosticStatus, status.TOPIC, self._on_status, qos.LATCHED_QUEUE)
         for kind, topic, receive in (
+            (DiagnosticStatus, topics.EVENTS_DONE_TOPIC, self._on_event),
+            (String, topics.RECOVER_TOPIC, self._on_recover),
             (String, topics.CANCEL_TOPIC, self._on_cancel),
             (PoseStamped, topics.NEW_POSE_TOPIC, partial(self._on_pose, True)),
             (String, topics.NEW_PROGRAM_TOPIC, partial(self._on_program, True)),
@@ -99,6 +119,18 @@ class PlannerNode:
         name = f"pose {to_nanoseconds(message.header.stamp) or self._count}"
         self._submit(name, lambda: read_pose(message, self._robot), replace)
 
+    def _on_recover(self, message: String) -> None:
+        self._count += 1
+        self._submit(message.data[:80] or f"recovery {self._count}", Recovery, False)
+
+    def _on_event(self, message: DiagnosticStatus) -> None:
+        if done := events.read_done(message):
+            self.dispatcher.on_event(*done)
+
+    def _on_entry(self, entry: Entry) -> None:
+        if goal := self.dispatcher.current:
+            self._journal.publish(journal.to_message(goal.name, entry))
+
     def _submit(self, name: str, read: Callable[[], Target], replace: bool) -> None:
         try:
             target = read()
@@ -120,14 +152,16 @@ class PlannerNode:
                 self.dispatcher.on_refusal(motion, news.values[status.REFUSED])
                 self._jogger.on_refusal(motion, news.values[status.REFUSED])
         elif controller := read_controller_status(news):
+            self._simulation.is_allowed = controller.driver == PLANT
+            if self._bookmark_file and (self._always_keeps or controller.driver != PLANT):
+                self.dispatcher.bookmarks.keep_in(self._bookmark_file)
+                self._bookmark_file = None
             self.dispatcher.on_controller(controller)
             self._views.show_fault(controller.fault)
 
     def _on_log(self, motion: int, _: list[str], rows: Array) -> None:
         last = dict(zip(COLUMNS, rows[-1].tolist(), strict=False))
-        self.dispatcher.on_progress(
-            motion, last["path_ns"] / 1e9, last["rate"], last["committed_ns"] / 1e9
-        )
+        self.dispatcher.on_rows(motion, rows)
         self._jogger.on_progress(motion, last["path_ns"] / 1e9, last["committed_ns"] / 1e9)
         if goal := self.dispatcher.current:
             self._link.report_progress(goal)
@@ -136,7 +170,11 @@ class PlannerNode:
         q, v = self._reader.read(message, "position"), self._reader.pick(message, "velocity")
         if q is None:
             return
-        self._views.add_tool_pose(forward_kinematics(self._robot.geometry, padded(q)))
+        self._views.add_tool_pose(pose := forward_kinematics(self._robot.geometry, padded(q)))
+        if self._simulation.is_allowed:
+            self._cell.follow_plant(stamp_ns := to_nanoseconds(message.header.stamp))
+            self._simulation.update(pose, stamp_ns / 1e9)
+            self._cell.show_signals()
         is_starting = self._status.state == status.WAITING
         if is_starting and self._link.reaches_clik and self.dispatcher.controller.state != WAITING:
             self._status.enter(status.READY)

@@ -14,7 +14,7 @@ from experiment_io.errors import InputError, ScaraControlError
 from plant_ros import qos
 from plant_ros.stamps import set_stamp, to_nanoseconds
 from plant_ros.status import StatusPublisher
-from scara_control.model.load import Event
+from scara_control.model.load import Event, Outputs
 from scara_control.ros.wire import loads
 
 TOPIC, RECEIPT = "motion_events", "events"
@@ -27,6 +27,20 @@ _OUTPUT = "set."
 def receipt(motion: int, events: Sequence[Event]) -> str:
     """A splice has the stamp of its motion, so the times tell the two series apart."""
     return f"{len(events)} of {motion} from {events[0].time!r} s"
+
+
+def done_message(motion: int, count: int, event: Event) -> DiagnosticStatus:
+    message = _entry(event)
+    message.name, message.message = str(motion), str(count)
+    return message
+
+
+def read_done(message: DiagnosticStatus) -> tuple[int, int, Outputs] | None:
+    """Return the motion, the count of its events so far and the last one's outputs."""
+    try:
+        return int(message.name), int(message.message), _event(message).outputs
+    except (ValueError, InputError):
+        return None
 
 
 def messages(motion: int, events: Sequence[Event]) -> Iterator[DiagnosticArray]:

@@ -14,5 +14,10 @@ JOG_STATUS_TOPIC, KEEP_MOVING_TOPIC = "jog_status", "keep_moving"
 TOOL_HEADING_FRAME = "tool_heading"
 """A jog's name for the level axes that turn with the tool link's yaw."""
 
+EVENTS_DONE_TOPIC = "events_done"
+"""The controller says of each event, as it happens, its motion, its number and its outputs."""
+
+RECOVER_TOPIC, STOPPED_AT_TOPIC = "recover", "stopped_at"
+
 GOAL_PREFIX = "# goal: "
 """A program that starts with this comment has the rest of that line as its goal's name."""
