@@ -113,10 +113,10 @@ def read_devices(entries: Mapping[str, Entry], units: FileUnits) -> Devices:
     for name in inputs.keys() & outputs.keys():
         raise entries["outputs"].error(f"'{name}' is an input already")
     conveyors = each("conveyors", lambda name, entry: _conveyor(name, entry, units))
-    simulation = entries.get("simulation")
-    return Devices(
-        inputs, outputs, conveyors, simulation and _simulation(simulation, conveyors, units)
+    simulation = (
+        _simulation(entries["simulation"], conveyors, units) if "simulation" in entries else None
     )
+    return Devices(inputs, outputs, conveyors, simulation)
 
 
 def _topic(entry: Entry) -> str:

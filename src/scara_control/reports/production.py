@@ -14,8 +14,10 @@ from scara_control.reports.tracking import format_length
 
 def production_of(outcome: Outcome) -> dict[str, Any] | None:
     """Return the figures of a run that reacts, or of any other that has placed a part."""
-    if (log := outcome.log) is None or "production" in log.figures:
-        return log and log.figures["production"]
+    if (log := outcome.log) is None:
+        return None
+    if "production" in log.figures:
+        return dict(log.figures["production"])
     production, time, segments = (
         Production(outcome.experiment.payload),
         log.task.time,

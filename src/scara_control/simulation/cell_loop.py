@@ -130,7 +130,9 @@ class CellLoop:
         elif "ticks" in values:
             self._flush()
         status = ControllerStatus(state, self._driver, self.controller.load)
-        stated = {key: known[key] for key in status._fields if known.get(key, "") != ""}
+        stated: dict[str, Any] = {
+            key: known[key] for key in status._fields if known.get(key, "") != ""
+        }
         self._post(self.dispatcher.on_controller, status._replace(**stated))
 
     def on_refusal(self, error: ScaraControlError, motion: int) -> None:

@@ -98,7 +98,7 @@ class SimulatedRun:
         else:
             output = arm.controller.output
             log = with_controller(
-                log, robot, str(output.facts["law"]), *groups[6:], {}, output.warnings
+                log, robot, str(output.facts["law"]), groups[6], groups[7], {}, output.warnings
             )
         dropped = self._dropped * arm.plant.period_ns / 1e9
         log = self.record.added_to(log, self.world.start + dropped)
@@ -125,7 +125,7 @@ def simulate_reacting(
 ) -> RunLog:
     program, run = motion.plan.program, SimulatedRun(experiment, motion, scripts)
     dispatcher, fault = run.loop.dispatcher, None
-    scripted = [row[0] for row in (*scripts.inputs, *(scripts.parts or ()))]
+    scripted = [time for time, _ in scripts.inputs] + [part[0] for part in scripts.parts or ()]
     limit = (
         ENDLESS_SECONDS + max(scripted, default=0.0) if is_endless(program) else _LONGEST_SECONDS
     )

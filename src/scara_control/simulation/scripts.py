@@ -35,7 +35,7 @@ def read_inputs(file: str | Path) -> list[tuple[float, dict[str, bool]]]:
     for place, time, cells in _rows(file, ("t",), "t,part_present"):
         if script and time[0] < script[-1][0]:
             raise InputError(place, "the times must not fall")
-        values = {}
+        values: dict[str, bool] = {}
         for name, cell in cells.items():
             word = re.sub(r"(?<=^[01])[.,]0*$", "", cell.lower())
             if word and word not in _TRUTHS:

@@ -132,7 +132,7 @@ def _restarted(leg: Leg, restart: Restart, period_ns: int) -> Leg:
     _, q, v, a = leg.joints.at(own).arrays
 
     def when(path_time: float) -> float:
-        return float(time[min(np.searchsorted(own, path_time - 1e-9), len(time) - 1)])
+        return float(time[min(int(np.searchsorted(own, path_time - 1e-9)), len(time) - 1)])
 
     return replace(
         leg,

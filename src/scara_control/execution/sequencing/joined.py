@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -60,7 +61,8 @@ def join_legs(program: Program, legs: Sequence[Leg]) -> tuple[JoinedPlan, Trajec
         for leg, start in zip(legs, starts, strict=True)
         if leg.plan.clearance
     )
-    values = {field.name: getattr(first, field.name) for field in fields(Plan)} | {
+    values: dict[str, Any] = {field.name: getattr(first, field.name) for field in fields(Plan)}
+    values |= {
         "program": replace(program, cell=first.program.cell),
         "task": task_of(first.limits.geometry, joints),
         "events": tuple(event for leg in later for event in leg.events),

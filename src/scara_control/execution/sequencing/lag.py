@@ -43,4 +43,7 @@ class LagMeter:
         self._sums *= np.exp(-seconds / _MEMORY_SECONDS)
         self._sums += weights.sum(), weights @ lags
         self._seconds += seconds
-        self.lag = float(self._sums[1] / self._sums[0])
+        before, self.lag = self.lag, float(self._sums[1] / self._sums[0])
+        if abs(self.lag - before) > 1e-3:
+            # Those rows were compared with setpoints too far from the arm for a linear fit.
+            self._sums *= 0.1

@@ -69,8 +69,9 @@ class Peripherals:
 
 def devices_for(program: Program, listed: Devices) -> Devices:
     """Return the ``listed`` devices, and the program's other signals on their default topics."""
-    changes = (change for step in program.steps for change in (*step.events, *step.triggers))
-    written = {name for change in changes for name, _ in change.outputs} | listed.outputs.keys()
+    changes = [event.outputs for step in program.steps for event in step.events]
+    changes += [trigger.outputs for step in program.steps for trigger in step.triggers]
+    written = {name for change in changes for name, _ in change} | listed.outputs.keys()
     conditions = (step.instruction.condition for step in program.steps if step.instruction)
     read = {each.name for each in conditions if each.name and not each.comparison} - written
     inputs = {name: Input(f"inputs/{name}") for name in read}

@@ -133,7 +133,7 @@ class _Rehearsal:
 
     def _usual_way(self, place: _Place) -> Iterator[Leg]:
         """Each signal comes at once, each ``while`` runs once, and nothing is done twice."""
-        steps, keys, loops = self._program.steps, set(), set()
+        steps, keys, loops = self._program.steps, set[Hashable](), set[str]()
         while (key := self._key(place, came_from=False)) not in keys and len(keys) < _MOST_PLACES:
             keys.add(key)
             if not (choices := self._after(place)):
@@ -204,9 +204,10 @@ class _Rehearsal:
             hint = suggest(name, self._conveyors) if self._conveyors else "give the program a cell"
             raise InputError(step.place, f"the cell has no conveyor '{name}'; {hint}")
         belt, errors = Belt(self._conveyors[name], 0.0), []
+        first, last = belt.conveyor.window
         # A window may be too short at full speed, and the run then skips and counts its parts.
         for speed in dict.fromkeys((belt.conveyor.speed or 0.0, 0.0)):
-            for entry in np.linspace(*belt.conveyor.window, ENTRIES, endpoint=False).tolist():
+            for entry in np.linspace(first, last, ENTRIES, endpoint=False).tolist():
                 part = Part(entry - 0.2 * speed, 0.0, belt.conveyor.origin[3], entry)
                 timing = Timing(Forecast(0.0, 0.0, speed), part.offset, 0.0)
                 try:

@@ -43,8 +43,7 @@ class Stretch(NamedTuple):
 def next_stretch(program: Program, state: State, end: int | None = None) -> Stretch:
     """Gather the moves up to a signal, a part, the next round of a loop, or the step ``end``."""
     if not program.reacts:
-        after = state.going_to(len(program.steps))
-        return Stretch(None if state.step else program, after)
+        return Stretch(None if state.step else program, state.going_to(len(program.steps)))
     first, steps, states = state, list[Step](), []
     for _ in range(10 * MAX_STEPS):
         if state.step in (end, len(program.steps)):

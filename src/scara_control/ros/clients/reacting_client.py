@@ -65,7 +65,7 @@ class ReactingClient(RunClient):
         ]
         if not motions:
             return None
-        start_ns, tables, followed = motions[0][0], [], []
+        start_ns, tables, followed = motions[0][0], list[Array](), []
         for begin_ns, motion in motions:
             rows = np.concatenate(motion.batches)
             rows[:, 0] += begin_ns - start_ns

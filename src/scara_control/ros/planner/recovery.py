@@ -1,6 +1,5 @@
 """Where the last program was stopped: on the topic ``stopped_at``."""
 
-
 from diagnostic_msgs.msg import DiagnosticStatus, KeyValue
 from rclpy.node import Node
 
