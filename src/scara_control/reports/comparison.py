@@ -13,7 +13,8 @@ from experiment_io.tables import Columns
 from scara_control.model.kinematics import Array
 from scara_control.reports.in_force import describe_settings, summarise_settings
 from scara_control.reports.outcome import Outcome
-from scara_control.reports.summary import describe, format_length, summarise
+from scara_control.reports.summary import describe, summarise
+from scara_control.reports.tracking import format_length
 
 Outcomes = Mapping[str, Outcome]
 
