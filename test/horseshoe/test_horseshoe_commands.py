@@ -5,9 +5,8 @@ import json
 
 import numpy as np
 import pytest
-import shapely
 from numpy.testing import assert_allclose
-from shapely import affinity
+from shapely import affinity, geometry
 
 import horseshoe_sim
 
@@ -28,10 +27,10 @@ def test_the_default_files_show_a_ringer(python, read_table, tmp_path):
     assert summary["torque"] * 0.2 == pytest.approx(summary["inertia"] * log["omega"][200])
     assert summary["impacts"][0]["contacts"][0]["inside"]
 
-    shoe = affinity.rotate(shapely.Polygon(summary["outline"]), log["theta"][-1], (0, 0), True)
+    shoe = affinity.rotate(geometry.Polygon(summary["outline"]), log["theta"][-1], (0, 0), True)
     shoe, stake = affinity.translate(shoe, log["x"][-1], log["y"][-1]), summary["stake"]
-    assert shoe.convex_hull.contains(shapely.Polygon(stake))
-    assert shoe.distance(shapely.Polygon(stake)) == pytest.approx(summary["distance_m"])
+    assert shoe.convex_hull.contains(geometry.Polygon(stake))
+    assert shoe.distance(geometry.Polygon(stake)) == pytest.approx(summary["distance_m"])
     report = (tmp_path / "out/sim/report.html").read_text()
     assert all(f"<figcaption>{angle}°: " in report for angle in range(0, 360, 60))
     made, loaded = horseshoe_sim.simulate(), horseshoe_sim.load_result(tmp_path / "out/sim")

@@ -5,9 +5,8 @@ from xml.etree import ElementTree
 import numpy as np
 import pinocchio
 import pytest
-import shapely
 from numpy.testing import assert_allclose
-from shapely import affinity
+from shapely import affinity, geometry, ops
 
 from experiment_io import InputError
 from horseshoe_sim.model import generated_dynamics
@@ -30,7 +29,7 @@ def scene_from(tmp_path):
 
 def test_the_default_shoe_is_of_regulation_size():
     scene = load_scene()
-    shoe = shapely.Polygon(coordinates(scene.outline))
+    shoe = geometry.Polygon(coordinates(scene.outline))
     left, bottom, right, top = shoe.bounds
     opening = 2 * abs(scene.outline[scene.outline.real > right - 0.02].imag).min()
     sizes = np.array([scene.mass, top - bottom, right - left, opening])
@@ -104,10 +103,10 @@ def test_the_urdfs_boxes_draw_the_polygon(link, part):
     for visual in ElementTree.fromstring(scene_urdf(scene)).findall(f"link[@name='{link}']/visual"):
         (x, y, _), (*_, yaw) = (map(float, visual[0].get(key).split()) for key in ("xyz", "rpy"))
         a, b, _ = (float(size) / 2 for size in visual.find("geometry/box").get("size").split())
-        box = shapely.box(x - a, y - b, x + a, y + b)
+        box = geometry.box(x - a, y - b, x + a, y + b)
         boxes.append(affinity.rotate(box, yaw, use_radians=True))
-    expected = shapely.Polygon(coordinates(getattr(scene, part)))
-    assert shapely.union_all(boxes).symmetric_difference(expected).area < 0.02 * expected.area
+    expected = geometry.Polygon(coordinates(getattr(scene, part)))
+    assert ops.unary_union(boxes).symmetric_difference(expected).area < 0.02 * expected.area
 
 
 def test_the_examples_in_the_manual_work(root, scene_from, capsys, tmp_path, monkeypatch):

@@ -23,6 +23,7 @@ FLAT_FIRST = np.array([1 + 0.01j, 1 - 0.01j, 1.02])
 
 @pytest.fixture(scope="module")
 def benchmark_code(root):
+    pytest.importorskip("shapely", minversion="2.0")
     return runpy.run_path(str(root / "benchmarks/horseshoe_throws.py"))
 
 

@@ -109,7 +109,9 @@ def _find_delay(equations: FilteredLog, weights: Array, span: Array) -> float:
         )
 
     bounds = (-LONGEST_DELAY, LONGEST_DELAY)
-    return float(minimize_scalar(misfit, bounds=bounds, options={"xatol": 1e-6}).x)
+    return float(
+        minimize_scalar(misfit, bounds=bounds, method="bounded", options={"xatol": 1e-6}).x
+    )
 
 
 def _spread(residuals: Array) -> float:
