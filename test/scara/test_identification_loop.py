@@ -59,7 +59,7 @@ def test_one_noisy_log_gives_a_model_that_predicts_and_tracks(
         assert result.returncode == 0, result.stderr
     summary = json.loads((tmp_path / "summary.json").read_text())
     assert summary["undetermined"] == []
-    assert (tmp_path / "report.html").read_text(encoding="utf-8").count("<img") == 2
+    assert (tmp_path / "report.html").read_text(encoding="utf-8").count("<h2>Efforts that") == 2
     assert summary["held_out_error"] < 0.03
 
     # Only what hardware would give was read, and that is not the truth.
