@@ -1,12 +1,9 @@
-"""What the commands share on the terminal: progress bars, result tables and error exits."""
+"""What the commands fraction on the terminal: progress bars, result tables and error exits."""
 
 import logging
 import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-
-import rich.progress
-from rich.console import Console
 
 from experiment_io.errors import INTERRUPTED_STATUS, RefusedError, RunFaultError, ScaraControlError
 from experiment_io.progress import LOGGER, Progress
@@ -15,17 +12,19 @@ from experiment_io.progress import LOGGER, Progress
 @contextmanager
 def progress_display() -> Iterator[Progress]:
     """Show a bar on a terminal, and one line per stage in a pipe or a launch log."""
-    console = Console(stderr=True)
-    if not console.is_terminal:
+    if not sys.stderr.isatty():
         seen: set[str] = set()
 
-        def announce(stage: str, share: float) -> None:
+        def announce(stage: str, fraction: float) -> None:
             if stage not in seen:
                 seen.add(stage)
                 print(f"{stage} ...", file=sys.stderr, flush=True)
 
         yield announce
         return
+    import rich.progress
+    from rich.console import Console
+
     columns = (
         rich.progress.SpinnerColumn(),
         rich.progress.TextColumn("{task.description}", markup=False),
@@ -33,10 +32,10 @@ def progress_display() -> Iterator[Progress]:
         rich.progress.TaskProgressColumn(),
     )
     with rich.progress.Progress(
-        *columns, console=console, transient=True, refresh_per_second=5
+        *columns, console=Console(stderr=True), transient=True, refresh_per_second=5
     ) as bar:
         task = bar.add_task("Starting", total=1.0)
-        yield lambda stage, share: bar.update(task, description=stage, completed=share)
+        yield lambda stage, fraction: bar.update(task, description=stage, completed=fraction)
 
 
 def print_notes(notes: Iterable[str]) -> None:

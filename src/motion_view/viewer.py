@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import dataclasses
-import importlib.metadata
 import importlib.util
 import os
 import pickle
@@ -120,7 +119,9 @@ def _require_viser(place: str) -> None:
     advice = "needs the extra 'view': pip install 'scara_control[view]'"
     if importlib.util.find_spec("viser") is None:
         raise InputError(place, advice)
-    found = importlib.metadata.version("viser")
+    from importlib import metadata
+
+    found = metadata.version("viser")
     if tuple(map(int, re.findall(r"\d+", found))) < _OLDEST_VISER:
         raise InputError(place, f"Viser {found} is too old; this {advice}")
 

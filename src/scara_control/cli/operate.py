@@ -5,7 +5,6 @@ import click
 import scara_control
 from experiment_io.command_line import command_context
 from experiment_io.errors import InputError
-from experiment_io.text import parse_number
 
 _namespace = click.option(
     "--namespace", default="scara", show_default=True, metavar="NAME", help="The nodes' namespace."
@@ -44,6 +43,7 @@ def goal(
     Example:
       scara goal --pose 0.6,-0.5,0.3,0
     """
+    from experiment_io.text import parse_number
     from scara_control.programs.goals import program_to_pose
     from scara_control.programs.loading import load_program
 
