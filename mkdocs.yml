@@ -29,6 +29,9 @@ validation:
 
 nav:
   - Home: index.md
+  - Tutorials:
+      - tutorial.md
+      - lagrangian-to-controller.md
   - How to:
       - robots.md
       - programs.md
@@ -45,7 +48,6 @@ nav:
       - hardware.md
   - Mechanics:
       - model.md
-      - lagrangian-to-controller.md
       - toolkit.md
       - contacts.md
       - cart.md

@@ -1,6 +1,6 @@
 """The manual's commands run, its examples work and its links lead somewhere."""
 
-import importlib
+import importlib.util
 import os
 import re
 import shlex
@@ -10,6 +10,8 @@ from pathlib import Path
 import click
 import pytest
 from click.testing import CliRunner
+
+import scara_control
 
 ROOT = Path(__file__).resolve().parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -52,8 +54,16 @@ def desk(tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize("page", [p for p in PAGES if commands(p)], ids=lambda page: page.stem)
-def test_the_commands_run(page, desk, python, request):
+def test_the_commands_run(page, desk, python, command, request):
+    text = page.read_text()
+    # A block that begins with a file's name is that file.
+    for name, content in re.findall(r"```\w+\n# ([\w-]+\.\w+)\n(.*?)```", text, re.DOTALL):
+        (desk / name).write_text(content)
+    for source, copy in re.findall(r"^cp (\S+) (\S+)$", text, re.MULTILINE):
+        shutil.copy(source, copy)
+    refused = [shlex.split(line)[1:] for line in re.findall(r"^(.*?) +# refused$", text, re.M)]
     for program, name, *words in commands(page):
+        status = 3 if [name, *words] in refused else 0
         if ONLY_PARSED & {name, *words} or any("worst" in word for word in words):
             group(program).commands[name].make_context(name, words)
             continue
@@ -62,7 +72,14 @@ def test_the_commands_run(page, desk, python, request):
             words.append("--lockstep")
         if name == "sweep":
             words += ["--runs", "2"] if program == "scara" else ["--angles", "2", "--spins", "2"]
-        python(MODULES[program], name, *words)
+        (python if name == "run" else command)(MODULES[program], name, *words, status=status)
+
+
+@pytest.mark.parametrize("name", ["python", "model", "sweep", "identification"])
+def test_the_python_examples_run(name, desk, capsys, monkeypatch):
+    monkeypatch.setenv("MPLBACKEND", "agg")
+    exec("\n".join(blocks(f"docs/{name}.md", "python")), {})
+    assert capsys.readouterr().out
 
 
 def test_goals_reach_running_nodes_as_described(ros, desk, python):
@@ -81,23 +98,12 @@ def test_goals_reach_running_nodes_as_described(ros, desk, python):
             python("scara_control", *words, "--namespace", namespace)
 
 
-def test_the_example_law_tracks():
-    from scara_control.control.law import Law
-    from scara_control.control.model_builder import ModelBuilder
-    from scara_control.execution.experiment import Experiment
-    from scara_control.model.load import Load
-    from scara_control.simulation.plant import make_plant
-
-    names, course, rest = {}, Experiment.load(), (0.0,) * 4
-    exec(*blocks("docs/control.md", "python"), names)
-    law, robot = names["LAW"], course.robot
-    assert isinstance(law, Law)
-    model = ModelBuilder(robot, Load(5), course.settings.controller, 10**6).build(Load(5))
-    plant = make_plant(robot, 5, course.settings.plant, robot.home, 10**6)
-    goal = tuple(q + 0.01 for q in robot.home)
-    for _ in range(3000):
-        plant.step(law.step(model, law.start, plant.position, plant.velocity, goal, rest, rest)[0])
-    assert plant.position == pytest.approx(goal, abs=1e-6)
+@pytest.mark.parametrize("example", blocks("docs/control.md", "python"), ids=["object", "plain"])
+def test_the_example_laws_track(example, desk, monkeypatch):
+    if importlib.util.find_spec("llvmlite"):
+        monkeypatch.setenv("SCARA_CONTROL_COMPILE", "always")
+    (desk / "law.py").write_text(example)
+    assert scara_control.simulate("cycle", controller="law.py").error.max() < 2e-5
 
 
 @pytest.mark.parametrize("program", MODULES)
