@@ -7,11 +7,12 @@ hooks: [tools/manual.py]
 
 theme:
   name: material
-  # Nothing is loaded from elsewhere, so the site also works from a disk.
+  # Nothing is loaded from elsewhere. The pages read from a disk; search needs `mkdocs serve`.
   font: false
   features: [navigation.sections, content.code.copy, search.highlight]
 
 plugins: [search]
+extra_css: [manual.css]
 
 markdown_extensions:
   - tables

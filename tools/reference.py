@@ -47,7 +47,7 @@ def _function(name: str, function: Any) -> Iterator[str]:
     signature = inspect.signature(function)
     words = [str(each) for each in signature.parameters.values() if each.name != "self"]
     words = [re.sub(r"<function (\w+) .*>", r"\1", word) for word in words]
-    words = [re.sub(r": '(.*?)'( = |$)", r": \1\2", word) for word in words]
+    words = [re.sub(r""": (['"])(.*?)\1( = |$)""", r": \2\3", word) for word in words]
     if keywords := [p for p in signature.parameters.values() if p.kind is p.KEYWORD_ONLY]:
         words.insert(next(i for i, w in enumerate(words) if w.startswith(keywords[0].name)), "*")
     returned = signature.return_annotation

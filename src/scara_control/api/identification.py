@@ -91,7 +91,12 @@ def identify(
 
     title = f"Identification of {arm.name}"
     rate = f"{recording.time[-1]:.3g} s at {1 / recording.period:.4g} Hz"
+    summary = report.summarise_fit(fit, notes)
+    error = summary["held_out_error"]
     facts = {
+        "Result": "fitted, but not tested"
+        if error is None
+        else f"fitted; it predicts efforts that it has not seen to {error:.2%}",
         "Log": f"{recording.source} ({recording.origin}), {rate}",
         "Held out": validation[0].source if validation else "a quarter, in three stretches",
         "Filter": f"{fit.smoothing:.3g} s wide",
@@ -101,7 +106,7 @@ def identify(
     comments = _comments(fit, recording.source, notes)
     contents = Contents(
         title,
-        report.summarise_fit(fit, notes),
+        summary,
         facts,
         files=lambda: {
             ROBOT_NAME: _robot_file(fit, files.xacro_args, result.folder or Path(), comments)

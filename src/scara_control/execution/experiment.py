@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from experiment_io.errors import InputError
 from experiment_io.settings import build_settings
@@ -25,8 +25,9 @@ class Experiment:
     # The simulated arm's own description, where that is not the software's.
     plant_files: RobotSettings | None = None
     other_robot: Robot | None = None
-    # The parameter files and presets that were laid over config/scara.yaml.
+    # The parameter files and presets that were laid over config/scara.yaml, and the result.
     settings_files: tuple[str, ...] = ()
+    file_settings: Settings = field(default_factory=Settings)
 
     @property
     def plant_robot(self) -> Robot:
@@ -56,8 +57,11 @@ class Experiment:
         true = (other or model).masses.payload if true is None else true
         assumed = true if assumed is None else assumed
         names = (settings,) if isinstance(settings, str) else tuple(settings or ())
-        chosen = load_settings(names).overridden(overrides).for_driver()
-        return Experiment(files, model, true, assumed, chosen, plant_files, other, names)
+        from_files = load_settings(names)
+        chosen = from_files.overridden(overrides).for_driver()
+        return Experiment(
+            files, model, true, assumed, chosen, plant_files, other, names, from_files
+        )
 
 
 def _find_robot(

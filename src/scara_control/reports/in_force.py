@@ -5,31 +5,43 @@ from dataclasses import fields
 from typing import Any
 
 from scara_control.execution.experiment import Experiment
-from scara_control.settings import load_settings
+from scara_control.settings import Settings, load_settings
 
 
 def summarise_settings(experiment: Experiment, without: Collection[str] = ()) -> dict[str, Any]:
-    """Return the settings files, and each changed value as ``section.name``, from any source."""
-    shipped, changed = load_settings(), {}
-    for section, group in vars(experiment.settings).items():
-        for name in (field.name for field in fields(group) if field.metadata):
-            value = getattr(group, name)
-            if value != getattr(getattr(shipped, section), name) and name not in without:
-                changed[f"{section}.{name}"] = list(value) if isinstance(value, tuple) else value
+    """Return the settings files, and values as ``section.name``.
+
+    Those that are ``changed`` differ from the shipped ones, and ``overrides`` from the files.
+    """
+    changed, overrides = (
+        _differences(experiment.settings, base, without)
+        for base in (load_settings(), experiment.file_settings)
+    )
     files = {"robot": experiment.files, "plant_robot": experiment.plant_files}
     return {
         "files": list(experiment.settings_files),
         "changed": changed,
+        "overrides": overrides,
         **{name: source.robot for name, source in files.items() if source and source.robot},
     }
+
+
+def _differences(settings: Settings, base: Settings, without: Collection[str]) -> dict[str, Any]:
+    found = {}
+    for section, group in vars(settings).items():
+        for name in (field.name for field in fields(group) if field.metadata):
+            value = getattr(group, name)
+            if value != getattr(getattr(base, section), name) and name not in without:
+                found[f"{section}.{name}"] = list(value) if isinstance(value, tuple) else value
+    return found
 
 
 def describe_settings(summary: dict[str, Any] | None) -> dict[str, str]:
     """``summary`` is None for nodes that were already running, with settings of their own."""
     if summary is None:
         return {"Settings": "those of the running nodes"}
-    changes = ", ".join(f"{name} {_short(value)}" for name, value in summary["changed"].items())
-    text = ": ".join(filter(None, (", ".join(summary["files"]), changes))) or "the defaults"
+    changes = ", ".join(f"{name} {_short(value)}" for name, value in summary["overrides"].items())
+    text = ", with ".join(filter(None, (", ".join(summary["files"]), changes))) or "the defaults"
     plant = {"Simulated arm": summary["plant_robot"]} if "plant_robot" in summary else {}
     return {"Settings": text, **plant}
 

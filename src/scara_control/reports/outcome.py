@@ -106,7 +106,8 @@ class Outcome:
 
     def rms_effort(self, effort: Array) -> Array:
         """Return the root mean square over the cycle, in which each row holds until the next."""
-        spans = np.diff(np.minimum(self.joints.time, self.schedule.cycle_time or np.inf))
+        since_start = self.joints.time - self.schedule.start_time
+        spans = np.diff(np.clip(since_start, 0, self.schedule.cycle_time or np.inf))
         return np.asarray(np.sqrt(spans @ effort[:-1] ** 2 / max(spans.sum(), 1e-9)))
 
     @property

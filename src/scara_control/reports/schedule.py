@@ -26,6 +26,8 @@ class Schedule:
     # None for a run that did not get to the end.
     motion_time: float | None
     cycle_time: float | None
+    # When the cycle began. A driver sets off a moment after its log begins.
+    start_time: float = 0.0
 
     @staticmethod
     def planned(plan: Plan) -> Schedule:
@@ -40,17 +42,18 @@ class Schedule:
         starts = -_first_reached(-time[::-1], -path_time[::-1], -spans[:, 0])
         ends = _first_reached(time, path_time, spans[:, 1])
         begun, completed = len(spans), len(spans)
-        motion_time, cycle_time = None, None
+        first, motion_time, cycle_time = float(starts[0]) + 0.0, None, None
         if log.fault or log.was_retargeted:
             begun = int(np.count_nonzero(spans[:, 0] < path_time[-1] - _ROUNDING))
             completed = int(np.count_nonzero(spans[:begun, 1] <= path_time[-1] + _ROUNDING))
         if log.was_retargeted and not log.fault:
             moving = np.flatnonzero(np.abs(log.joints.velocity).max(axis=1) > _RESTING)
             motion_time = float(time[min(moving.max(initial=-1) + 1, len(time) - 1)])
-            cycle_time = float(time[-1])
+            cycle_time = float(time[-1]) - first
         elif not log.fault:
             planned = np.array([plan.motion_time, plan.cycle_time])
-            motion_time, cycle_time = _first_reached(time, path_time, planned).tolist()
+            motion_time, end = _first_reached(time, path_time, planned).tolist()
+            cycle_time = round(end - first, 9)
         segments = tuple(
             replace(segment, start=min(start, end) + 0.0, end=end)
             for segment, start, end in zip(
@@ -58,7 +61,7 @@ class Schedule:
             )
         )
         misses = plan.via_misses[:completed]
-        return Schedule(segments, completed, log.events, misses, motion_time, cycle_time)
+        return Schedule(segments, completed, log.events, misses, motion_time, cycle_time, first)
 
 
 def _first_reached(time: Array, path_time: Array, wanted: Array) -> Array:
