@@ -13,11 +13,11 @@ from experiment_io.result import Panels, Result, read_summary
 from experiment_io.settings import build_settings
 from experiment_io.tables import Array
 from experiment_io.text import user_path
+from horseshoe_sim.nodes.run import run_on_node
 from horseshoe_sim.reports.files import sweep_contents, throw_contents
 from horseshoe_sim.settings import JOINTS, NAMESPACE, GridSettings
 from horseshoe_sim.simulation import offline
 from horseshoe_sim.simulation.experiment import Experiment
-from horseshoe_sim.simulation.online import run_on_node
 from horseshoe_sim.simulation.sweep import sweep_throws
 from horseshoe_sim.viewing import describe_stage
 from plant_ros.deployment import Deployment

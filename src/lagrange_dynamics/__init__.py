@@ -5,17 +5,18 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from lagrange_dynamics.derivation import derive, time_derivative
-    from lagrange_dynamics.equations import Equations, Linearisation
+    from lagrange_dynamics.equations import Equations
     from lagrange_dynamics.fitting.fit import Fit
     from lagrange_dynamics.mechanism import Mechanism
     from lagrange_dynamics.motion import Motion
+    from lagrange_dynamics.terms import Linearisation
 
 __all__ = ["Equations", "Fit", "Linearisation", "Mechanism", "Motion", "derive", "time_derivative"]
 
 _MODULES = {
     "Equations": "equations",
     "Fit": "fitting.fit",
-    "Linearisation": "equations",
+    "Linearisation": "terms",
     "Mechanism": "mechanism",
     "Motion": "motion",
     "derive": "derivation",

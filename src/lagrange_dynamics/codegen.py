@@ -14,9 +14,9 @@ import sympy as sp
 from sympy.core.function import AppliedUndef
 
 from experiment_io.errors import InputError
-from lagrange_dynamics.equations import Equations
 from lagrange_dynamics.rates import in_rates
 from lagrange_dynamics.symbolic import multiply_out
+from lagrange_dynamics.terms import EquationTerms
 from lagrange_dynamics.unrolling import evaluate, solve
 
 _TEMPLATE = '''\
@@ -83,7 +83,7 @@ def weigh(a: Vector, b: Vector, c: Vector, d: Vector) -> Vector:
 
 
 def generate_module(
-    equations: Equations,
+    equations: EquationTerms,
     parameters: Sequence[sp.Symbol],
     docstring: str,
     basis: sp.Matrix | None = None,
@@ -137,7 +137,7 @@ def generate_module(
 
 
 def generate_function(
-    name: str, equations: Equations, parameters: Sequence[sp.Symbol], terms: Sequence[sp.Expr]
+    name: str, equations: EquationTerms, parameters: Sequence[sp.Symbol], terms: Sequence[sp.Expr]
 ) -> str:
     """Return the source of ``name(q, v, u, p, t)``, which gives ``terms`` as one tuple."""
     symbols = {} if equations.t is None else {equations.t: sp.Symbol("t")}
@@ -152,7 +152,7 @@ def generate_function(
 class _ConstantHoister:
     """Rewrites expressions in q[i], v[i], u[i], t and k[i], with k what the parameters fix."""
 
-    def __init__(self, equations: Equations, parameters: Sequence[sp.Symbol]) -> None:
+    def __init__(self, equations: EquationTerms, parameters: Sequence[sp.Symbol]) -> None:
         size = len(equations.q)
         state = _elements("q", size) + _elements("v", size) + _elements("u", len(equations.inputs))
         self._state = dict(zip(equations.q + equations.v + equations.inputs, state, strict=True))

@@ -1,4 +1,4 @@
-"""Equations with values for their parameters, as generated functions on tuples."""
+"""EquationTerms with values for their parameters, as generated functions on tuples."""
 
 import math
 from collections.abc import Callable, Mapping
@@ -13,7 +13,6 @@ from experiment_io.errors import InputError
 from lagrange_dynamics import constraints
 from lagrange_dynamics.codegen import generate_function, generate_module
 from lagrange_dynamics.constraints import ConstraintTerms
-from lagrange_dynamics.equations import Equations
 from lagrange_dynamics.impacts import Array, Surface
 from lagrange_dynamics.stops import Vector
 from lagrange_dynamics.symbolic import (
@@ -23,6 +22,7 @@ from lagrange_dynamics.symbolic import (
     jacobian,
     require_values,
 )
+from lagrange_dynamics.terms import EquationTerms
 
 Inputs = Callable[[float, Vector, Vector], Vector]
 """Gives the inputs from t, q and v."""
@@ -34,7 +34,9 @@ _SUSPICIOUS = 1e9
 class Dynamics:
     """What a `Mechanism` and its integrators compute with. It takes states that are checked."""
 
-    def __init__(self, equations: Equations, values: Mapping[Any, float], surface: Surface) -> None:
+    def __init__(
+        self, equations: EquationTerms, values: Mapping[Any, float], surface: Surface
+    ) -> None:
         if not isinstance(values, Mapping):
             raise InputError("numeric", "the values must be a mapping, such as {m: 1, g: 9.81}")
         numbers = by_symbol(values, equations.parameters)
@@ -193,7 +195,7 @@ class Dynamics:
         return f"at t = {t:g}, {', '.join(values)}"
 
 
-def _generate(equations: Equations) -> str:
+def _generate(equations: EquationTerms) -> str:
     """Return the module of `generate_module`, with functions for inputs, constraints and gaps."""
     q, v = equations.q, equations.v
     undriven = equations.forces.xreplace(dict.fromkeys(equations.inputs, sp.S.Zero))

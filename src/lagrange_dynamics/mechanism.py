@@ -10,12 +10,12 @@ from numpy.typing import ArrayLike
 from experiment_io.errors import InputError, suggest
 from lagrange_dynamics import simulation
 from lagrange_dynamics.dynamics import Dynamics, as_vector
-from lagrange_dynamics.equations import Equations
 from lagrange_dynamics.events import DEEPEST
 from lagrange_dynamics.impacts import Array, Surface
 from lagrange_dynamics.mechanism_plant import MechanismPlant
 from lagrange_dynamics.motion import Motion
 from lagrange_dynamics.stops import Vector
+from lagrange_dynamics.terms import EquationTerms
 
 # A start that misses its constraints by less than this was only rounded when it was typed.
 _ROUNDED = 2e-3
@@ -24,7 +24,9 @@ _ROUNDED = 2e-3
 class Mechanism:
     """Made by `Equations.numeric`. Vectors are in the order of its q and its inputs."""
 
-    def __init__(self, equations: Equations, values: Mapping[Any, float], surface: Surface) -> None:
+    def __init__(
+        self, equations: EquationTerms, values: Mapping[Any, float], surface: Surface
+    ) -> None:
         self.equations, self._size = equations, len(equations.q)
         self._dynamics = Dynamics(equations, values, surface)
 

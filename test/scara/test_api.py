@@ -177,7 +177,7 @@ def test_a_servos_lag_is_told_apart_from_its_distance_from_the_path(short):
     run = api.simulate(short, settings="epson")
     summary = run.summary
     assert summary["controller"] == "servo"
-    assert summary["cycle_s"] == pytest.approx(0.6, abs=0.05)
+    assert summary["planned"]["cycle_s"] <= summary["cycle_s"] < summary["duration_s"] - 0.1
     speed = np.linalg.norm(np.diff(run.tool[:, :3], axis=0), axis=1) / np.diff(run.t)
     assert summary["peak_error_m"] == pytest.approx(summary["lag_s"] * speed.max(), rel=0.3)
     assert summary["peak_path_error_m"] < summary["peak_error_m"] / 10

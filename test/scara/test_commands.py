@@ -59,7 +59,7 @@ def test_sim(python, read_table, robot, tmp_path):
 
     tags = Page(tmp_path / "report.html").tags
     assert re.findall("<h2>(.*?)</h2>", (tmp_path / "report.html").read_text()) == [
-        *("Path", "Tracking error", "Efforts", "Limits", "Timing laws"),
+        *("Path", "Tracking error", "Ringing and settling", "Efforts", "Limits", "Timing laws"),
         "Position, velocity and acceleration",
         *("Joint setpoints", "CLIK error", "Coriolis matrix", "Moves"),
     ]

@@ -6,17 +6,17 @@ from typing import Any
 
 import numpy as np
 import sympy as sp
-from numpy.typing import ArrayLike
+from numpy.typing import Array, SurfaceLike
 from scipy.optimize import least_squares
 
 from experiment_io.errors import InputError, RefusedError
 from experiment_io.settings import check_number
-from lagrange_dynamics.equations import Equations
 from lagrange_dynamics.fitting.filtering import FilteredLog, filter_log
 from lagrange_dynamics.fitting.linear_form import LinearForm
 from lagrange_dynamics.fitting.regression import choose_smoothing, regress
-from lagrange_dynamics.impacts import Array
+from lagrange_dynamics.impacts import Array, Surface
 from lagrange_dynamics.mechanism import Mechanism
+from lagrange_dynamics.terms import EquationTerms
 
 Log = tuple[ArrayLike, ArrayLike, ArrayLike]
 """Times, with a row of positions and a row of inputs for each."""
@@ -40,7 +40,7 @@ class Fit:
     intervals: dict[sp.Expr, float]
     delay: float
     smoothing: float
-    _equations: Equations = field(repr=False)
+    _equations: EquationTerms = field(repr=False)
     _form: LinearForm = field(repr=False)
 
     def predict(self, log: Log) -> tuple[Array, Array, Array]:
@@ -65,11 +65,15 @@ class Fit:
         )
         if np.abs(found.fun).max() > 3:
             raise RefusedError("no values of the symbols give the fitted base parameters")
-        return self._equations.numeric(self._form.known | dict(zip(unknown, found.x, strict=True)))
+        values = self._form.known | dict(zip(unknown, found.x, strict=True))
+        return Mechanism(self._equations, values, Surface())
 
 
 def fit(
-    equations: Equations, logs: Sequence[Log], known: Mapping[Any, float], smoothing: float | None
+    equations: EquationTerms,
+    logs: Sequence[Log],
+    known: Mapping[Any, float],
+    smoothing: float | None,
 ) -> Fit:
     """See `Equations.fit`."""
     if not logs:
@@ -99,7 +103,7 @@ def fit(
 
 
 def _filter(
-    equations: Equations, form: LinearForm, log: Log, smoothing: float, name: str
+    equations: EquationTerms, form: LinearForm, log: Log, smoothing: float, name: str
 ) -> FilteredLog:
     size, inputs = len(equations.q), len(equations.inputs or equations.q)
     try:

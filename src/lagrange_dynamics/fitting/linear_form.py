@@ -13,9 +13,9 @@ import numpy as np
 import sympy as sp
 
 from experiment_io.errors import InputError, suggest
-from lagrange_dynamics.equations import Equations
 from lagrange_dynamics.impacts import Array
 from lagrange_dynamics.symbolic import by_symbol, multiply_out
+from lagrange_dynamics.terms import EquationTerms
 
 _TRIAL_STATES = 60
 
@@ -23,7 +23,7 @@ _TRIAL_STATES = 60
 class LinearForm:
     """``parameters`` are the base parameters, as expressions of the symbols that are not known."""
 
-    def __init__(self, equations: Equations, known: Mapping[Any, float]) -> None:
+    def __init__(self, equations: EquationTerms, known: Mapping[Any, float]) -> None:
         if equations.constraints or equations.t is not None:
             raise InputError("fit", "needs equations without constraints and without the time")
         names = [str(symbol) for symbol in equations.parameters]

@@ -29,7 +29,7 @@ from scara_control.timing.joint_limits import JointLimits
 from scara_control.timing.optimal import OptimalTiming
 from scara_control.timing.profile import Profiles
 from scara_control.timing.schedule import Schedule, Setpoints, runs_of
-from scara_control.timing.shaping.shapers import Shaping
+from scara_control.timing.shapers import Shaping
 from scara_control.timing.tick_check import CHECKED, needed_stretches
 from scara_control.timing.time_law import TimeLaw
 

@@ -19,8 +19,8 @@ from scara_control.model.elasticity import held_modes, link_efforts, link_inerti
 from scara_control.model.kinematics import Array, Vector, jacobian
 from scara_control.model.robot import Robot
 from scara_control.paths.route import TURN_LENGTH
+from scara_control.timing.shapers import NO_SHAPER, Shaper
 from scara_control.timing.shaping.pieces import Pieces
-from scara_control.timing.shaping.shapers import NO_SHAPER, Shaper
 
 # The frequencies that are allowed for, as multiples of the model's.
 _DETUNINGS = np.array([0.96, 0.98, 1.0, 1.02, 1.04])

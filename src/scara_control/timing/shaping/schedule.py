@@ -15,8 +15,8 @@ from scara_control.model.trajectory import Trajectory
 from scara_control.paths.moves import Indices, PathSample
 from scara_control.paths.route import RouteSample
 from scara_control.timing.schedule import Schedule, Setpoints
+from scara_control.timing.shapers import Shaper
 from scara_control.timing.shaping.pieces import Pieces, bisect
-from scara_control.timing.shaping.shapers import Shaper
 
 _BLOCK = 20_000
 

@@ -17,10 +17,10 @@ from scara_control.timing.constraints import count_ticks, whole_ticks
 from scara_control.timing.joint_limits import JointLimits
 from scara_control.timing.schedule import Schedule, Setpoints
 from scara_control.timing.scheduler import Timed
+from scara_control.timing.shapers import NO_SHAPER, Shaper, Shaping, fixed_shaper
 from scara_control.timing.shaping.model_based import model_shaper
 from scara_control.timing.shaping.pieces import Pieces
 from scara_control.timing.shaping.schedule import ShapedSchedule, run_times
-from scara_control.timing.shaping.shapers import NO_SHAPER, Shaper, Shaping, fixed_shaper
 
 _USUAL_DAMPING_RATIO = 0.03
 _POWERS = {"speed": 1, "acceleration": 2, "effort": 2, "jerk": 3}
