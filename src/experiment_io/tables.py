@@ -43,7 +43,7 @@ def parse_table(lines: Iterable[str], source: str) -> dict[str, Array]:
         for cells in filter(any, reader):
             if len(cells) != len(header):
                 raise ValueError(f"has {len(cells)} values for {len(header)} columns")
-            rows.append([float(cells[index]) for index in numeric])
+            rows.append([_number(cells[index], header[index]) for index in numeric])
     except (UnicodeDecodeError, csv.Error):
         raise InputError(source, "is not a CSV table in UTF-8") from None
     except ValueError as error:
@@ -51,3 +51,11 @@ def parse_table(lines: Iterable[str], source: str) -> dict[str, Array]:
     if not rows:
         raise InputError(source, "has no rows")
     return {header[index]: column for index, column in zip(numeric, np.array(rows).T, strict=True)}
+
+
+def _number(text: str, column: str) -> float:
+    """NaN is a value here: it stands for what was not measured."""
+    try:
+        return float(text)
+    except ValueError:
+        raise ValueError(f"the column '{column}' needs a number, but has {text[:40]!r}") from None

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 import sympy as sp
-from numpy.typing import Array, SurfaceLike
+from numpy.typing import ArrayLike
 from scipy.optimize import least_squares
 
 from experiment_io.errors import InputError, RefusedError
