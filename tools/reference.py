@@ -3,7 +3,7 @@
 import dataclasses
 import functools
 import html
-import importlib
+import importlib.util
 import inspect
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -36,7 +36,8 @@ def _python() -> Iterator[str]:
         package = importlib.import_module(name)
         yield f"## {name}"
         # The client is left out of __all__ only because it needs ROS.
-        names = [*package.__all__, *(("Client", "Result") if name == "scara_control" else ())]
+        has_client = name == "scara_control" and importlib.util.find_spec("rclpy")
+        names = [*package.__all__, *(("Client", "Result") if has_client else ())]
         for member in dict.fromkeys(names):
             if callable(value := getattr(package, member)):
                 yield f"### {member}"
