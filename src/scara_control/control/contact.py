@@ -8,7 +8,7 @@ is what the motors' effort τ and the dry friction F s leave unexplained. Filter
 of an outside force, plus the model's error. In a fast move an error of 5% is as large as a hard
 knock, so each joint has a Kalman filter that learns its error as r ≈ θ · x. For shoulder and elbow
 the regressors x are the two accelerations, the coupling of the links and the direction of sliding.
-For the slide they are its acceleration, its weight, its speed and that direction.
+For the slide they are the effort for one more kilogram, its acceleration, its speed and direction.
 
 What is left is contact if it passes a threshold, widened by all that cannot be known just then.
 The wrist is not watched, because a force on the tool hardly turns it.
@@ -49,6 +49,8 @@ class ContactLimits(NamedTuple):
     elbow_offset: float
     shoulder_sign: float
     elbow_sign: float
+    # The slide's effort that holds 1 kg.
+    weight_per_kilogram: float
 
 
 class JointObserver(NamedTuple):
@@ -100,10 +102,12 @@ def observe_contact(
     elapsed: float,
     q: Vector,
     sent: Vector,
+    wanted: Vector,
 ) -> tuple[ContactObserver, Fault]:
     """Take in the reading ``q``, and the effort that was ``sent`` over the ``elapsed`` seconds.
 
-    That effort acts after about ``delay``. ``k`` and ``payload`` are the model's.
+    That effort acts after about ``delay``. ``k`` and ``payload`` are the model's, and ``wanted``
+    is the setpoint's velocity.
     """
     limits, v = last.limits, advance(REST, minus(q, last.position), 1 / elapsed)
     effort = blend(last.effort, sent, elapsed / (elapsed + delay)) if last.readings else sent
@@ -133,13 +137,13 @@ def observe_contact(
         a1, a2 = limits.shoulder_sign * a[0], limits.elbow_sign * a[1]
         x = (a1, a2, (2 * a1 + a2) * cos - (2 * w1 + w2) * w2 * sin, _direction(mean_v[0]))
         signals = _signals(residual[0], unsure[0], acting[0], 0.0, x)
-        shoulder, fault = _watch(limits, 0, shoulder, span, x, signals, fault)
+        shoulder, fault = _watch(limits, 0, shoulder, span, x, signals, wanted[0], fault)
         x = (a1, a2, a1 * cos + w1 * w1 * sin, _direction(mean_v[1]))
         signals = _signals(residual[1], unsure[1], acting[1], 0.0, x)
-        elbow, fault = _watch(limits, 1, elbow, span, x, signals, fault)
-        x = (a[2], 1.0, mean_v[2], _direction(mean_v[2]))
+        elbow, fault = _watch(limits, 1, elbow, span, x, signals, wanted[1], fault)
+        x = (a[2] + limits.weight_per_kilogram, a[2], mean_v[2], _direction(mean_v[2]))
         signals = _signals(residual[2], unsure[2], acting[2], weight_change, x)
-        slide, fault = _watch(limits, 2, slide, span, x, signals, fault)
+        slide, fault = _watch(limits, 2, slide, span, x, signals, wanted[2], fault)
     readings, joints = min(last.readings + 1, 3), (shoulder, elbow, slide)
     observer = ContactObserver(
         limits, joints, readings, q, v, effort, elapsed, payload, weight_change, weight_change_for
@@ -163,6 +167,7 @@ def _watch(
     span: float,
     regressors: Vector,
     signals: Vector,
+    wanted: float,
     fault: Fault,
 ) -> tuple[JointObserver, Fault]:
     """Filter one joint's values, compare them, and learn from them."""
@@ -185,6 +190,9 @@ def _watch(
 
     # The filters make neighbouring ticks alike, so each counts for only a part of a measurement.
     weight = 1 / (variance + (threshold * threshold / 4 + unknown * unknown) * 2 / gain)
+    if wanted == 0.0 and regressors[3] != 0.0:
+        # A joint that slides when it should rest is being pushed, which must not be learnt.
+        weight = 0.0
     rows = (
         advance(rows[0], spread, -weight * spread[0]),
         advance(rows[1], spread, -weight * spread[1]),

@@ -7,13 +7,13 @@ import numpy as np
 from scara_control.control.contact import ContactLimits, ContactObserver, new_observer
 from scara_control.model import generated_dynamics
 from scara_control.model.kinematics import SLIDE, Vector
-from scara_control.model.robot import GRAVITY, Robot
+from scara_control.model.robot import Robot
 
 # The threshold is this fraction of the effort that the contact force gives across a link.
 _TRIP_FRACTION = 0.15
 # Standard deviations of the model's errors: of the arm's inertia, of what the slide moves, of the
 # dry friction beside the joint's effort limit, and of a load's mass.
-_INERTIA_ERROR, _SLIDE_ERROR, _FRICTION_ERROR, _LOAD_ERROR = 0.15, 0.3, 0.01, 0.03
+_INERTIA_ERROR, _SLIDE_ERROR, _FRICTION_ERROR, _LOAD_ERROR = 0.08, 0.3, 0.005, 0.03
 
 
 def make_observer(robot: Robot, force: float | None, payload: float) -> ContactObserver | None:
@@ -25,9 +25,9 @@ def _limits(robot: Robot, force: float) -> ContactLimits:
     g, threshold = robot.geometry, _TRIP_FRACTION * force
     upper, fore = g.upper_arm_length, g.forearm_length
     inertia = np.diag(generated_dynamics.mass_matrix(robot.home, robot.dynamics()))
-    thresholds = (threshold * upper, threshold * fore, 2 * threshold, math.inf)
+    thresholds = (threshold * upper, threshold * fore, threshold, math.inf)
     dry = [
-        joint.coulomb_friction / 2 + _FRICTION_ERROR * limit
+        joint.coulomb_friction / 6 + _FRICTION_ERROR * limit
         for joint in robot.joints
         for limit in [joint.effort_limit if math.isfinite(joint.effort_limit) else 0.0]
     ]
@@ -39,16 +39,17 @@ def _limits(robot: Robot, force: float) -> ContactLimits:
         variances=(
             _squares(shoulder, 2 * elbow, 2 * elbow, dry[0]),
             _squares(2 * elbow, 2 * elbow, 2 * elbow, dry[1]),
-            _squares(mass, mass * GRAVITY, viscous, dry[SLIDE]),
+            _squares(mass, _INERTIA_ERROR * inertia[SLIDE], viscous, dry[SLIDE]),
         ),
         load_variances=(
             _squares(upper**2 + fore**2, fore**2, upper * fore, 0.0, scale=_LOAD_ERROR),
             _squares(fore**2, fore**2, upper * fore, 0.0, scale=_LOAD_ERROR),
-            _squares(1.0, GRAVITY, 0.0, 0.0, scale=_LOAD_ERROR),
+            _squares(1.0, 0.0, 0.0, 0.0, scale=_LOAD_ERROR),
         ),
         elbow_offset=g.elbow_offset,
         shoulder_sign=g.shoulder_sign,
         elbow_sign=g.elbow_sign,
+        weight_per_kilogram=g.slide_sign * robot.gravity,
     )
 
 

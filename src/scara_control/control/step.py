@@ -63,8 +63,8 @@ def watch_contact(
     """Stop a moving arm on which a force acts that ``effort`` and the model do not explain."""
     if now.mode != MOVING or now.feedback.invalid or not elapsed > 0:
         return without_reading(observer), now
-    q = now.feedback.position
-    observer, fault = observe_contact(observer, k, payload, delay, elapsed, q, effort)
+    q, wanted = now.feedback.position, now.setpoint.velocity
+    observer, fault = observe_contact(observer, k, payload, delay, elapsed, q, effort, wanted)
     return observer, now if fault.cause == NO_FAULT else stopped_by(now, fault)
 
 

@@ -39,10 +39,21 @@ def test_30_newtons_are_caught_within_30_ms(force, start):
     assert start < stopped.t[differs.argmax()] <= start + 0.03
 
 
+@pytest.mark.parametrize("force", [(30, 0, 0), (0, 30, 0), (0, 0, -30)])
+def test_an_arm_that_has_not_moved_yet_feels_a_push(force):
+    job = api.ProgramBuilder(start=(0.4, 0, 0.15, 0)).dwell(0.3)
+    settings = ["realistic", {"plant": {"push": force, "push_time": 0.2}}]
+    assert api.simulate(job, robot="light", settings=settings).fault.startswith("contact")
+
+
+def test_two_undeclared_kilograms_are_learnt():
+    assert api.simulate("light-cycle", robot="light", payload=2, assumed_payload=0).fault is None
+
+
 def test_the_fault_gives_a_part_of_the_force_and_a_small_one_is_let_pass():
     fault = run(push=(0, 0, 30), push_time=0.8).fault
-    assert 9 < float(re.match(r"contact: joint slide meets ([\d.]+) N", fault)[1]) < 30
-    assert run(push=(0, 0, 5), push_time=0.8).fault is None
+    assert 4.5 < float(re.match(r"contact: joint slide meets ([\d.]+) N", fault)[1]) < 30
+    assert run(push=(0, 0, 3), push_time=0.8).fault is None
     assert run({"controller": {"contact_force": 0}}, push=(0, 0, 30), push_time=0.8).fault is None
 
 
