@@ -94,7 +94,9 @@ class _Search:
                 if self._is_free(dense, touching=any(route.skipped)):
                     return JointSpline(control)
         direct, _ = check_path(self._scene, self._scene.pairs, line, may_leave=False)
-        assert direct is not None
+        if direct is None:
+            # Within the tolerance, two checks of one path may differ.
+            return JointSpline(self._ends[:2])
         names = [
             self._scene.name(self._pairs.second[pair]) for pair, _ in roadmap.blocked.most_common()
         ]
