@@ -3,6 +3,7 @@
 import bisect
 from collections import deque
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from experiment_io.errors import ScaraControlError
@@ -51,12 +52,23 @@ Waiting is counted in these calls, so that our own planning is not held against 
 # A joint rests below this fraction of its speed. One that never does is the CLIK's to refuse.
 _RESTING_FRACTION, _NS_TO_REST = 0.005, 2 * 10**9
 _SECONDS_FOR_CONTROLLER = 10.0
+# The next goal is blended in this many seconds before the running one ends.
+_BLEND_NOTICE = 1.5
 
 
 class _Progress(NamedTuple):
     seen_ns: int
     committed: float
     rate: float
+
+
+@dataclass
+class _Blend:
+    """The next goal, and the splice that blends it into the running one if there is any."""
+
+    goal: Goal
+    splice: Splice | None
+    is_accepted: bool = False
 
 
 class Dispatcher:
@@ -87,6 +99,9 @@ class Dispatcher:
         self._replacements: deque[Goal] = deque()
         self._splice: Splice | None = None
         self._lead_factor = 1
+        # The blend that the running program's last move asks for, in m.
+        self._radius = 0.0
+        self._blend: _Blend | None = None
 
     @property
     def current(self) -> Goal | None:
@@ -128,6 +143,9 @@ class Dispatcher:
         elif self.sequencer and goal is self.current:
             self.sequencer.cancel()
             self.poll()
+        elif self._blend and self._blend.splice and goal is self._blend.goal:
+            # Its motion is with the controller already, and is halted as it begins.
+            return
         elif goal.motion is None:
             self._goals.finish(goal, CANCELED, "it was canceled")
         else:
@@ -162,6 +180,8 @@ class Dispatcher:
         elif goal and goal.motion and status.motion == goal.motion:
             if self._splice and status.splice_time == self._splice.time:
                 goal = self._accept_splice(self._splice, goal)
+            self._follow_blend(status.splice_time, status.path_time)
+            goal = self._goals.current or goal
             if goal.is_canceling and not goal.has_started:
                 self._link.halt()
             goal.has_started = True
@@ -184,6 +204,10 @@ class Dispatcher:
                 self._goals.finish(goal, CANCELED, "it was canceled")
             else:
                 self._goals.finish(goal, REFUSED, reason)
+        elif self._blend and self._blend.splice and not self._blend.is_accepted:
+            self._blend.splice = None
+            if self._blend.goal.is_canceling:
+                self.cancel(self._blend.goal)
         elif self._splice:
             self._splice = None
             if "too late" in reason:
@@ -238,6 +262,8 @@ class Dispatcher:
         goal = self._goals.current
         if goal and goal.motion == motion:
             self._progress = _Progress(self._clock(), committed, rate)
+            self._follow_blend(None, path_time)
+            goal = self._goals.current or goal
             if goal.state == RUNNING:
                 first, last = goal.span
                 goal.progress = min(max((path_time - first) / (last - first), 0.0), 1.0)
@@ -245,6 +271,7 @@ class Dispatcher:
                 if begun:
                     target = self._segments[begun - 1].target
                     goal.move, goal.place = target.name, target.place
+                self._send_blend(goal, committed)
             self._take_over()
 
     def check(self) -> None:
@@ -305,10 +332,11 @@ class Dispatcher:
             self._start_sequencer(goal, setpoints, q, None)
             return
         motion = self._new_stamp()
-        if state == RUNNING and isinstance(setpoints, Plan) and len(setpoints.program.steps) > 2:
+        if state == RUNNING and isinstance(setpoints, Plan):
             duration = float(setpoints.task.time[-1])
-            self.bookmarks.current = Bookmark(setpoints.program, State(), q, load, motion, duration)
-        self._running = self._progress = None
+            self.bookmarks.offer(Bookmark(setpoints.program, State(), q, load, motion, duration))
+        self._running = self._progress = self._blend = None
+        self._radius = _last_blend(setpoints) if isinstance(setpoints, Plan) else 0.0
         self._events = setpoints.events if isinstance(setpoints, Plan) else ()
         self._segments = setpoints.segments if isinstance(setpoints, Plan) else ()
         points = setpoints.task if isinstance(setpoints, Plan) else setpoints
@@ -348,8 +376,38 @@ class Dispatcher:
             bookmark.move, bookmark.place = goal.move, goal.place
             self.bookmarks.save()
 
+    def _send_blend(self, goal: Goal, committed: float) -> None:
+        following, running = self._goals.following, self._running
+        if not (self._radius and following and running and goal.motion) or goal.is_canceling:
+            return
+        if self._blend or self._replacements or running.end_ns / 1e9 > committed + _BLEND_NOTICE:
+            return
+        earliest = committed + 2 * splice_lead(self.controller.driver == TRAJECTORY)
+        load = self.controller.load
+        splice = self._planner.plan_following(following, running, load, self._radius, earliest)
+        self._blend = _Blend(following, splice)
+        if splice:
+            self._link.send_joints(goal.motion, splice.joints, splice.events)
+
+    def _follow_blend(self, splice_time: float | None, path_time: float) -> None:
+        """A goal that is blended is done when its own motion would have ended."""
+        blend, goal = self._blend, self._goals.current
+        if not (blend and goal and self._running and (splice := blend.splice)):
+            return
+        if splice_time == splice.time and not blend.is_accepted:
+            blend.is_accepted = True
+            self._running.splice([splice.joints], splice.events, not_before_ns=0.0)
+        if blend.is_accepted and path_time >= goal.span[1] and not goal.is_canceling:
+            self._blend = None
+            self._begin_spliced(blend.goal, splice, goal)
+            blend.goal.has_started = True
+            self._goals.finish(goal, DONE)
+            self._goals.enter(blend.goal, RUNNING)
+            if blend.goal.is_canceling:
+                self._link.halt()
+
     def _end_leg(self, goal: Goal) -> None:
-        self._splice = None
+        self._splice = self._blend = None
         self._keep_bookmark()
         if self.bookmarks.current and self.bookmarks.current.motion == goal.motion:
             self.bookmarks.close(not goal.is_canceling)
@@ -368,13 +426,14 @@ class Dispatcher:
             self._keep_bookmark()
             self.bookmarks.close(False)
         self._goals.abort_all(reason)
-        self._splice = self.sequencer = None
+        self._splice = self._blend = self.sequencer = None
         while self._replacements:
             self._goals.enter(self._replacements.popleft(), ABORTED, reason)
 
     def _take_over(self) -> None:
         """Splice the newest target into the running motion, or else put it first in line."""
-        if self._splice or not self._replacements:
+        is_blending = self._blend and self._blend.splice and not self._blend.is_accepted
+        if self._splice or is_blending or not self._replacements:
             return
         goal, running = self._replacements[0], self._goals.current
         if self.sequencer and isinstance(goal.target, ScaraControlError):
@@ -402,20 +461,29 @@ class Dispatcher:
 
     def _accept_splice(self, splice: Splice, replaced: Goal) -> Goal:
         assert self._running is not None
-        goal, joints = self._replacements[0], splice.joints
-        if self.bookmarks.current and self.bookmarks.current.motion == replaced.motion:
-            self.bookmarks.close(True)
-        self._running.splice([joints], splice.events, not_before_ns=0.0)
-        goal.state, goal.motion = RUNNING, replaced.motion
-        goal.span, self._splice = (splice.time, float(joints.time[-1])), None
-        self._segments = splice.motion.plan.segments
+        goal, self._splice, self._blend = self._replacements[0], None, None
+        self._running.splice([splice.joints], splice.events, not_before_ns=0.0)
+        self._begin_spliced(goal, splice, replaced)
         self._make_current(goal)
-        self._planner.took_over(splice, self.controller.load)
-        self._link.show(splice.motion.plan, splice.motion.notes)
         return goal
+
+    def _begin_spliced(self, goal: Goal, splice: Splice, before: Goal) -> None:
+        plan = splice.motion.plan
+        if self.bookmarks.current and self.bookmarks.current.motion == before.motion:
+            self.bookmarks.close(True)
+        goal.state, goal.motion = RUNNING, before.motion
+        goal.span = splice.time, float(splice.joints.time[-1])
+        self._segments, self._radius = plan.segments, _last_blend(plan)
+        self._planner.took_over(splice, self.controller.load)
+        self._link.show(plan, splice.motion.notes)
 
     def _make_current(self, goal: Goal) -> None:
         self._replacements.remove(goal)
         self._lead_factor = 1
         self._goals.abort_all(f"replaced by {goal.name}")
         self._goals.add(goal)
+
+
+def _last_blend(plan: Plan) -> float:
+    via = plan.program.steps[-1].style.via
+    return via.value if via.kind == "blend" else 0.0

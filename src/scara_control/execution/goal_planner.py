@@ -9,15 +9,16 @@ import numpy as np
 from experiment_io.errors import RefusedError, ScaraControlError
 from scara_control.cell.cell_file import cell_in_force, devices_in_force
 from scara_control.control.reference import Reference
+from scara_control.execution.blending import plan_blend
 from scara_control.execution.experiment import Experiment
 from scara_control.execution.goals import Goal, Recovery
 from scara_control.execution.joint_trajectory import JointTrajectory
-from scara_control.execution.motion import Motion
+from scara_control.execution.motion import Motion, prepare_motion
 from scara_control.execution.prepared import prepared_motion, starts_at
 from scara_control.execution.sequencing.legs import LegPlanner
 from scara_control.execution.sequencing.peripherals import Peripherals, devices_for
 from scara_control.execution.sequencing.rehearsal import rehearse, start_of_program
-from scara_control.execution.splices import Splice, plan_splice
+from scara_control.execution.splices import Splice, load_at, plan_splice
 from scara_control.execution.states import APPROACHING, QUEUED, RUNNING
 from scara_control.model.kinematics import Vector, forward_kinematics, whole_turns
 from scara_control.model.load import Load
@@ -110,6 +111,22 @@ class GoalPlanner:
 
     def carried(self, load: Load) -> Carried:
         return self._held.current(load)
+
+    def plan_following(
+        self, goal: Goal, running: Reference, load: Load, radius: float, earliest: float
+    ) -> Splice | None:
+        """Blend ``goal`` into the end of ``running``. Failing that, it has its turn later."""
+        end = running.end_ns / 1e9
+        q, load = (
+            tuple(running.at(np.array([end])).position[0].tolist()),
+            load_at(load, running.events, math.inf),
+        )
+        try:
+            program = self._held.applied_to(self._program(goal, q), load)
+            motion = prepare_motion(self._experiment, program, measured=q, load=load)
+        except ScaraControlError:
+            return None
+        return plan_blend(self._experiment.robot, running, motion, load, radius, earliest)
 
     def took_over(self, splice: Splice, load: Load) -> None:
         self._held.remember(splice.motion.plan.program, load)

@@ -57,6 +57,10 @@ class GoalQueue:
     def current(self) -> Goal | None:
         return self._goals[0] if self._goals else None
 
+    @property
+    def following(self) -> Goal | None:
+        return self._goals[1] if len(self._goals) > 1 else None
+
     def add(self, goal: Goal) -> None:
         if len(self._goals) > self._length:
             reason = f"the arm is still on its last motion, and {self._length} goals may wait"

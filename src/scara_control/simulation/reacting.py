@@ -105,7 +105,7 @@ class SimulatedRun:
         return with_parts(log, self.world, tool, dropped)
 
     def _hear(self, entry: tuple[str, float, object]) -> None:
-        if entry[0] == "start":
+        if entry[0] == "start" and self.world.start == math.inf:
             self.world.start, self._first_tick = entry[1], self.loop.plant.tick
         if entry[0] in ("start", "event"):
             self.world.feed(self.loop.cell, encoders=False)

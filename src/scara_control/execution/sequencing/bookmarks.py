@@ -44,6 +44,11 @@ class Bookmarks:
                 logging.getLogger(__name__).warning("the last stop is not known: %s", error)
         self.on_stop(self.current)
 
+    def offer(self, bookmark: Bookmark) -> None:
+        """Moving the arm out of the way, or opening its gripper, leaves a job's bookmark alone."""
+        if self.current is None or _is_job(bookmark.program) >= _is_job(self.current.program):
+            self.current = bookmark
+
     def to_recover(self) -> Bookmark:
         if self.current is None:
             raise RefusedError("no program was stopped, so there is nothing to go on with")
@@ -78,3 +83,9 @@ class Bookmarks:
         except OSError as error:
             self._file = None
             logging.getLogger(__name__).warning("a restart will not know the stop: %s", error)
+
+
+def _is_job(program: Program) -> bool:
+    steps = program.steps
+    has_events = any(step.events or step.triggers for step in steps[1:])
+    return program.reacts or (has_events and sum(step.kind != "dwell" for step in steps[1:]) > 1)
