@@ -51,6 +51,10 @@ def test_the_tool_rides_on_the_part(shop, options, speeds, most):
     log, tool = shop.simulate(
         shop.program(f"[{RIDE}]", START, belt(speeds)), parts=[PART], **options
     )
+    if options.get("presets") == "realistic":
+        # Its slide comes to rest off its setpoint, by as much as on a part that lies still.
+        still = shop.program("[{jump: [420, -100, 120], lift: 30}, dwell: 0.2]", START)
+        tool[:, 2] -= shop.simulate(still, **options)[1][-1, 2] - 120
     error = error_on_the_part(log, tool, PART, speeds)
     assert (log.fault, error < most) == (None, True)
     assert log.figures["production"]["peak_pick_error_m"] * 1e3 <= error + 0.02

@@ -147,7 +147,7 @@ class RunningLeg:
         rows = rows[:, : len(COLUMNS)]
         self.batches.append(rows)
         self._rows, self._seen_ns = self._rows + len(rows), self._clock()
-        self.path_time = max(self.path_time, rows[-1, PATH] / 1e9)
+        self.path_time = max(self.path_time, float(rows[-1, PATH]) / 1e9)
         self.events = max(self.events, int(rows[-1, EVENTS]))
         times, path = self._start + rows[:, TIME] / 1e9, rows[:, PATH] / 1e9
         self._record_moves(times, path)
@@ -178,7 +178,7 @@ class RunningLeg:
         if segment.moves or time > start + 2e-3:
             values: dict[str, object] = {"name": segment.target.name, "place": segment.target.place}
             values |= {key: getattr(segment, key) for key in ("moves", "tool", "length")}
-            pose, is_whole = self._pose_at(path_time), path_time >= segment.end - 1e-9
+            pose, is_whole = self._pose_at(path_time), bool(path_time >= segment.end - 1e-9)
             self._cell.record(
                 "move", time, start=start, move=segment.kind, pose=pose, is_whole=is_whole, **values
             )

@@ -33,7 +33,8 @@ _PERIOD, _HORIZON = 0.02, 0.15
 # In m: a drift that is worth a splice, and one at which the part is lost.
 _LEAST_DRIFT, _MOST_DRIFT = 3e-5, 0.01
 _SECONDS_FOR_ENCODER, _MOST_LATE_SPLICES = 2.0, 6
-_PARKING_HEIGHT = 0.05
+# Where the lag is measured: this high above the belt, over this way, in m, and at this m/s.
+_PARKING_HEIGHT, _PARKING_WAY, _PARKING_SPEED = 0.05, 0.06, 0.25
 
 
 class Tracker:
@@ -65,29 +66,30 @@ class Tracker:
         return (yield from self._ride(state, *found))
 
     def _park(self, state: State, belt: Belt) -> Waiting:
-        """Go to wait above the window's start. That motion shows how far the servo lags."""
+        """Go to wait above the window's start. The steady last part of the way shows the lag."""
         arm, step, self._has_parked = self._arm, self._program.steps[state.step], True
         entry, last = belt.conveyor.window
         inside = next(s for s in self._program.steps[state.step :] if s.target.anchor)
+        height = inside.target.by[2] + max(inside.lift, _PARKING_HEIGHT)
+        jump = Step("jump", step.place, Target(), inside.style, lift=0.01, tool=step.tool)
+        line = replace(jump, kind="line", style=Style(speed=_PARKING_SPEED, allow=jump.style.allow))
         for along in np.linspace(entry, last, ENTRIES + 1).tolist():
-            x, y, z, _ = belt.pose(Part(0.0, 0.0, 0.0, entry), along)
-            height = z + inside.target.by[2] + max(inside.lift, _PARKING_HEIGHT)
-            target = Target("above the belt", (x, y, height, None))
-            jump = replace(inside, kind="jump", target=target, events=(), triggers=(), top=None)
-            jump = replace(jump, lift=0.01, clear=0.0, clear_end=0.0, duration=None)
+            poses = (belt.pose(Part(0, 0, 0, 0), along + way) for way in (_PARKING_WAY, 0.0))
+            first, second = (Target("the belt", (x, y, z + height, None)) for x, y, z, _ in poses)
+            moves = replace(jump, target=first), replace(line, target=second)
             try:
-                leg = arm.plan(self._alone(state, replace(jump, place=step.place)))
+                leg = arm.plan(self._program_of(state, *moves))
             except RefusedError:
                 continue
             arm.send(leg)
             yield from arm.finish()
             return
 
-    def _alone(self, state: State, step: Step) -> Program:
-        step = replace(step, carried=carried_at(self._program, state))
-        start = Step("start", step.place, Target(state.at), Style(), tool=step.tool)
-        steps = replace(start, carried=step.carried), step
-        return replace(self._program, steps=steps, text="", carried_at_end=step.carried)
+    def _program_of(self, state: State, *moves: Step) -> Program:
+        carried = carried_at(self._program, state)
+        start = Step("start", moves[0].place, Target(state.at), Style(), tool=moves[0].tool)
+        steps = tuple(replace(step, carried=carried) for step in (start, *moves))
+        return replace(self._program, steps=steps, text="", carried_at_end=carried)
 
     def _await_part(self, step: Step, belt: Belt, deadline: float) -> Waiting:
         """Wait until a part is near, or until the deadline if none is on its way."""
@@ -110,8 +112,9 @@ class Tracker:
     ) -> Generator[None, None, tuple[Ride, Part, float] | None]:
         """Return the ride on the next part and its start in the running motion, once accepted."""
         arm, step, part = self._arm, self._program.steps[state.step], belt.next_part
-        dwell = Step("dwell", step.place, Target(), Style(), duration=_HOLD, tool=step.tool)
-        running = arm.send(replace(arm.plan(self._alone(state, dwell)), segments=()))
+        hold = _HOLD + math.ceil(2 * self._planning)
+        dwell = Step("dwell", step.place, Target(), Style(), duration=hold, tool=step.tool)
+        running = arm.send(replace(arm.plan(self._program_of(state, dwell)), segments=()))
         while not (running.is_over or running.is_halted):
             yield
             if not (part := belt.next_part) or not running.rate or not self._is_near(belt, part):
@@ -123,8 +126,8 @@ class Tracker:
             ahead = running.committed() + self._lead() + self._planning
             start = round(math.ceil(ahead / period) * period, 9)
             timing = self._timing(running, belt, part, start)
-            if start >= _HOLD - period or timing is None:
-                self._note_late(step, start - running.path_time > _HOLD / 2)
+            if start >= hold - period or timing is None:
+                self._note_late(step, start - running.path_time > hold / 2)
                 running.halt()
             elif ride := self._intercept(state, belt, part, timing):
                 running.send_splice(ride.leg.later(start), start)
