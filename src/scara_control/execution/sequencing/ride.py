@@ -35,11 +35,11 @@ ENTRIES = 8
 """A part that cannot be met at the window's start is tried again at this many places along it."""
 
 # The shift needs its part of each limit. These are the shares that the moves may have, in turn.
-_SHARES = (1.0, 0.85, 0.7, 0.55, 0.35)
+_SHARES = (0.9, 0.75, 0.55, 0.35)
 # The shift changes speed at about this many m/s², and over no less than this many seconds.
 _ACCELERATION, _SHORTEST_BLEND = 4.0, 0.06
 # The meeting point is planned again if the part will be further from it than this, in m.
-_NEAR_ENOUGH, _MOST_REPLANS = 0.01, 2
+_NEAR_ENOUGH, _MOST_REPLANS = 0.025, 2
 
 
 class WindowError(RefusedError):
@@ -197,15 +197,19 @@ class RidePlanner:
         inside = state.going_to(state.step + 1).knowing(track.name, pose)
         stretch = next_stretch(self._program, inside, end=track.otherwise - 1)
         assert stretch.program is not None
-        steps = stretch.program.steps
-        if share < 1:
-            shares = (share * (step.style.speed_share or self._usual) for step in steps)
-            steps = tuple(
-                replace(step, style=replace(step.style, speed_share=own))
-                for step, own in zip(steps, shares, strict=True)
-            )
+        most = share * self._usual
+        steps = tuple(
+            replace(s, style=replace(s.style, speed_share=min(s.style.speed_share or most, most)))
+            for s in stretch.program.steps
+        )
         cell = self._cell if any(step.kind == "travel" for step in steps) else ()
-        return stretch, self._legs.plan(replace(stretch.program, steps=steps, cell=cell), q, load)
+        try:
+            leg = self._legs.plan(replace(stretch.program, steps=steps, cell=cell), q, load)
+        except LimitError as error:
+            if any(error.limit in (joint.lower, joint.upper) for joint in self._robot.joints):
+                raise
+            raise RateError(str(error)) from None
+        return stretch, leg
 
     def _catching_up(self, state: State, leg: Leg) -> tuple[float, float]:
         """Return the times of the first move to the part. A jump catches up before it descends."""

@@ -267,5 +267,5 @@ class Tracker:
     def _miss(self, part: Part, reason: str) -> None:
         part.is_waiting = False
         # Without its times, a reason is the same for all parts that it holds for.
-        reason = re.sub(r" at t = [\d.]+ s", "", reason)
+        reason = re.sub(r" \(t = [\d.]+ s\)", "", reason)
         self._cell.record("miss", self._cell.now(), reason=reason)
