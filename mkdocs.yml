@@ -47,6 +47,8 @@ nav:
       - identification.md
       - stand_in.md
       - hardware.md
+      - launch.md
+      - actions.md
   - Mechanics:
       - model.md
       - toolkit.md

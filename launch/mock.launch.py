@@ -34,7 +34,7 @@ def start(launch: launching.GraphLaunch) -> list[Action]:
             "ros2_control_node",
             "ros2_control",
             namespace=mock,
-            parameters=[parameters],
+            parameters=[parameters, {"use_sim_time": launch.is_on("use_sim_time")}],
             # Humble's listens on a private topic.
             remappings=[("~/robot_description", "robot_description")],
         ),

@@ -45,6 +45,13 @@ class Argument(NamedTuple):
     choices: list[str] | None = None
 
 
+_OF_HARDWARE = (Argument("use_sim_time", "false", "Take the time from /clock.", SWITCH),)
+_OF_SIMULATIONS = (
+    Argument("lockstep", "false", "Step on each command, not on the clock.", SWITCH),
+    Argument("publish_clock", "false", "Publish the plant's time on /clock.", SWITCH),
+)
+
+
 def describe(
     start: Callable[[GraphLaunch], list[Action]],
     namespace: str,
@@ -53,10 +60,8 @@ def describe(
 ) -> LaunchDescription:
     """Return a launch of what ``start`` makes, with its own `Argument`s and those that all have."""
     ranges = ["LOCALHOST", "SUBNET", "SYSTEM_DEFAULT"]
-    lockstep = Argument("lockstep", "false", "Step on each command, not on the clock.", SWITCH)
-    sim_time = Argument("use_sim_time", "false", "Follow /clock, as a simulator gives it.", SWITCH)
     everyones = [
-        sim_time if hardware else lockstep,
+        *(_OF_HARDWARE if hardware else _OF_SIMULATIONS),
         Argument("rviz", "true", "Open RViz.", SWITCH),
         Argument("exit_when_done", "false", "End the launch once the results are written.", SWITCH),
         Argument("out", "out/launch", "Where the log, the summary and the report go"),
@@ -86,7 +91,6 @@ class GraphLaunch:
     def __init__(self, context: LaunchContext) -> None:
         self.values: Mapping[str, str] = context.launch_configurations
         self.lockstep, self._rviz = self.is_on("lockstep"), self.is_on("rviz")
-        self._clock_arguments = ["-p", "use_sim_time:=true"] if self.is_on("use_sim_time") else []
         self.namespace = absolute_namespace(self.values["namespace"])
         self._environment = NODE_ENVIRONMENT | discovery.environment(self.values["discovery"])
 
@@ -94,12 +98,14 @@ class GraphLaunch:
         return self.values.get(switch, "").lower() == "true"
 
     def nodes(self, nodes: Sequence[NodeSpec]) -> list[Action]:
+        switches = [name for name in ("use_sim_time", "publish_clock") if self.is_on(name)]
+        clock = [word for name in switches for word in ("-p", f"{name}:=true")]
         return [
             self.node(
                 "scara_control",
                 node.executable,
                 f"the {node.name} node",
-                ros_arguments=[*node.parameter_arguments, *self._clock_arguments],
+                ros_arguments=[*node.parameter_arguments, *clock],
                 **(_NEVER_KILLED if node.winds_down else {}),
             )
             for node in nodes
@@ -143,8 +149,9 @@ class GraphLaunch:
         """The simulation runs without its viewers, which a ros-base installation may lack."""
         if not _is_installed(package):
             return LogInfo(msg=f"{package} is not installed, so the launch goes on without it")
-        options |= {"remappings": _PRIVATE_TRANSFORMS, "ros_arguments": self._clock_arguments}
-        return self._node(package, package, **options)
+        if self.is_on("use_sim_time") or self.is_on("publish_clock"):
+            options["ros_arguments"] = ["-p", "use_sim_time:=true"]
+        return self._node(package, package, remappings=_PRIVATE_TRANSFORMS, **options)
 
     def _node(self, package: str, executable: str, **options: object) -> Action:
         options = {"namespace": self.namespace, "additional_env": self._environment, **options}
