@@ -14,7 +14,7 @@ from visualization_msgs.msg import Marker, MarkerArray
 
 from scara_control.model.kinematics import ELBOW, SHOULDER, Vector, tool_poses
 from scara_control.model.robot import Robot
-from scara_control.ros.rviz_layout import bounds, joint_samples
+from scara_control.ros.rviz_layout import fitted_camera, joint_samples
 from scara_control.timing.plan import Plan
 
 _YELLOW, _ORANGE = ColorRGBA(r=1.0, g=0.85, b=0.2, a=1.0), ColorRGBA(r=1.0, g=0.6, b=0.2, a=1.0)
@@ -30,8 +30,7 @@ class Markers:
         # A stamp of 0 tells RViz to use the newest transform.
         self.header = Header(frame_id=robot.root_frame)
         self.reach = robot.geometry.upper_arm_length + robot.geometry.forearm_length
-        low, high = bounds(robot)
-        self._above = (*((low + high)[:2] / 2).tolist(), float(high[2]) + 0.5 * self.reach)
+        self._camera = fitted_camera(robot)
 
     def waypoints(self, plan: Plan) -> MarkerArray:
         """A dot at each waypoint, and a label at those that the program names."""
@@ -42,9 +41,9 @@ class Markers:
         places = {w.name: w.pose[:3] for w in reversed(plan.waypoints) if w.name in names}
         in_order = {w.name: places[w.name] for w in plan.waypoints if w.name in places}
         # The tool and its paths come from above, and would hide a label there.
-        drop = _TEXT_SIZE * self.reach
+        height = _TEXT_SIZE * self.reach
         labels = [
-            self._text(name, (x, y, z - drop), _YELLOW)
+            self._text(name, (x, y, z - height), _YELLOW, height)
             for name, (x, y, z) in spaced_labels(in_order, _LABEL_SPACING * self.reach).items()
         ]
         return self._replacing([dots, *labels])
@@ -69,10 +68,13 @@ class Markers:
         return self._replacing([area])
 
     def notice(self, text: str, pose: Vector | None = None, fault: bool = False) -> MarkerArray:
-        """A message above the robot, and a dot at the pose that it is about."""
+        """A message in front of the robot, and a dot at the pose that it is about."""
         color = _RED if fault else _ORANGE
         lines = textwrap.wrap(text, 56, max_lines=5, placeholder=" ...")
-        markers = [self._text("\n".join(lines), self._above, color)] if text else []
+        # Halfway to the camera and low in its view, where neither the arm nor its cell hides it.
+        depth = self._camera.distance / 2
+        place = self._camera.point_in_view(depth, below=0.27)
+        markers = [self._text("\n".join(lines), place, color, depth / 45)] if text else []
         if pose is not None:
             markers.append(self._dots([np.nan_to_num(pose).tolist()], color, 3 * _DOT_SIZE))
         return self._replacing(markers)
@@ -82,8 +84,7 @@ class Markers:
         scale, points = Vector3(x=size, y=size, z=size), list(map(to_point, poses))
         return Marker(type=Marker.SPHERE_LIST, scale=scale, color=color, points=points)
 
-    def _text(self, text: str, position: Vector, color: ColorRGBA) -> Marker:
-        height = _TEXT_SIZE * self.reach
+    def _text(self, text: str, position: Vector, color: ColorRGBA, height: float) -> Marker:
         # x is the width of a space, which RViz would otherwise make about a metre.
         scale = Vector3(x=0.4 * height, z=height)
         marker = Marker(type=Marker.TEXT_VIEW_FACING, text=_ascii(text), scale=scale, color=color)
