@@ -27,7 +27,7 @@ def start(launch: launching.GraphLaunch) -> list[Action]:
     client = []
     if values["program"] != "none":
         load_program(values["program"])
-        client = [launch.client(OPTIONS.command(values))]
+        client = [launch.client(OPTIONS.command(values, experiment, launching.write_yaml))]
     names = ", ".join(experiment.robot.joint_names)
     return [
         LogInfo(msg=f"Waiting for the driver to publish {names} on {driver.states}"),

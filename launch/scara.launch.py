@@ -29,7 +29,7 @@ def start(launch: launching.GraphLaunch) -> list[Action]:
         motion = prepare_program(experiment, load_program(values["program"]))
         start_position = motion.start
         hand_on_until_exit(motion, Load(experiment.assumed_payload))
-        client = [launch.client(OPTIONS.command(values))]
+        client = [launch.client(OPTIONS.command(values, experiment, launching.write_yaml))]
     return [
         *launch.nodes(describe_graph(experiment, start_position, launch.lockstep)),
         *launch.viewers(*OPTIONS.scene(experiment)),

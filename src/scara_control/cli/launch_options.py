@@ -1,7 +1,7 @@
 """Options of ``scara run`` as launch arguments, so that each is declared once."""
 
 import sys
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import click
@@ -16,6 +16,9 @@ _IN_EVERY_LAUNCH = (
     *("robot", "tool", "xacro_args", "cell", "payload"),
     *("controller", "timing", "shape", "speed", "one_process", "settings"),
 )
+# A client refuses these as options, since it cannot give them to running nodes. Ours have them
+# already, so it is told of them as settings.
+_OF_THE_PLANNER = ("cell", "shape")
 
 
 class LaunchOptions:
@@ -44,16 +47,16 @@ class LaunchOptions:
             raise InputError("launch arguments", error.format_message()) from None
         return load_experiment(given)
 
-    def command(self, values: Mapping[str, str]) -> list[str]:
-        """Return the ``scara run`` of the argument ``program``."""
-        return [
-            sys.executable,
-            "-m",
-            "scara_control",
-            "run",
-            *self._words(values),
-            values["program"],
-        ]
+    def command(
+        self, values: Mapping[str, str], experiment: Experiment, write: Callable[[str, object], str]
+    ) -> list[str]:
+        """Return the ``scara run`` of the argument ``program``. ``write`` makes a YAML file."""
+        words = self._words({**values, **dict.fromkeys(_OF_THE_PLANNER, "")})
+        planner = experiment.settings.planner
+        if given := {name: getattr(planner, name) for name in _OF_THE_PLANNER if values[name]}:
+            file = write("planner.yaml", {"/**/planner": {"ros__parameters": given}})
+            words.append(f"--settings={file}")
+        return [sys.executable, "-m", "scara_control", "run", *words, values["program"]]
 
     @staticmethod
     def scene(experiment: Experiment) -> tuple[str, dict[str, Any], str]:
