@@ -1,6 +1,7 @@
 """The joint setpoints that the arm is to follow, with their events, as the clock reads them."""
 
 import bisect
+import math
 from collections import deque
 from collections.abc import Iterable, Sequence
 
@@ -24,15 +25,21 @@ class Reference:
 
     The windows are never all joined, because copying a long motion would take many ticks. Each
     time that has events is a checkpoint, and so is the end if the arm ``must_arrive`` there.
+    Until it ``is_complete``, `extend` brings further windows, and the clock must keep off its end.
     """
 
     def __init__(
-        self, windows: Sequence[Trajectory], events: Iterable[Event] = (), must_arrive: bool = False
+        self,
+        windows: Sequence[Trajectory],
+        events: Iterable[Event] = (),
+        must_arrive: bool = False,
+        is_complete: bool = True,
     ) -> None:
         self.first: Vector = tuple(windows[0].position[0].tolist())
-        self._must_arrive = must_arrive
+        self.is_complete, self._must_arrive = is_complete, must_arrive
         self._rows: Rows = None
         self._covered: tuple[float, float]
+        self.checkpoint: Checkpoint
         self._take(windows, events)
 
     @property
@@ -62,6 +69,13 @@ class Reference:
             if self._checkpoint_at(event.time).at_rest:
                 return _nanoseconds(event.time)
         return self.end_ns
+
+    def extend(self, windows: Sequence[Trajectory], is_complete: bool) -> None:
+        """Take all the windows that have come so far."""
+        self.windows, self.is_complete = windows, is_complete
+        self.end_ns, self._covered = _nanoseconds(windows[-1].time[-1]), (np.inf, -np.inf)
+        if self.checkpoint == NO_CHECKPOINT:
+            self._find_checkpoint()
 
     def splice(
         self, windows: Sequence[Trajectory], events: Iterable[Event], not_before_ns: float
@@ -122,9 +136,10 @@ class Reference:
         return start, bisect.bisect(self.windows, max(last, 0), key=_start)
 
     def _find_checkpoint(self) -> None:
-        if self._events:
+        known = math.inf if self.is_complete else self.windows[-1].time[0]
+        if self._events and self._events[0].time < known:
             self.checkpoint = self._checkpoint_at(self._events[0].time)
-        elif self._must_arrive and not self._arrived:
+        elif self._must_arrive and self.is_complete and not self._arrived:
             self.checkpoint = self._checkpoint_at(self.end_ns / 1e9)
         else:
             self.checkpoint = NO_CHECKPOINT

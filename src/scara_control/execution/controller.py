@@ -30,13 +30,21 @@ _RUNAWAY_FRACTION = 0.02
 # A jog's button counts as let go after this long. With the stop, that stays under 0.3 s.
 _HOLD_NS = 170_000_000
 
+HEAD_START = 20.0
+"""On a trajectory driver, a motion starts once this many seconds of it have come.
+
+Half of that is always kept in hand, which is more than any braking takes.
+"""
+
 
 class Setpoints(NamedTuple):
-    """A complete motion, named by its stamp. One that starts after time 0 is a splice."""
+    """A motion, named by its stamp. One that starts after time 0 is a splice."""
 
     motion: int
     windows: Sequence[Trajectory]
     events: Sequence[Event] = ()
+    # If not, `Controller.extend` brings the rest.
+    is_complete: bool = True
 
 
 class Listener(Protocol):
@@ -121,7 +129,7 @@ class Controller:
 
     def submit(self, setpoints: Setpoints) -> None:
         """Take a motion, which starts with a later tick, or a splice, which is made at once."""
-        motion, windows, events = setpoints
+        motion, windows, events, _ = setpoints
         splice_time = float(windows[0].time[0])
         self.admit(motion, is_splice=splice_time > 0)
         if splice_time == 0:
@@ -134,6 +142,19 @@ class Controller:
         if self._reference.checkpoint != checkpoint:
             self.supervision = self.supervision._replace(approach=not_approached())
         self._enter(self.state, splice_time=splice_time)
+
+    def is_on(self, motion: int) -> bool:
+        """Whether this motion is running, or is about to."""
+        if self._pending:
+            return self._pending.motion == motion
+        return self._reference is not None and self._motion == motion
+
+    def extend(self, setpoints: Setpoints) -> None:
+        """Take more of the motion that the arm `is_on`."""
+        if self._pending:
+            self._pending = setpoints
+        elif self._reference:
+            self._reference.extend(setpoints.windows, setpoints.is_complete)
 
     def keep_moving(self, motion: int) -> None:
         """Make ``motion`` a jog, which goes on only while this is repeated."""
@@ -167,6 +188,10 @@ class Controller:
             self._log(sample)
         if output.fault and not self._latches:
             self.stop(output.fault)
+        elif self._reference and not self._reference.is_complete and not self.cause:
+            ahead_ns = self._reference.end_ns - output.committed_ns(after)
+            if ahead_ns < HEAD_START * 1e9 / 2:
+                self.stop("the setpoints of a long motion arrive more slowly than it runs")
         self._follow_supervisor()
 
     def stop(self, cause: str, latch: bool = True) -> None:
@@ -253,7 +278,8 @@ class Controller:
             if sample.time_ns < self._settled_ns:
                 return
         q = self._position(sample)
-        reference = Reference(setpoints.windows, setpoints.events, must_arrive=not self._simulated)
+        _, windows, events, is_complete = setpoints
+        reference = Reference(windows, events, not self._simulated, is_complete)
         try:
             self.output.check_ready()
             self._check_start(reference.first, q)

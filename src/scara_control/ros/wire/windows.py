@@ -1,8 +1,8 @@
 """A motion travels as a series of small windows, so that receiving it never makes a tick late.
 
 The windows share a stamp, each starts with the last point of the one before, and an empty one
-closes the series. A message with stamp 0 is a whole motion by itself. Nothing is acted on until
-the motion is complete. A series that starts after time 0 is a splice into the motion of its stamp.
+closes the series. A message with stamp 0 is a whole motion by itself. A series that starts after
+time 0 is a splice into the motion of its stamp.
 """
 
 import time
@@ -14,6 +14,7 @@ from rclpy.node import Node
 
 from experiment_io.errors import InputError, ScaraControlError
 from plant_ros import qos
+from plant_ros.clocks import create_steady_timer
 from plant_ros.signals import raise_if_stopping
 from scara_control.control.clik import LONGEST_STEP
 from scara_control.model.trajectory import Trajectory
@@ -70,6 +71,9 @@ class WindowSender:
         self._publisher = node.create_publisher(message_type, topic, qos.QUEUE)
         self._receiver = receiver
         self._encode = encode
+        self._feed: Iterator[Window] = iter(())
+        self._feeder = create_steady_timer(node, _SECONDS_BETWEEN_WINDOWS, self._feed_one)
+        self._feeder.cancel()
 
     @property
     def connected(self) -> bool:
@@ -81,6 +85,21 @@ class WindowSender:
             if number and len(window.points):
                 pause_between_messages()
             self._publisher.publish(self._encode(window))
+
+    def start_sending(self, stamp_ns: int, points: Trajectory) -> None:
+        """As `send`, but between the node's other callbacks, and only until `stop_sending`."""
+        self._feed = split(stamp_ns, points)
+        self._feeder.reset()
+
+    def stop_sending(self) -> None:
+        self._feed = iter(())
+        self._feeder.cancel()
+
+    def _feed_one(self) -> None:
+        if window := next(self._feed, None):
+            self._publisher.publish(self._encode(window))
+        else:
+            self.stop_sending()
 
 
 class WindowCollector:
@@ -104,6 +123,10 @@ class WindowCollector:
     def is_waiting(self) -> bool:
         """Whether a series has begun, and its end has not come."""
         return bool(self._windows)
+
+    def so_far(self, stamp_ns: int) -> list[Trajectory]:
+        """Return the windows of this series, if it is the one that has begun."""
+        return self._windows if stamp_ns == self._stamp_ns else []
 
     def abandon(self) -> None:
         """Drop the series that has begun, and the rest of it if that should still come."""
@@ -158,7 +181,7 @@ def overhear(
     topic: str,
     decode: Callable[[bytes], Window],
     on_series: Callable[[int, list[Trajectory]], None],
-) -> None:
+) -> WindowCollector:
     """Pass on each complete series that is sent to another node. It alone refuses one."""
     collector = WindowCollector(topic)
 
@@ -169,3 +192,4 @@ def overhear(
                 on_series(window.stamp_ns, windows)
 
     node.create_subscription(message_type, topic, receive, qos.QUEUE, raw=True)
+    return collector
