@@ -79,7 +79,7 @@ def test_goals_from_python_a_command_and_rviz_on_two_robots(probe, launch, pose,
     assert (refused.outcome, "out of reach" in refused.reason) == ("refused", True)
     assert "not valid YAML" in left.run_text("moves: [").reason
     where = ["--namespace", probe.namespace]
-    assert "start the program at" in scara("goal", "course", *where, status=3).stderr
+    assert "from the motion's start" in scara("goal", "course", *where, status=3).stderr
     assert scara("goal", "--pose", "0.35,-0.75,0.2,0.4", "--speed", 100, *where).stdout == "done\n"
 
     poses, message = probe.publisher(PoseStamped, "goal_pose"), PoseStamped()

@@ -131,7 +131,7 @@ def test_refusals_leave_the_arm_still_and_the_nodes_usable(probe, start, program
                 "waypoint p1 (x = 1.2, y = 0, z = 0.2) is out of reach",
             ),
             (program((0, *P0), (4, 0.8, 0, 0.2, 0)), "from p0 to p1 (t = 2.000 s) joint theta2"),
-            (program((0, 0.8, 0, 0, 0), (1, 0.8, 0, 0.1, 0)), "start the program at x: "),
+            (program((0, 0.8, 0, 0, 0), (1, 0.8, 0, 0.1, 0)), "it is at x = 0, y = -0.8, z = 0.2"),
             (program((0, *P0), (1, 0, -0.8, 0.7, 0), acceleration=20), "d3 would need an effort"),
             (joint_motion(0, math.nan), "not finite"),
             (joint_motion(0, 0.1), "theta1 would need a speed of 100 rad/s"),
@@ -174,7 +174,7 @@ def test_attach_runs_a_program_and_rviz_gets_what_its_layout_asks_for(
     summary = json.loads((tmp_path / "out/run/summary.json").read_text())
     assert summary["controller"] == "computed-torque", "the law that ran is the node's"
     again = scara(*command, status=3, cwd=tmp_path)
-    assert "start the program at x: 0.3000, y: -0.7500, z: 0.4000" in again.stderr
+    assert "it is at x = 0.3, y = -0.75, z = 0.4" in again.stderr
 
     layout = yaml.safe_load((root / "config/scara.rviz").read_text())["Visualization Manager"]
     kinds = {"rviz_default_plugins/Path": Path, "rviz_default_plugins/MarkerArray": MarkerArray}

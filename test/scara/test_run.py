@@ -15,7 +15,7 @@ from scara_control.model.kinematics import tool_poses
 pytestmark = pytest.mark.usefixtures("ros")
 
 
-# Every kind of move: those that go through the CLIK, and those that pass it and the straight elbow.
+# Every kind of move: those that go through the CLIK, and those that pass it.
 EVERY_MOVE = """
 tools: {pen: {x: 0.02, z: -0.03}}
 start: [0.8, 0, 0.2, 7]
@@ -29,7 +29,7 @@ moves:
   - tool: pen
   - {circle: {by: {y: 0.01}}, profile: s-curve}
   - {jump: {by: {y: -0.05}}, lift: 0.01, gripper: open, payload: {mass: 1, assumed: 0.5}}
-  - {joint: {by: {z: 0.02}}, elbow: right}
+  - {joint: {by: {z: 0.02, yaw: 0.1}}}
   - {line: {by: {x: -0.02}}, payload: 2}
 """
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from dataclasses import dataclass, replace
 
+from experiment_io.errors import InputError
 from experiment_io.progress import Progress, no_progress
 from scara_control.control.checked_clik import Demand, solve_checked
 from scara_control.execution.experiment import Experiment
@@ -13,6 +14,7 @@ from scara_control.model.load import Event, Load
 from scara_control.model.trajectory import Trajectory
 from scara_control.programs.program import Program
 from scara_control.timing.collisions import check_plan
+from scara_control.timing.constraints import MAX_TICKS
 from scara_control.timing.plan import Plan
 from scara_control.timing.planner import find_start, plan_checked
 
@@ -76,6 +78,14 @@ def solve_plan(experiment: Experiment, plan: Plan, q: Vector, load: Load) -> Tra
     return solve_checked(
         robot, robot.known_dynamics(load), demand, q, clik, plan.locate, no_progress
     )
+
+
+def check_fits_a_loop(plan: Plan, period_ns: int) -> None:
+    """A simulation and a torque loop keep a row for each tick, which bounds their length."""
+    duration, longest = float(plan.task.time[-1]), MAX_TICKS * period_ns / 1e9
+    if duration > longest:
+        cause = f"the program lasts {duration:g} s, and a simulation or a torque loop at most"
+        raise InputError(plan.program.steps[-1].place, f"{cause} {longest:g} s")
 
 
 def start_of(experiment: Experiment, program: Program, measured: Vector) -> Vector:

@@ -22,7 +22,7 @@ from scara_control.control.reference import Reference, table
 from scara_control.control.safety_limits import SETTLE_SECONDS, explain, make_limits
 from scara_control.control.step import ControlState
 from scara_control.execution.experiment import Experiment
-from scara_control.execution.motion import Motion
+from scara_control.execution.motion import Motion, check_fits_a_loop
 from scara_control.execution.splices import Splice, spliced_task
 from scara_control.model.kinematics import REST, Array, Vector
 from scara_control.model.load import Event, Load
@@ -76,6 +76,7 @@ class ClosedLoop:
             cause = "name a trajectory driver, whose own servo leaves no part for a control law"
             raise InputError("the settings", cause)
         period_ns = settings.loop.period_ns
+        check_fits_a_loop(motion.plan, period_ns)
         self._experiment, self._period = experiment, period_ns / 1e9
         self.law = make_law(robot, settings.controller)
         self._arms = ArmBuilder(experiment.plant_robot, period_ns)

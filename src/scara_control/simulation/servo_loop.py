@@ -12,7 +12,7 @@ from scara_control.execution.controller import Controller, Listener, Setpoints
 from scara_control.execution.controller_log import ControllerRows, driven_log
 from scara_control.execution.experiment import Experiment
 from scara_control.execution.log import RunLog
-from scara_control.execution.motion import Motion
+from scara_control.execution.motion import Motion, check_fits_a_loop
 from scara_control.execution.sampling import UNKNOWN, Sampler
 from scara_control.execution.splices import Splice, spliced_task
 from scara_control.execution.states import READY, STOPPED, WAITING
@@ -116,6 +116,7 @@ class ServoLoop:
 def simulate_servo(
     experiment: Experiment, motion: Motion, splices: Sequence[Splice], progress: Progress
 ) -> RunLog:
+    check_fits_a_loop(motion.plan, experiment.settings.loop.period_ns)
     reference = Reference([motion.joints], motion.events)
     for splice in splices:
         reference.splice([splice.joints], splice.events, not_before_ns=0.0)

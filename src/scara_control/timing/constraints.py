@@ -15,6 +15,8 @@ from scara_control.timing.joint_limits import JointLimits
 from scara_control.timing.profile import Profiles, ramp_within, top_speed
 
 MAX_TICKS = 1_800_000
+# The setpoints of a program that is too long to have one for each tick are this far apart.
+SPARSE_PERIOD_NS = 5_000_000
 DEFAULT_FRACTION = 0.8
 RECOVERY_FRACTION = 0.1
 
@@ -195,6 +197,10 @@ def check_times(program: Program, period_ns: int) -> None:
         )
 
 
+class TooLongError(InputError):
+    """A program would need more than `MAX_TICKS` setpoints."""
+
+
 def count_ticks(route: Route, duration: float, period_ns: int) -> int:
     """Return how many setpoints a motion of ``duration`` has, or refuse one that is too long."""
     _refuse_too_long(route.moves[-1].step.place, duration, period_ns)
@@ -204,7 +210,7 @@ def count_ticks(route: Route, duration: float, period_ns: int) -> int:
 def _refuse_too_long(place: str, duration: float, period_ns: int) -> None:
     longest = MAX_TICKS * period_ns / 1e9
     if not duration <= longest:
-        raise InputError(place, f"the program lasts {duration:g} s; the limit is {longest:g} s")
+        raise TooLongError(place, f"the program lasts {duration:g} s; the limit is {longest:g} s")
 
 
 def whole_ticks(seconds: Array, period: float) -> Array:

@@ -30,7 +30,9 @@ from scara_control.timing.collisions import check_plan
 from scara_control.timing.constraints import (
     DEFAULT_FRACTION,
     RECOVERY_FRACTION,
+    SPARSE_PERIOD_NS,
     RateError,
+    TooLongError,
     check_times,
 )
 from scara_control.timing.correction import corrected
@@ -87,6 +89,28 @@ def plan_checked(
         place = next(step.place for step in program.steps if step.instruction)
         cause = "this needs one motion that is known beforehand, and here the program decides"
         raise RefusedError(f"{place}: {cause}; plan, sim and run take it, from rest")
+    arguments = measured, settings, closed_loop, moving, load
+    try:
+        return _plan_checked(robot, dynamics, program, period_ns, *arguments)
+    except TooLongError:
+        if period_ns >= SPARSE_PERIOD_NS:
+            raise
+    checked = _plan_checked(robot, dynamics, program, SPARSE_PERIOD_NS, *arguments)
+    note = f"the program is long, so its setpoints are {SPARSE_PERIOD_NS / 1e6:g} ms apart"
+    return dataclasses.replace(checked, notes=(*checked.notes, note))
+
+
+def _plan_checked(
+    robot: Robot,
+    dynamics: Vector | None,
+    program: Program,
+    period_ns: int,
+    measured: Vector | None,
+    settings: PlannerSettings,
+    closed_loop: bool,
+    moving: tuple[Vector, Vector] | None,
+    load: Load | None,
+) -> CheckedPlan:
     check_times(program, period_ns)
     program = dataclasses.replace(program, cell=cell_in_force(settings.cell, program.cell))
     reserve = settings.reserve(closed_loop) if dynamics else 0.0

@@ -80,7 +80,7 @@ def test_a_ramp_between_two_samples_is_not_missed(prepare):
 
 
 def test_an_overlong_program_is_refused_before_it_is_sampled(prepare):
-    with pytest.raises(InputError, match=r"lasts 1e\+09 s; the limit is 1800 s"):
+    with pytest.raises(InputError, match=r"lasts 1e\+09 s; the limit is 9000 s"):
         prepare(START, (1e9, 0, -0.8, 0.3, 0))
 
 
