@@ -2,10 +2,12 @@
 
 import atexit
 import gc
+import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
 import rclpy
+from rclpy.duration import Duration
 from rclpy.executors import Executor, SingleThreadedExecutor
 from rclpy.node import Node
 from rclpy.signals import SignalHandlerOptions
@@ -19,6 +21,7 @@ from plant_ros.signals import acknowledge, raise_if_stopping, stop_requests
 # Without a timeout the events executor can hang at full load and ignore signals.
 _SPIN_TIMEOUT = 0.1
 
+_SECONDS_TO_DELIVER = 0.5
 _CRASHED = 1
 
 _errors: list[ScaraControlError] = []
@@ -106,7 +109,15 @@ def run_node(name: str, build: Callable[[Node], object]) -> int:
             finally:
                 getattr(built, "close", int)()
                 exit_soon(status or ending)
+                _deliver_last_messages(node)
         return status or ending
+
+
+def _deliver_last_messages(node: Node) -> None:
+    """A message that a busy listener has dropped is only sent again while its sender lives."""
+    deadline = time.monotonic() + _SECONDS_TO_DELIVER
+    for publisher in node.publishers:
+        publisher.wait_for_all_acked(Duration(seconds=max(deadline - time.monotonic(), 0.0)))
 
 
 def wind_down(node: Node, done: Callable[[], bool]) -> int:

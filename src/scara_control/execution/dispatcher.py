@@ -8,10 +8,12 @@ from typing import NamedTuple
 
 from experiment_io.errors import ScaraControlError
 from scara_control.control.reference import Reference
+from scara_control.execution.controller import HEAD_START
 from scara_control.execution.experiment import Experiment
 from scara_control.execution.goal_planner import GoalPlanner
 from scara_control.execution.goals import Goal, GoalQueue, Recovery, Target
 from scara_control.execution.link import ControllerStatus, Link
+from scara_control.execution.motion import check_fits_a_loop, solve_plan
 from scara_control.execution.output import Clock
 from scara_control.execution.sequencing.arm import Arm
 from scara_control.execution.sequencing.bookmark import Bookmark
@@ -36,7 +38,7 @@ from scara_control.execution.states import (
     WAITING,
 )
 from scara_control.model.kinematics import Array, Vector
-from scara_control.model.load import Event, Outputs
+from scara_control.model.load import Event, Load, Outputs
 from scara_control.model.shapes import Carried
 from scara_control.model.trajectory import Trajectory
 from scara_control.programs.program import Program
@@ -325,6 +327,7 @@ class Dispatcher:
                 self._start_sequencer(goal, bookmark.program, q, bookmark)
                 return
             state, setpoints, notes = self._planner.plan_leg(goal, q, load)
+            joints = self._solve_long(setpoints, q, load) if isinstance(setpoints, Plan) else None
         except ScaraControlError as error:
             self._goals.finish(goal, REFUSED, str(error))
             return
@@ -343,10 +346,21 @@ class Dispatcher:
         goal.motion, goal.span, goal.has_started = motion, (0.0, float(points.time[-1])), False
         self._goals.enter(goal, state)
         if isinstance(setpoints, Plan):
-            self._link.send_plan(motion, setpoints)
+            if joints is None:
+                self._link.send_plan(motion, setpoints)
+            else:
+                self._link.send_joints(motion, joints, setpoints.events)
             self._link.show(setpoints, notes)
         else:
             self._link.send_joints(motion, setpoints, ())
+
+    def _solve_long(self, plan: Plan, q: Vector, load: Load) -> Trajectory | None:
+        """A long motion for a trajectory driver skips the CLIK node, which waits for it all."""
+        if self.controller.driver != TRAJECTORY:
+            check_fits_a_loop(plan, self._experiment.settings.loop.period_ns)
+        elif plan.task.time[-1] > HEAD_START:
+            return solve_plan(self._experiment, plan, q, load)
+        return None
 
     def _new_stamp(self) -> int:
         self._last_motion = max(self._clock(), self._last_motion + 1)

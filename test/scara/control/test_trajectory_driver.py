@@ -217,3 +217,48 @@ def test_lag_and_path_error_of_a_circle_that_is_followed_late_and_outside():
     lag, error = lag_and_path_error(time, circle(0.2, time), circle(0.201, time - 0.037), 0.3)
     assert lag == pytest.approx(0.037, abs=3e-4)
     assert_allclose(error[30:], 0.001, atol=1e-5)
+
+
+LONG = """
+start: [0.35, -0.2, 0.15, 0]
+moves:
+  - {line: {y: 0.2}, speed: 0.5, gripper: close}
+  - dwell: 11
+  - {line: {y: -0.2}, speed: 0.5, gripper: open}
+"""
+
+
+def begin_with(rig, seconds):
+    """Submit the first seconds of the motion, in windows. Return a function that adds more."""
+    joints, stamp = rig.motion.joints, rig.run(0.01).now_ns()
+    windows = [joints[first : first + 101] for first in range(0, len(joints) - 1, 100)]
+
+    def setpoints(until):
+        arrived = [window for window in windows if window.time[0] < until]
+        return Setpoints(stamp, arrived, rig.motion.events, len(arrived) == len(windows))
+
+    rig.controller.submit(setpoints(seconds))
+    rig.until(lambda: rig.state == "moving")
+    return lambda until: rig.controller.extend(setpoints(until))
+
+
+def test_a_long_motion_starts_before_the_rest_of_it_has_come(servoed):
+    rig = servoed(LONG, robot="light", ideal=True, loop__rate=200.0)
+    extend = begin_with(rig, 11.7)
+    rig.run_to(1.2)
+    assert [event.gripper for event, _ in rig.events] == ["close"]
+    extend(np.inf)
+    rig.until(lambda: rig.state != "moving")
+    assert rig.state == "ready"
+    assert [event.gripper for event, _ in rig.events] == ["close", "open"]
+    assert_allclose(rig.events[1][1], rig.motion.joints.position[-1], atol=2e-3)
+    assert_smooth_on_the_path(rig.run(0.1))
+
+
+def test_a_long_motion_is_stopped_well_before_its_setpoints_run_out(servoed):
+    rig = servoed(LONG, robot="light", ideal=True, loop__rate=200.0)
+    begin_with(rig, 10.5)
+    rig.finish()
+    assert "arrive more slowly than it runs" in rig.controller.cause
+    assert 0.3 < rig.log.path_time[-1] < 0.9
+    assert_smooth_on_the_path(rig)

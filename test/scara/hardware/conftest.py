@@ -5,6 +5,7 @@ import json
 
 import numpy as np
 import pytest
+import yaml
 
 from plant_ros.graph import ros_arguments
 from scara_control.programs.goals import program_to_joints
@@ -119,10 +120,14 @@ class Cell:
         self.goal = q + turn * np.array([1.0, 0.2, -0.15, -0.5])
         return program_to_joints(self._robot, self.goal, 0.05).to_yaml()
 
-    def run(self, *options, turn=None, program=None):
+    def run(self, *options, turn=None, program=None, dwell=None):
         """Start `scara run`."""
         self.out, move = next(self._folders), self._move(turn)
         self.out.mkdir()
+        if dwell:
+            move = json.dumps(
+                (job := yaml.safe_load(move)) | {"moves": [*job["moves"], {"dwell": dwell}]}
+            )
         (self.out / "job.yaml").write_text(program or move)
         sections = {"/**": LOOP, "/**/controller": self.settings}
         text = json.dumps({name: {"ros__parameters": v} for name, v in sections.items()})

@@ -32,8 +32,9 @@ def test_an_arm_that_is_elsewhere_is_refused_or_approached(start_cell, program_t
 
 
 def test_repeated_signals_to_all_processes_stop_the_arm_and_keep_the_log(start_cell):
+    """The program is long, so it starts while its setpoints are on their way."""
     cell = start_cell("servo", zero_stamps=True)
-    cell.run()
+    cell.run(dwell=300)
     cell.wait_until_moving()
     processes = [cell.process, *cell.process.children()]
     for number in (signal.SIGINT, signal.SIGINT, signal.SIGTERM):

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 
+import numpy as np
 from trajectory_msgs.msg import JointTrajectory, MultiDOFJointTrajectory
 
 from experiment_io.errors import ScaraControlError
@@ -17,6 +18,7 @@ from scara_control.execution.experiment import Experiment
 from scara_control.execution.log import RunLog
 from scara_control.model.kinematics import whole_turns
 from scara_control.model.load import Event
+from scara_control.model.path_kinematics import tool_trajectory
 from scara_control.model.trajectory import Trajectory
 from scara_control.ros.clients.goal_client import GoalClient
 from scara_control.ros.clients.recording import Recording, driver_log, simulated_log
@@ -61,7 +63,9 @@ class RunClient:
         overhear(
             node, MultiDOFJointTrajectory, codec.TASK_TOPIC, read_task, self._tasks.__setitem__
         )
-        overhear(node, JointTrajectory, codec.JOINT_TOPIC, read_joints, self._on_joints)
+        self._arriving = overhear(
+            node, JointTrajectory, codec.JOINT_TOPIC, read_joints, self._on_joints
+        )
 
     def run(self) -> None:
         """Return when the motion is over. Afterwards, and after an error, see `recording`."""
@@ -112,12 +116,17 @@ class RunClient:
         motion, observer = self._motion, self._observer
         # What follows a splice is another goal's.
         rows = self._log.rows(motion, until=self._splices.get(motion, math.inf))
-        if len(rows.time) < 2 or not all(
-            motion in d for d in (self._starts, self._tasks, self._joints)
-        ):
+        # A long motion may have been stopped before all of it was sent.
+        if windows := self._arriving.so_far(motion):
+            self._on_joints(motion, windows)
+        if len(rows.time) < 2 or motion not in self._starts or motion not in self._joints:
             return None
         joints = Trajectory.join(self._joints[motion])
-        task = join_task(self._tasks[motion]).held_over(joints.time)
+        if motion in self._tasks:
+            task = join_task(self._tasks[motion]).held_over(joints.time)
+        else:
+            geometry = self._experiment.robot.geometry
+            task = Trajectory(joints.time, *tool_trajectory(geometry, np.array(joints.arrays[1:])))
         # The setpoints came back as quaternions, which do not count whole turns.
         task.position[:, 3] += whole_turns(self._plan.task.position[0, 3] - task.position[0, 3])
         is_whole = motion in self._lengths or motion in self._splices

@@ -13,6 +13,7 @@ from experiment_io.errors import ScaraControlError
 from plant_ros import qos
 from plant_ros.stamps import set_stamp
 from plant_ros.status import Status, StatusPublisher
+from scara_control.execution.controller import HEAD_START
 from scara_control.execution.goals import Goal
 from scara_control.execution.states import ABORTED, APPROACHING, REFUSED, RUNNING
 from scara_control.model.load import Event
@@ -60,7 +61,10 @@ class PlannerLink:
 
     def send_joints(self, motion: int, joints: Trajectory, events: Sequence[Event]) -> None:
         self._awaited = self._send_events(motion, events, "controller")
-        self._when_received(partial(self._joints.send, motion, joints))
+        # The arm sets off before a long motion is through, and must be able to be canceled then.
+        is_long = joints.time[0] == 0 and joints.time[-1] > HEAD_START
+        send = self._joints.start_sending if is_long else self._joints.send
+        self._when_received(partial(send, motion, joints))
 
     def on_status(self, news: Status) -> None:
         if self._waiting:
@@ -76,6 +80,8 @@ class PlannerLink:
 
     def announce(self, goal: Goal) -> None:
         values = {"reason": goal.reason} if goal.has_ended else {}
+        if goal.has_ended and goal.motion:
+            self._joints.stop_sending(goal.motion)
         if key := goal.motion and {RUNNING: "motion", APPROACHING: "approach"}.get(goal.state):
             values[key] = str(goal.motion)
         if goal.reason:

@@ -17,12 +17,15 @@ from plant_ros import qos
 from plant_ros.clocks import create_steady_timer
 from plant_ros.signals import raise_if_stopping
 from scara_control.control.clik import LONGEST_STEP
+from scara_control.execution.controller import HEAD_START
 from scara_control.model.trajectory import Trajectory
 from scara_control.ros.wire.codec import Window
 
 _INTERVALS_PER_WINDOW = 100
 # The controller reads a window in a fraction of this, and has the rest for its tick.
 _SECONDS_BETWEEN_WINDOWS = 0.001
+# These come while the arm moves, and must never queue up in front of its feedback.
+_SECONDS_BETWEEN_LATER_WINDOWS = 0.004
 _AT_REST = 1e-6
 
 
@@ -72,7 +75,8 @@ class WindowSender:
         self._receiver = receiver
         self._encode = encode
         self._feed: Iterator[Window] = iter(())
-        self._feeder = create_steady_timer(node, _SECONDS_BETWEEN_WINDOWS, self._feed_one)
+        self._fed_ns = 0
+        self._feeder = create_steady_timer(node, _SECONDS_BETWEEN_LATER_WINDOWS, self._feed_one)
         self._feeder.cancel()
 
     @property
@@ -87,19 +91,24 @@ class WindowSender:
             self._publisher.publish(self._encode(window))
 
     def start_sending(self, stamp_ns: int, points: Trajectory) -> None:
-        """As `send`, but between the node's other callbacks, and only until `stop_sending`."""
-        self._feed = split(stamp_ns, points)
+        """Send the head start now, and the rest between other callbacks, until `stop_sending`."""
+        self._feed, self._fed_ns = split(stamp_ns, points), stamp_ns
+        for window in self._feed:
+            self._publisher.publish(self._encode(window))
+            if window.points.time[-1] > HEAD_START:
+                break
+            pause_between_messages()
         self._feeder.reset()
 
-    def stop_sending(self) -> None:
-        self._feed = iter(())
-        self._feeder.cancel()
+    def stop_sending(self, stamp_ns: int) -> None:
+        if stamp_ns == self._fed_ns:
+            self._feed = iter(())
 
     def _feed_one(self) -> None:
         if window := next(self._feed, None):
             self._publisher.publish(self._encode(window))
         else:
-            self.stop_sending()
+            self._feeder.cancel()
 
 
 class WindowCollector:
