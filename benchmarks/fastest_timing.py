@@ -1,14 +1,15 @@
 """The fastest timing beside copp's, Ruckig's and toppra's: duration, planning time and limits.
 
-The peers get our path and the same inverse dynamics, without friction. Our time is that of all
-planning, from the parsed program to the checked joint setpoints; theirs is that of their solvers
-and constraints. The use of a limit is from differences of the positions, a millisecond apart.
+The peers get our path and the same inverse dynamics, without friction. A solver's time is from the
+path to the time law, with its constraints. All our planning is from the parsed program to the
+checked joint setpoints. The use of a limit is from differences of positions a millisecond apart.
 """
 
 import dataclasses
 import sys
 import time
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -20,6 +21,10 @@ from scara_control.model.dynamics import efforts
 from scara_control.model.robot import Robot
 from scara_control.paths.path import Path
 from scara_control.programs.program import parse_program
+from scara_control.timing.constraints import TimingConstraints
+from scara_control.timing.joint_limits import JointLimits
+from scara_control.timing.optimal import OptimalTiming
+from scara_control.timing.plan import Plan
 
 try:
     import copp_py as copp
@@ -68,6 +73,14 @@ def timed(work: Callable[[], Any]) -> tuple[Any, float]:
 def ours(experiment: Experiment, text: str) -> tuple[Motion, float]:
     program = parse_program(text, "benchmark")
     return timed(lambda: prepare_motion(experiment, program, closed_loop=False))
+
+
+def our_solver(robot: Robot, plan: Plan) -> object:
+    path, limits = plan.path, JointLimits(robot, robot.dynamics())
+    constraints = TimingConstraints(path.route, limits, fastest=True)
+    profiles, runs = plan.schedule.timeline.profiles, plan.schedule.run
+    timing = OptimalTiming(path, constraints, limits, profiles, runs, round(TICK * 1e9), None)
+    return timing.solve(np.ones(1, bool), np.zeros(4))
 
 
 def peak_use(robot: Robot, q: np.ndarray) -> float:
@@ -161,21 +174,22 @@ def compare(
     for name, text in paths.items():
         motion, seconds = ours(course, text)
         path, duration = motion.plan.path, motion.plan.motion_time
-        (theirs, result), their_seconds = timed(lambda: solve(robot, path))  # noqa: B023
+        (theirs, result), their_seconds = timed(partial(solve, robot, path))
+        solving = timed(partial(our_solver, robot, motion.plan))[1]
         if peer == "Ruckig":
             result = np.array([result.at_time(t)[0] for t in np.arange(0, theirs, TICK)])
         q = path.at(result)[0] if result.ndim == 1 else result
         print(
             f"| {name} | {peer} | {duration:.3f} s | {theirs:.4f} s | {duration / theirs - 1:+.1%} "
-            f"| {seconds * 1e3:.0f} ms | {their_seconds * 1e3:.3g} ms "
+            f"| {solving * 1e3:.1f} ms | {their_seconds * 1e3:.3g} ms | {seconds * 1e3:.0f} ms "
             f"| {peak_use(robot, motion.joints.position):.1%} | {peak_use(robot, q):.1%} |",
             flush=True,
         )
 
 
 def main() -> None:
-    print("| Path | Peer | Ours | Theirs | Difference | Our planning | Theirs | Our use | Theirs |")
-    print("|---" * 9 + "|")
+    print("| Path | Peer | Ours | Theirs | Difference | Our solver | Theirs ", end="")
+    print(f"| All our planning | Our use | Theirs |\n{'|---' * 10}|")
     kinds = ("line", "arc", "blend")
     others = {f"random {kinds[s % 3]} {s // 3 + 1}": random_path(s) for s in range(RANDOM_PATHS)}
     compare("copp", with_copp, course_with(jerk_limit=JERKS), LINES | others)

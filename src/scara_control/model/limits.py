@@ -103,8 +103,9 @@ def peak_rates(
     speed[:-1] = np.maximum(speed[:-1], np.abs(np.diff(joints.position, axis=0)) / spans)
     rates = {"speed": speed, "acceleration": np.maximum(*(abs(one.acceleration) for one in both))}
     if dynamics is not None:
-        needed = (np.abs(needed_efforts(robot, dynamics, one, events)) for one in both)
-        rates["effort"] = np.maximum(*needed)
+        twice = Trajectory(*map(np.concatenate, zip(*(one.arrays for one in both), strict=True)))
+        needed = np.abs(needed_efforts(robot, dynamics, twice, events))
+        rates["effort"] = np.maximum(needed[: len(joints)], needed[len(joints) :])
     if with_jerk and min(joint.jerk_limit for joint in robot.joints) < np.inf:
         rates["jerk"] = np.maximum(*map(np.abs, jerks(joints)))
     return rates

@@ -93,6 +93,9 @@ def _radial_shifts(
     nearest, farthest = _wrist_distances(robot, g)
     outwards = abs(wrist) < nearest
     gap = nearest - abs(wrist) if outwards else abs(wrist) - farthest
+    bound, reason = nearest if outwards else farthest, ""
+    if abs(bound - wrist_distance(g, math.pi * outwards + SINGULAR_MARGIN)) > 1e-9:
+        reason = f", since the elbow's range ends with the wrist {length.text(bound, 4)} away"
     first, second, _ = plane_order(g)
     for more in _FURTHER if gap > 0 else ():
         distance = length.rounded(math.ceil(gap * 1e3 + 0.01) / 1e3 + more, 1)
@@ -104,7 +107,7 @@ def _radial_shifts(
         place = " and ".join(f"{'xyz'[i]} = {length.number(moved[i])}" for i in (first, second))
         way = f"{length.text(distance)} {'outwards' if outwards else 'inwards'}"
         shifted = dataclasses.replace(target, by=tuple(by))
-        yield f"move it {way}, to {place}", _with(program, step, target=shifted)
+        yield f"move it {way}, to {place}{reason}", _with(program, step, target=shifted)
 
 
 def _wrist_distances(robot: Robot, g: Geometry) -> tuple[float, float]:

@@ -63,6 +63,8 @@ class OptimalTiming:
         joint_jerk = np.where(soft, _default_jerks(limits, soft)[:, None], limits.jerk[:, None])
         tool_jerk = np.where(soft, constraints.tool[1] / S_CURVE_SECONDS, constraints.tool[3])
         self._limits = PathLimits(path, constraints, limits, pace, joint_jerk, tool_jerk)
+        # In a takeover the time to plan counts for more than the last thousandth of the motion.
+        self._finest = _COARSEST if takeover else _FINEST
         if takeover and not route.still[0]:
             self._limits = replace(self._limits, opening=self._opening(takeover))
         self._smooth = np.bincount(run, constraints.s_curve) > 0
@@ -130,7 +132,7 @@ class OptimalTiming:
         grid = self._coarse.only(rows)
         speeds = fastest_speeds(grid, GridLimits(self._limits, grid, _ENDS).second_order, None)
         seconds = self._seconds(grid, speeds)
-        step = np.clip(seconds.sum() / _INTERVALS, _FINEST, _COARSEST)
+        step = np.clip(seconds.sum() / _INTERVALS, self._finest, _COARSEST)
         grid, speeds = grid.split(np.ceil(seconds / step).astype(int), speeds)
         grid, old, slowdown = self._refined(grid, ends=True)
         needs = GridLimits(self._limits, grid, _ENDS, slowdown).second_order

@@ -105,7 +105,7 @@ class _Scheduler:
         own.check_durations(self._period)
         moving, untimed = ~route.still, ~own.timed & ~route.still
         self._untimed_runs = moving & ~_whole_runs(route, own.timed & moving)
-        curved = np.isin(np.arange(len(route)), [*route.shapes.curves])
+        curved = np.isin(np.arange(len(route)), [*route.shapes.curves]) & untimed
         solved = _whole_runs(route, route.corners("blend", "rise", "fall") | curved)
         if timing.takeover and untimed[0] and not solved[0]:
             # A profile is quicker to plan, but is soft all along, not just while the arm brakes.

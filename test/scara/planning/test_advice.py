@@ -106,7 +106,7 @@ def test_the_advice_for_a_dead_zone_knows_the_elbows_range(prepare):
     # At its limit of 90°, the elbow keeps the wrist 707.1 mm from the shoulder.
     text = MM + "start: [800, 0, 300]\nmoves: [line: [3, 0, 300]]"
     with pytest.raises(
-        RefusedError, match=r"waypoint p1 .* move it 705 mm outwards, to x = 708 and"
+        RefusedError, match=r"waypoint p1 .* move it 705 mm outwards, to x = 708 .* 707\.1 mm"
     ):
         prepare(text)
 

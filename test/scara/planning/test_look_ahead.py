@@ -107,3 +107,12 @@ moves:
     s, step = np.concatenate((s, path.knots)).clip(1e-6, path.length - 1e-6), 1e-8
     before, here, after = (path.at(s + shift) for shift in (-step, 0, step))
     assert_allclose((after[:2] - before[:2]) / (2 * step), here[1:], rtol=1e-3, atol=0.05)
+
+
+def test_a_blend_that_would_make_a_move_late_becomes_a_stop(prepare, tool_rates):
+    # A jerk limit makes so tight a corner slower than a stop, which the stated times just allow.
+    moves = "moves: [{line: {y: 100}, duration: 0.6}, {line: {z: 400}, duration: 0.6}]"
+    motion = prepare(f"{START}jerk: 14900\nblend: 0.01\n{moves}")
+    assert all(segment.end - segment.start <= 0.602 for segment in motion.plan.segments)
+    assert tool_rates(motion)[2].max() <= 14.9 * 1.0001
+    assert motion.plan.via_misses[0][1] == 0
