@@ -49,7 +49,7 @@ setup(
             "ros-std-srvs>=5.3.6",
             *(f"ros-{name}-msgs>=5.3.6" for name in MESSAGES),
         ],
-        "fast": ["llvmlite>=0.44"],
+        "fast": ["llvmlite>=0.44", "orjson"],
         "view": ["pycollada", "viser>=1.1"],
         "gym": ["gymnasium>=1.0"],
         "bags": ["rosbags>=0.11"],

@@ -1,6 +1,7 @@
 """Tables of numbers, as the commands write them: CSV with a header, in UTF-8."""
 
 import csv
+import importlib.util
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
@@ -14,14 +15,28 @@ Columns = Mapping[str, Array]
 
 # A sweep's table says in words why each run faulted.
 _TEXT_COLUMN = "fault"
+_BLOCK = 5000
+_HAS_ORJSON = importlib.util.find_spec("orjson") is not None
 
 
 def write_table(path: Path, columns: Columns) -> None:
+    """Each number gets the shortest text that reads back exactly."""
     with path.open("w", newline="", encoding="utf-8") as file:
         csv.writer(file, lineterminator="\n").writerow(columns)
-        # repr gives the shortest text that reads back exactly; adding 0.0 turns -0.0 into 0.0.
-        for row in np.column_stack(list(columns.values())) + 0.0:
-            file.write(",".join(map(repr, row.tolist())) + "\n")
+        for first in range(0, len(next(iter(columns.values()))), _BLOCK):
+            block = np.column_stack([values[first : first + _BLOCK] for values in columns.values()])
+            # Adding 0.0 turns -0.0 into 0.0.
+            file.write(_lines(block + 0.0))
+
+
+def _lines(rows: Array) -> str:
+    if _HAS_ORJSON and np.isfinite(rows).all():
+        # The extra `fast` brings this, which is several times as quick.
+        import orjson
+
+        nested: bytes = orjson.dumps(np.ascontiguousarray(rows), option=orjson.OPT_SERIALIZE_NUMPY)
+        return nested[2:-2].replace(b"],[", b"\n").decode() + "\n"
+    return "".join(",".join(map(repr, row)) + "\n" for row in rows.tolist())
 
 
 def read_table(path: Path) -> dict[str, Array]:

@@ -84,7 +84,11 @@ def test_the_report_draws_the_point_that_the_program_moves(tmp_path):
     (tmp_path / "turn.yaml").write_text(job + "moves: [{line: {yaw: 1}, duration: 1}]")
     outcome = api.plan(tmp_path / "turn.yaml")._outcome()
     assert np.ptp(outcome.task.position[:, 1]) > 0.04
-    for points in (outcome.tool_points, outcome.planned_points, outcome.waypoint_points):
+    for points in (
+        outcome.tool_points([0, 500]),
+        outcome.planned_points(),
+        outcome.waypoint_points,
+    ):
         assert np.abs(points - (0.85, 0, 0.3)).max() < 1e-6
 
 

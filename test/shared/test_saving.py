@@ -7,7 +7,7 @@ import signal
 import numpy as np
 import pytest
 
-from experiment_io import InputError
+from experiment_io import InputError, tables
 from experiment_io.command import produce
 from experiment_io.result import Contents, Result
 
@@ -43,7 +43,10 @@ def fill(folder, texts):
         (folder / name).write_text(text)
 
 
-def test_numbers_read_back_exactly(tmp_path):
+@pytest.mark.parametrize("has_orjson", {False, tables._HAS_ORJSON})
+def test_numbers_read_back_exactly(tmp_path, monkeypatch, has_orjson):
+    monkeypatch.setattr(tables, "_HAS_ORJSON", has_orjson)
+    monkeypatch.setattr(tables, "_BLOCK", 2)
     made().save(tmp_path)
     assert Result.load(tmp_path).columns["x"].tolist() == VALUES.tolist()
 

@@ -70,7 +70,7 @@ class _MotionResult(Result):
 
     def coriolis(self) -> Array:
         """Return the Coriolis matrix C(q, v) at each setpoint, as an array of rows x n x n."""
-        if self._outcome is None or (matrices := self._outcome().coriolis) is None:
+        if self._outcome is None or (matrices := self._outcome().coriolis()) is None:
             raise RefusedError("this needs a robot with masses, and a result that was not loaded")
         return matrices
 

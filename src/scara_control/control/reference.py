@@ -167,6 +167,8 @@ def table(joints: Trajectory) -> Array:
 
 def as_followed(planned: Trajectory, time: Array, path_time: Array, rate: Array) -> Trajectory:
     """Return task or joint setpoints as a clock read them, which had these path times and rates."""
+    if np.array_equal(path_time, planned.time) and (rate[:-1] == 1).all():
+        return Trajectory(time, *planned.arrays[1:])
     _, position, tangent, curvature = planned.at(path_time).arrays
     ramp = np.append(np.diff(rate) / np.maximum(np.diff(time), 1e-9), 0.0)
     waits = np.append(np.diff(path_time) == 0, False)

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from experiment_io.timing import LoopTiming
-from scara_control.execution.sequencing.journal import Entry
+from scara_control.execution.journal import Entry
 from scara_control.model.kinematics import Array, Vector
 from scara_control.model.load import Event
 from scara_control.model.trajectory import Trajectory

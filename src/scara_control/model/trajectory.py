@@ -38,6 +38,8 @@ class Trajectory:
     @staticmethod
     def join(parts: Sequence[Trajectory]) -> Trajectory:
         """Join parts of which each starts with the last point of the one before."""
+        if len(parts) == 1:
+            return parts[0]
         pieces = [parts[0].arrays, *(part[1:].arrays for part in parts[1:])]
         return Trajectory(*map(np.concatenate, zip(*pieces, strict=True)))
 
@@ -62,6 +64,8 @@ class Trajectory:
 
     def held_over(self, time: Array) -> Trajectory:
         """Return this on a longer run of the same times, holding its last point, which rests."""
+        if len(time) == len(self):
+            return Trajectory(time, *self.arrays[1:])
         rows = np.minimum(np.arange(len(time)), len(self) - 1)
         return Trajectory(time, *(array[rows] for array in self.arrays[1:]))
 

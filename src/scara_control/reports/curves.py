@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from experiment_io.charts import BLUE, COLORS, GREEN, ORANGE, PURPLE, Chart, Curve
+from experiment_io.charts import BLUE, COLORS, GREEN, ORANGE, PURPLE, Chart, Curve, thinned
 from scara_control.model.kinematics import Array
 from scara_control.model.trajectory import Trajectory
 from scara_control.reports.outcome import Outcome
@@ -14,6 +14,7 @@ from scara_control.reports.usage import NONE, Usage
 LEAST_SPAN = 1e-3
 # A limit this many times the peak would flatten the curve, so it is named and not drawn.
 _FAR = 10
+_MOST_MATRICES = 20_000
 _SCALES = (("", 1.0), ("m", 1e3), ("µ", 1e6))
 _RATES = (("position", ""), ("velocity", "/s"), ("acceleration", "/s²"))
 
@@ -28,7 +29,7 @@ def task_charts(task: Trajectory) -> list[Chart]:
 def error_charts(time: Array, error: Array) -> list[Chart]:
     (prefix, scale), (yaw_prefix, yaw_scale) = _scale(error[:, :3]), _scale(error[:, 3])
     labels = f"error ({prefix}m)", f"yaw error ({yaw_prefix}rad)"
-    return _pose_charts(time, error * (scale, scale, scale, yaw_scale), *labels, least_span=2.0)
+    return _pose_charts(time, error, *labels, 2.0, (scale, yaw_scale))
 
 
 def path_error_chart(time: Array, distance: Array) -> Chart:
@@ -67,7 +68,8 @@ def usage_chart(usage: Usage) -> Chart:
     names, curves = list(dict.fromkeys(name for name, _ in usage.limits)), []
     for column in np.unique(usage.nearest[usage.nearest != NONE]).tolist():
         name, kind = usage.limits[column]
-        points = usage.time, 100 * usage.shares[:, column]
+        time, fractions = thinned(usage.time, usage.shares[:, column])
+        points = time, 100 * fractions
         label, color = f"{name} {kind}", COLORS[names.index(name)]
         if "speed" in kind:
             curves.append(Curve(label, *points, color, "dashed"))
@@ -86,9 +88,12 @@ def load_chart(outcome: Outcome, estimate: Array) -> Chart:
     return Chart("load (kg)", curves, least_span=0.1)
 
 
-def coriolis_charts(outcome: Outcome, matrices: Array) -> list[Chart]:
+def coriolis_charts(outcome: Outcome) -> list[Chart]:
     """Each row of the matrices that is not always zero has a chart."""
-    names, time, charts = outcome.experiment.robot.joint_names, outcome.joints.time, []
+    stride = math.ceil(len(outcome.joints) / _MOST_MATRICES)
+    if (matrices := outcome.coriolis(stride)) is None:
+        return []
+    names, time, charts = outcome.experiment.robot.joint_names, outcome.joints.time[::stride], []
     is_used = np.abs(matrices).max(axis=0) > 1e-9
     for row in np.flatnonzero(is_used.any(axis=1)):
         curves = [
@@ -100,11 +105,20 @@ def coriolis_charts(outcome: Outcome, matrices: Array) -> list[Chart]:
 
 
 def _pose_charts(
-    time: Array, values: Array, label: str, yaw_label: str, least_span: float
+    time: Array,
+    values: Array,
+    label: str,
+    yaw_label: str,
+    least_span: float,
+    scales: tuple[float, float] = (1.0, 1.0),
 ) -> list[Chart]:
+    def curve(name: str, column: int, color: str) -> Curve:
+        x, y = thinned(time, values[:, column])
+        return Curve(name, x, scales[column == 3] * y, color)
+
     colors = {"x": BLUE, "y": ORANGE, "z": GREEN}
-    linear = [Curve(axis, time, values[:, i], colors[axis]) for i, axis in enumerate(colors)]
-    turning = [Curve("", time, values[:, 3], PURPLE)]
+    linear = [curve(axis, i, colors[axis]) for i, axis in enumerate(colors)]
+    turning = [curve("", 3, PURPLE)]
     return [
         Chart(label, linear, least_span=least_span),
         Chart(yaw_label, turning, least_span=least_span),

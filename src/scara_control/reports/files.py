@@ -24,7 +24,7 @@ def motion_contents(outcome: Outcome, more_facts: Mapping[str, str]) -> Contents
         experiment, plan = outcome.experiment, outcome.plan
         parts = outcome.log.parts if outcome.log else ()
         return describe_stage(
-            experiment, plan.task, outcome.joints, table, plan.program, parts
+            experiment, outcome.planned_task, outcome.joints, table, plan.program, parts
         ).files()
 
     def report() -> str:

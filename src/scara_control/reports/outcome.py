@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
@@ -17,6 +16,7 @@ from scara_control.model.dynamics import coriolis_matrices
 from scara_control.model.kinematics import Array, plane_order
 from scara_control.model.limits import loads_along, needed_efforts
 from scara_control.model.trajectory import Trajectory
+from scara_control.paths.moves import Indices
 from scara_control.reports.schedule import Schedule
 from scara_control.reports.tracking import Tracking
 from scara_control.reports.usage import Usage
@@ -64,10 +64,9 @@ class Outcome:
         curves = task, joints, effort, clik, tracking
         return Outcome(experiment, plan, *curves, log, notes, schedule, usage, attached)
 
-    @cached_property
-    def coriolis(self) -> Array | None:
-        """The Coriolis matrix at each setpoint, from base to tool, with the assumed load."""
-        robot, (time, q, v, _) = self.experiment.robot, self.joints.arrays
+    def coriolis(self, stride: int = 1) -> Array | None:
+        """Return the Coriolis matrix at the setpoints, from base to tool, with the assumed load."""
+        robot, (time, q, v, _) = self.experiment.robot, self.joints[::stride].arrays
         dynamics = robot.known_dynamics(self.experiment.assumed_payload)
         if dynamics is None:
             return None
@@ -81,17 +80,17 @@ class Outcome:
         """The whole path that was meant, which after a new target is that of the setpoints."""
         return self.task if self.log and self.log.was_retargeted else self.plan.task
 
-    @property
-    def planned_points(self) -> Array:
-        """The path of the point that the program moves, which its ``tool`` sets off the link."""
-        task = self.planned_task
+    def planned_points(self, stride: int = 1) -> Array:
+        """Return the path of the program's point, which its ``tool`` sets off the tool link."""
+        task = self.planned_task[::stride]
         return self._tool_points(task.position, _tools_at(self.plan.segments, task.time))
 
-    @property
-    def tool_points(self) -> Array:
-        """Where that point was in each row of the table."""
+    def tool_points(self, rows: Indices) -> Array:
+        """Return where that point was in these rows of the table."""
         segments = self.schedule.segments or self.plan.segments[:1]
-        return self._tool_points(self.tracking.pose, _tools_at(segments, self.joints.time))
+        return self._tool_points(
+            self.tracking.pose[rows], _tools_at(segments, self.joints.time[rows])
+        )
 
     @property
     def waypoint_points(self) -> Array:

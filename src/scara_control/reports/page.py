@@ -108,12 +108,11 @@ def _setpoint_sections(outcome: Outcome) -> list[Section]:
         "the Coriolis and centrifugal effort. Entries that are always zero are left out."
     )
     clik = curves.error_charts(outcome.task.time, outcome.clik.error)
-    coriolis = [] if outcome.coriolis is None else curves.coriolis_charts(outcome, outcome.coriolis)
     parts = (
         ("Position, velocity and acceleration", about_task, curves.task_charts(outcome.task), 2),
         ("Joint setpoints", about_joints, curves.joint_charts(outcome), 3),
         ("CLIK error", about_clik, clik, 2),
-        ("Coriolis matrix", about_coriolis, coriolis, 2),
+        ("Coriolis matrix", about_coriolis, curves.coriolis_charts(outcome), 2),
     )
     sections = [_over_time(outcome, *part) for part in parts if part[2]]
     if charts := timing_law_charts(outcome.plan):

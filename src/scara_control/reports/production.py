@@ -7,7 +7,7 @@ import numpy as np
 
 from experiment_io.charts import COLORS, Chart, Curve
 from experiment_io.report import Section
-from scara_control.execution.sequencing.journal import Entry, Production, event_values
+from scara_control.execution.journal import Entry, Production, event_values
 from scara_control.reports.outcome import Outcome
 from scara_control.reports.tracking import format_length
 

@@ -28,11 +28,11 @@ def path_animation(outcome: Outcome) -> Animation:
     frames = np.arange(0, min(time[-1], LONGEST_ANIMATION) + _FRAME_SECONDS, _FRAME_SECONDS)
     rows = np.unique(np.minimum(np.searchsorted(time, frames), len(time) - 1))
 
-    planned = outcome.planned_points[:, order]
-    planned = planned[:: math.ceil(len(planned) / _MOST_PATH_POINTS)]
+    planned = outcome.planned_points(math.ceil(len(outcome.planned_task) / _MOST_PATH_POINTS))
+    planned = planned[:, order]
     steps = np.arange(len(planned), dtype=float)
     planned = planned[essential_rows(steps, planned, np.full(3, _PATH_TOLERANCE * reach))]
-    actual = outcome.tool_points[rows][:, order]
+    actual = outcome.tool_points(rows)[:, order]
     names, corners = [w.name for w in outcome.plan.waypoints], outcome.waypoint_points[:, order]
     solids = cell_solids(outcome.plan.program.cell, robot.geometry)
     floor = min(points[:, 2].min() for points in (planned, *bulk(solids)))

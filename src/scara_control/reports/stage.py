@@ -17,6 +17,9 @@ from scara_control.model.robot import Robot
 from scara_control.model.trajectory import Trajectory
 from scara_control.programs.program import Program
 
+# Of a long path only every few rows are drawn, though never fewer than one in ten.
+_MOST_PATH_ROWS, _LONGEST_STRIDE = 20_000, 10
+
 
 def describe_stage(
     experiment: Experiment,
@@ -35,6 +38,8 @@ def describe_stage(
     ex, ey, ez, _ = to_root(geometry, (float(np.cos(side)), float(np.sin(side)), 0.45 * sign, 0.0))
     ux, uy, uz, _ = to_root(geometry, (0.0, 0.0, sign, 0.0))
     x, y, z = robot.tool_point
+    stride = min(len(task) // _MOST_PATH_ROWS + 1, _LONGEST_STRIDE)
+    rows = np.r_[: len(task) - 1 : stride, len(task) - 1]
     return Stage(
         title=robot.name,
         urdf=_furnished(robot, program) if program else robot.urdf,
@@ -42,7 +47,7 @@ def describe_stage(
         poses=spread_poses(joints.position[:, robot.chain_order]),
         traces=(Trace(robot.tool_link, (x, y, z)),),
         eye=(ex, ey, ez),
-        planned=(planned_path(task.time, task.position[:, :3]),),
+        planned=(planned_path(task.time[rows], task.position[rows, :3]),),
         up=(ux, uy, uz),
         table=table,
         prefix="q.",

@@ -9,6 +9,8 @@ import numpy as np
 from scara_control.model.kinematics import Array, Geometry, tool_poses, whole_turns
 from scara_control.model.trajectory import Trajectory
 
+_BLOCK = 20_000
+
 
 @dataclass(frozen=True)
 class Tracking:
@@ -19,14 +21,16 @@ class Tracking:
 
     @staticmethod
     def of(geometry: Geometry, task: Trajectory, positions: Array) -> Tracking:
-        pose = tool_poses(geometry, positions)
+        pose = np.empty((len(positions), 4))
+        for first in range(0, len(pose), _BLOCK):
+            pose[first : first + _BLOCK] = tool_poses(geometry, positions[first : first + _BLOCK])
         # The wrist may be whole turns away from the program's yaw, which is the same pose.
         pose[:, 3] += whole_turns(task.position[0, 3] - pose[0, 3])
         return Tracking(pose, task.position - pose)
 
     @property
     def distance(self) -> Array:
-        return np.asarray(np.linalg.norm(self.error[:, :3], axis=1))
+        return np.asarray(np.sqrt(np.einsum("ij,ij->i", self.error[:, :3], self.error[:, :3])))
 
     @property
     def peak(self) -> float:

@@ -45,9 +45,12 @@ class Usage:
                     if np.isinf(getattr(robot.joints[role], f"{kind}_limit")):
                         assumed.add(len(limits))
                     limits.append((robot.joints[role].name, kind))
-                    columns.append(np.abs(values[:, role]) / limit)
-        shares = np.reshape(columns, (len(limits), len(joints))).T
-        moving = np.abs(joints.arrays[2:]).max(axis=(0, 2)) > _MOVING
+                    columns.append((values[:, role], limit))
+        shares, moving = np.empty((len(joints), len(limits))), np.zeros(len(joints), bool)
+        for index, (column, limit) in enumerate(columns):
+            shares[:, index] = np.abs(column) / limit
+        for column in (*joints.velocity.T, *joints.acceleration.T):
+            moving |= np.abs(column) > _MOVING
         nearest = np.where(moving, shares.argmax(axis=1) if limits else NONE, NONE)
         return Usage(joints.time, tuple(limits), shares, nearest, frozenset(assumed))
 

@@ -14,7 +14,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from scara_control.cell.devices import Conveyor, Devices, Simulation
-from scara_control.execution.sequencing.journal import Entry
+from scara_control.execution.journal import Entry
 from scara_control.execution.sequencing.peripherals import Peripherals
 from scara_control.model.kinematics import REST, Array, Vector
 from scara_control.simulation.scripts import Scripts

@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from experiment_io.errors import InputError, LimitError, RefusedError
-from scara_control.execution.sequencing.journal import load_of
+from scara_control.execution.journal import load_of
 from scara_control.execution.sequencing.legs import Leg
 from scara_control.execution.sequencing.stretches import State
 from scara_control.model.kinematics import Array, Vector

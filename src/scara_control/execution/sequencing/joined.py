@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from experiment_io.errors import RefusedError
-from scara_control.execution.sequencing.journal import Entry
+from scara_control.execution.journal import Entry
 from scara_control.execution.sequencing.legs import Leg
 from scara_control.model.kinematics import Array, Geometry
 from scara_control.model.path_kinematics import tool_trajectory

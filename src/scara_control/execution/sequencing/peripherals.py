@@ -3,8 +3,8 @@
 from collections.abc import Callable, Iterable
 
 from scara_control.cell.devices import NO_DEVICES, Devices, Input
+from scara_control.execution.journal import Entry
 from scara_control.execution.sequencing.belt import Belt
-from scara_control.execution.sequencing.journal import Entry
 from scara_control.model.load import Outputs
 from scara_control.programs.logic import Condition
 from scara_control.programs.program import Program

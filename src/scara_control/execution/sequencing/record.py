@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
+from scara_control.execution.journal import Entry, Production, event_of
 from scara_control.execution.log import RunLog
-from scara_control.execution.sequencing.journal import Entry, Production, event_of
 
 KEPT_SECONDS = 300.0
 

@@ -9,9 +9,9 @@ from dataclasses import replace
 import numpy as np
 
 from scara_control.execution.controller_log import COLUMNS
+from scara_control.execution.journal import event_values
 from scara_control.execution.link import ControllerStatus, Link
 from scara_control.execution.output import Clock
-from scara_control.execution.sequencing.journal import event_values
 from scara_control.execution.sequencing.legs import Leg
 from scara_control.execution.sequencing.peripherals import Peripherals
 from scara_control.execution.states import READY, STOPPED, WAITING

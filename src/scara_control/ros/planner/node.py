@@ -24,8 +24,8 @@ from scara_control.execution.dispatcher import CHECK_SECONDS, Dispatcher
 from scara_control.execution.experiment import Experiment
 from scara_control.execution.goals import Goal, Recovery, Target
 from scara_control.execution.jogging import Jogger
+from scara_control.execution.journal import Entry
 from scara_control.execution.sequencing.bookmarks import bookmark_file
-from scara_control.execution.sequencing.journal import Entry
 from scara_control.execution.states import WAITING
 from scara_control.model.kinematics import Array, forward_kinematics, padded
 from scara_control.programs.program import parse_program

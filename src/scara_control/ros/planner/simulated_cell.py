@@ -8,7 +8,7 @@ from std_msgs.msg import ColorRGBA, Header
 from visualization_msgs.msg import Marker, MarkerArray
 
 from plant_ros import qos
-from scara_control.execution.sequencing.journal import Entry
+from scara_control.execution.journal import Entry
 from scara_control.execution.sequencing.peripherals import Peripherals
 from scara_control.model.kinematics import Vector
 from scara_control.simulation.scripts import NO_SCRIPTS

@@ -4,7 +4,7 @@ import json
 
 from diagnostic_msgs.msg import DiagnosticStatus, KeyValue
 
-from scara_control.execution.sequencing.journal import Entry
+from scara_control.execution.journal import Entry
 
 TOPIC = "journal"
 
