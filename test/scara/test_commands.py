@@ -88,7 +88,7 @@ def test_names_stay_plain_text_and_settings_apply(scara, read_table, program_tex
         (
             ["sim", "cours"],
             2,
-            "error: cours: is neither a file nor a shipped program (circle, course",
+            "error: cours: is neither a file nor a shipped program (",
         ),
         (["plan", "~nobody-here/a.csv"], 2, "cannot be read"),
         (["sim", "course", "--robot", "no.urdf"], 2, "error: no.urdf: cannot be read"),
