@@ -90,4 +90,4 @@ generate: $(READY)
 # The two that take longer or need root are left out: soak.py and two_hosts.py.
 bench: .venv/.peers
 	for name in peers sweeps real_time start_up fastest_timing standard_cycle planning_time routes \
-		contact long_programs horseshoe_throws; do $(BIN)/python benchmarks/$$name.py || exit; done
+		contact shaping resonance learning long_programs horseshoe_throws; do $(BIN)/python benchmarks/$$name.py || exit; done

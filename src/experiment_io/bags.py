@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from experiment_io.errors import InputError
 
 JOINT_STATE = "sensor_msgs/msg/JointState"
+IMU = "sensor_msgs/msg/Imu"
 BAG_FOLDER = "bag"
 BAG_NAMES = (f"{BAG_FOLDER}/metadata.yaml", f"{BAG_FOLDER}/{BAG_FOLDER}.mcap")
 
@@ -35,13 +36,15 @@ def write_bag(
     velocity: NDArray[np.float64],
     effort: NDArray[np.float64] | None,
     urdf: str,
+    acceleration: NDArray[np.float64] | None = None,
 ) -> None:
     """Write the bag ``folder``, which must not exist yet.
 
     The arrays have a row for each ``time``, in seconds, and a column for each of the ``names``.
     The topics are those of a live run: ``joint_feedback`` with every row, ``joint_states`` at up to
     100 Hz, and ``robot_description``. They are in ``namespace``, because some drivers obey the
-    global ``/joint_states``, and playing a bag must not move an arm.
+    global ``/joint_states``, and playing a bag must not move an arm. An ``acceleration`` along x, y
+    and z goes on ``imu``.
     """
     from rosbags.rosbag2 import StoragePlugin, Writer
     from rosbags.typesys import Stores, get_typestore
@@ -77,6 +80,23 @@ def write_bag(
             if now >= due:
                 writer.write(states, now, data)
                 due = now + _VIEWER_PERIOD_NS
+        if acceleration is not None:
+            _write_imu(writer, store, f"/{namespace.strip('/')}/imu", stamps.tolist(), acceleration)
+
+
+def _write_imu(
+    writer: Any, store: Any, topic: str, stamps: list[int], readings: NDArray[np.float64]
+) -> None:
+    link = writer.add_connection(topic, IMU, typestore=store, offered_qos_profiles=[_qos(False)])
+    header, stamp = store.types["std_msgs/msg/Header"], store.types["builtin_interfaces/msg/Time"]
+    vector, turn = (store.types[f"geometry_msgs/msg/{name}"] for name in ("Vector3", "Quaternion"))
+    # A covariance that begins with -1 says that the sensor does not measure this.
+    absent, unknown = -np.eye(9)[0], np.zeros(9)
+    others = turn(0.0, 0.0, 0.0, 1.0), absent, vector(0.0, 0.0, 0.0), absent
+    for now, reading in zip(stamps, readings.tolist(), strict=True):
+        head = header(stamp(*divmod(now, 10**9)), "")
+        message = store.types[IMU](head, *others, vector(*reading), unknown)
+        writer.write(link, now, store.serialize_cdr(message, IMU))
 
 
 def _qos(latched: bool) -> Any:

@@ -23,6 +23,10 @@ class InputError(ScaraControlError):
         self.cause = cause
 
 
+class MissingDataError(InputError):
+    """A log lacks the columns or the messages that were asked for."""
+
+
 class RefusedError(ScaraControlError):
     """The request is well formed but impossible. Nothing has moved."""
 

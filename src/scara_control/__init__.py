@@ -23,9 +23,14 @@ if TYPE_CHECKING:
     from scara_control.api.excitation import excite as excite
     from scara_control.api.identification import Identification as Identification
     from scara_control.api.identification import identify as identify
+    from scara_control.api.learning import Learning as Learning
+    from scara_control.api.learning import learn as learn
     from scara_control.api.motion import plan as plan
     from scara_control.api.motion import run as run
     from scara_control.api.motion import simulate as simulate
+    from scara_control.api.resonance import Resonances as Resonances
+    from scara_control.api.resonance import resonance as resonance
+    from scara_control.api.resonance import tap as tap
     from scara_control.api.results import PlanResult as PlanResult
     from scara_control.api.results import RunResult as RunResult
     from scara_control.api.robot import RobotReport as RobotReport
@@ -68,6 +73,8 @@ _EXPORTS = {
     "api.calibration": ("calibrate", "Calibration"),
     "api.excitation": ("excite", "Excitation"),
     "api.identification": ("identify", "Identification"),
+    "api.resonance": ("tap", "resonance", "Resonances"),
+    "api.learning": ("learn", "Learning"),
     "ros.clients.arm_client": ("Client",),
     "ros.clients.goal_handle": ("GoalHandle",),
     "ros.clients.goal_client": ("Result",),

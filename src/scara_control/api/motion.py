@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from experiment_io.errors import InputError
@@ -64,6 +65,7 @@ def simulate(
     inputs: File | None = None,
     parts: File | None = None,
     duration: float | None = None,
+    rounds: int = 1,
     progress: Progress = no_progress,
     **options: Unpack[SimulateOptions],
 ) -> RunResult:
@@ -78,7 +80,13 @@ def simulate(
 
     For a program that reacts, the tables ``inputs`` and ``parts`` script the signals and the
     camera, and ``duration`` ends it after so many seconds.
+
+    With several ``rounds`` it learns from each run, as `learn` does, and returns the best.
     """
+    if rounds != 1:
+        if isinstance(program, PlanResult) or start is not None or new_targets:
+            raise InputError("--rounds", "needs a program, which runs from its start to its end")
+        return _in_rounds(partial(simulate, progress=progress), program, rounds, options, progress)
     targets = [
         (check_number(time, "--new-target", 0, 1e9), as_program(target))
         for time, target in new_targets
@@ -99,6 +107,7 @@ def simulate(
 def run(
     program: ProgramSource,
     *,
+    rounds: int = 1,
     viewer: Viewer | None = None,
     progress: Progress = no_progress,
     **options: Unpack[RunOptions],
@@ -107,7 +116,12 @@ def run(
 
     The keywords are the options of ``scara run``. A fault or Ctrl-C stops the arm, and the run so
     far is returned with its ``fault``. A ``dry_run`` sends nothing, and returns the plan.
+    With several ``rounds`` it learns from each run, as `learn` does, and returns the best.
     """
+    if rounds != 1 and not options.get("dry_run"):
+        if options.get("recover"):
+            raise InputError("--rounds", "does not go with --recover")
+        return _in_rounds(partial(run, progress=progress), program, rounds, options, progress)
     from plant_ros.deployment import Deployment
     from scara_control.ros.job import Job, check_recovery, describe_dry_run, prepare_job
     from scara_control.ros.run import run_on_nodes
@@ -146,6 +160,20 @@ def run(
         log_notes(["the running nodes keep their own control law and gains"])
     log_fault(log.fault)
     return RunResult.of(experiment, motion, log, attach)
+
+
+def _in_rounds(
+    run_once: Callable[..., Any],
+    program: ProgramSource,
+    rounds: int,
+    options: Mapping[str, Any],
+    progress: Progress,
+) -> RunResult:
+    from scara_control.api.learning import repeat
+
+    others = {name: value for name, value in options.items() if name != "correction"}
+    each, correction = partial(run_once, **others), options.get("correction")
+    return repeat(load_experiment(options), program, correction, rounds, each, progress)
 
 
 def prepare(

@@ -7,6 +7,8 @@ from scara_control.api.calibration import Calibration
 from scara_control.api.comparison import Comparison
 from scara_control.api.identification import Identification
 from scara_control.api.keywords import File
+from scara_control.api.learning import Learning
+from scara_control.api.resonance import Resonances
 from scara_control.api.results import PlanResult, RunResult
 from scara_control.api.sweeps import SweepResult
 from scara_control.api.tuning import Tuning
@@ -19,7 +21,16 @@ def load_result(folder: File) -> Result:
     """
     summary = read_summary(user_path(folder))
     motion = RunResult if "fault" in summary else PlanResult
-    for kind in (motion, Comparison, SweepResult, Tuning, Identification, Calibration):
+    for kind in (
+        motion,
+        Comparison,
+        SweepResult,
+        Tuning,
+        Identification,
+        Calibration,
+        Resonances,
+        Learning,
+    ):
         if kind.SUMMARY_KEY in summary:
             return kind.load(folder)
     raise InputError(str(folder), "holds no results of a SCARA's motion")

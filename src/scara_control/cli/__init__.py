@@ -8,7 +8,7 @@ import click
 from experiment_io.command_line import CONTEXT
 from motion_view.command_line import view_command
 from scara_control import __version__
-from scara_control.cli import commissioning, motion, operate, robot, studies
+from scara_control.cli import commissioning, motion, operate, ringing, robot, studies
 
 
 @click.group(context_settings=CONTEXT)
@@ -27,6 +27,7 @@ def main() -> None:
 for command in (
     *(motion.plan, motion.sim, motion.run, studies.compare, studies.sweep),
     *(commissioning.calibrate, commissioning.excite, commissioning.identify, commissioning.tune),
+    *(ringing.tap, ringing.resonance, ringing.learn),
     *(operate.goal, operate.tell, robot.robot, view_command("scara")),
 ):
     main.add_command(command)

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 
     from scara_control.api.keywords import CellOptions, LoadOptions, RobotOptions, TuneOptions
 
-_loaded_robot_options = options(
+loaded_robot_options = options(
     out_option,
     robot_options,
     click.option(
@@ -59,7 +59,7 @@ def calibrate(table: str, out: Path, **robot: Unpack[RobotOptions]) -> None:
 
 
 @click.command()
-@_loaded_robot_options
+@loaded_robot_options
 @cell_option
 @_option("--duration", default=30.0, metavar="SECONDS", help="About how long the motion lasts.")
 @_option("--speed", default=0.5, metavar="SHARE", help="Of the speed and acceleration limits.")
@@ -87,7 +87,7 @@ def excite(
 
 @click.command()
 @click.argument("log")
-@_loaded_robot_options
+@loaded_robot_options
 @click.option(
     "--validate",
     metavar="LOG",

@@ -17,6 +17,7 @@ from scara_control.cli.options import (
     law_options,
     loop_options,
     read_numbers,
+    rounds_option,
     task_options,
 )
 
@@ -56,6 +57,7 @@ def plan(program: str, out: Path, view: bool, **options: Unpack[PlanOptions]) ->
 @task_options
 @law_options
 @loop_options
+@rounds_option
 @click.option(
     "--start",
     metavar="A,B,C,D",
@@ -123,6 +125,7 @@ def sim(
 @task_options
 @law_options
 @loop_options
+@rounds_option
 @view_option
 @bag_option
 @node_options

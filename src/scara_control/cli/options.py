@@ -123,6 +123,12 @@ law_options = options(
     ),
     integral_option,
 )
+rounds_option = click.option(
+    "--rounds",
+    default=1,
+    metavar="N",
+    help="Run N times, and learn from each run. Keeps the best log, with its correction.csv.",
+)
 loop_options = options(
     click.option(
         "--speed", type=float, metavar="PERCENT", help="The speed override. [default: 100]"

@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+import csv
 import dataclasses
+import io
 import zlib
 from dataclasses import dataclass
 
 import numpy as np
 
 from experiment_io.errors import InputError
-from experiment_io.tables import Columns, parse_table
+from experiment_io.tables import parse_table
 from scara_control.model.kinematics import Array
 from scara_control.model.robot import Robot
 
@@ -47,14 +49,18 @@ class Correction:
     best: Array
     history: History
 
-    def columns(self) -> Columns:
+    def to_csv(self) -> str:
         """The numbers that describe the whole fill a column each, so any CSV reader takes it."""
         columns = {"t": self.time}
         for field, prefix in _JOINT_COLUMNS.items():
             names = (f"{prefix}.{name}" for name in self.joint_names)
             columns |= dict(zip(names, getattr(self, field).T, strict=True))
         whole = {"format": CORRECTION_FORMAT, "robot": self.robot, **vars(self.history)}
-        return columns | {name: np.full(len(self.time), float(x)) for name, x in whole.items()}
+        columns |= {name: np.full(len(self.time), float(x)) for name, x in whole.items()}
+        text, rows = io.StringIO(), (np.column_stack(list(columns.values())) + 0.0).tolist()
+        lines = ([f"{value:.12g}" for value in row] for row in rows)
+        csv.writer(text, lineterminator="\n").writerows([columns, *lines])
+        return text.getvalue()
 
 
 def robot_checksum(robot: Robot) -> int:

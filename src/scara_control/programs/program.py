@@ -111,7 +111,7 @@ def parse_program(text: str, source: str) -> Program:
     learnt = entries.get("correction")
     correction = parse_correction(*attachments.read(learnt)) if learnt else None
     cell = attachments.read(entries["cell"], cell_path) if "cell" in entries else None
-    return Program(
+    program = Program(
         name=printable(entries["name"].text() if "name" in entries else Path(source).stem),
         source=document.citation or source,
         steps=steps,
@@ -124,10 +124,20 @@ def parse_program(text: str, source: str) -> Program:
         correction=correction,
         devices=parse_devices(*cell) if cell else NO_DEVICES,
     )
+    if correction:
+        check_repeats(program)
+    return program
+
+
+def check_repeats(program: Program) -> None:
+    if program.reacts:
+        cause = "reacts to signals or parts, so its motion does not repeat and takes no correction"
+        raise InputError(program.source, cause)
 
 
 def with_correction(program: Program, text: str, source: str) -> Program:
     """Return ``program`` with the correction in ``text``, which then goes wherever it is sent."""
+    check_repeats(program)
     if program.correction:
         raise InputError(source, f"{program.source} has a 'correction' already; use one of them")
     lines, entry = program.to_yaml().split("\n"), f"correction: {embedded(text, source)}"

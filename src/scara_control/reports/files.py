@@ -50,7 +50,8 @@ def _write_bag(bag: Path, robot: Robot, columns: Columns) -> None:
 
     effort = per_joint("tau_cmd", "tau") if f"tau.{names[0]}" in columns else None
     position, velocity = per_joint("q_meas", "q"), per_joint("v")
-    write_bag(bag, "scara", names, columns["t"], position, velocity, effort, robot.urdf)
+    imu = np.column_stack([columns[f"imu.{a}"] for a in "xyz"]) if "imu.x" in columns else None
+    write_bag(bag, "scara", names, columns["t"], position, velocity, effort, robot.urdf, imu)
 
 
 def _columns(outcome: Outcome) -> Columns:

@@ -17,18 +17,25 @@ _DECIMALS = 9
 _NAMES = ("motor_link", "may_touch", "mesh", "file")
 
 
-def robot_document(
-    description: Description, fitted: Geometry, xacro_args: str | None, folder: Path
+def whole_document(
+    description: Description, xacro_args: str | None, folder: Path
 ) -> dict[str, Any]:
-    """Each change is worked out with all joints at 0, and then turns with its link."""
-    robot, entries = description.robot, description.file.entries
-    old = robot.geometry
-    document = base_document(description, xacro_args, folder)
+    """Return the user's robot YAML as it is, for a copy that will stand in ``folder``."""
+    entries, document = description.file.entries, base_document(description, xacro_args, folder)
     if "up" not in entries:
         document.pop("up", None)
     for key in ("joints", "links"):
         if key in entries:
             document[key] = _with_numbers(plain_values(entries[key]))
+    return document
+
+
+def robot_document(
+    description: Description, fitted: Geometry, xacro_args: str | None, folder: Path
+) -> dict[str, Any]:
+    """Each change is worked out with all joints at 0, and then turns with its link."""
+    robot, document = description.robot, whole_document(description, xacro_args, folder)
+    old = robot.geometry
     model, data = description.full.model, description.full.model.createData()
     pinocchio.framesForwardKinematics(model, data, np.zeros(model.nq))
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from experiment_io.errors import InputError
+from experiment_io.errors import InputError, MissingDataError
 from experiment_io.text import parse_number, printable
 from scara_control.model.kinematics import Array
 
@@ -21,11 +21,19 @@ _POSITIONS, _EFFORTS = ("q_meas", "q"), ("tau_cmd", "tau")
 
 def read_log_table(path: Path, names: Sequence[str]) -> tuple[list[str], Array]:
     """Return the titles and the columns of time, each joint's position, and each joint's effort."""
+    kinds = (_POSITIONS, _EFFORTS)
+    return read_log_columns(
+        path, [[f"{p}.{name}" for p in each] for each in kinds for name in names]
+    )
+
+
+def read_log_columns(path: Path, choices: Sequence[Sequence[str]]) -> tuple[list[str], Array]:
+    """Return the titles and the columns of time, and of the first title of each of the choices."""
     try:
         # Logs are long, so they are streamed. Only ASCII and the joints' names matter in them.
         with path.open(encoding="utf-8-sig", errors="replace", newline="") as file:
-            line, delimiter, titles = _find_header(file, path, names)
-            indices = _columns(titles, names, f"{path}, line {line}")
+            line, delimiter, titles = _find_header(file, path, choices)
+            indices = _columns(titles, choices, f"{path}, line {line}")
             numbers = _read_rows(file, path, line, delimiter, titles, indices)
     except OSError as error:
         raise InputError(str(path), f"cannot be read: {error.strerror}") from None
@@ -35,30 +43,28 @@ def read_log_table(path: Path, names: Sequence[str]) -> tuple[list[str], Array]:
 
 
 def _find_header(
-    lines: Iterator[str], path: Path, names: Sequence[str]
+    lines: Iterator[str], path: Path, choices: Sequence[Sequence[str]]
 ) -> tuple[int, str, list[str]]:
+    initials = tuple({title[0] for title in choices[0]} | {"q"})
     for number, line in enumerate(itertools.islice(lines, _MOST_TITLE_ROWS), start=1):
         for delimiter in _DELIMITERS:
             row = next(csv.reader([line.lstrip("#")], delimiter=delimiter, skipinitialspace=True))
             titles = [title.strip() for title in row]
             plain = [title.lower() for title in titles]
-            if {"t", "time"} & set(plain) and any(title.startswith("q") for title in plain):
+            if {"t", "time"} & set(plain) and any(
+                title.startswith(initials) for title in set(plain) - {"t", "time"}
+            ):
                 return number, delimiter, titles
-    wanted = ",".join(["t", *(f"{kind}.{name}" for kind in ("q", "tau") for name in names)])
-    raise InputError(str(path), f"is neither a bag nor a UTF-8 table with the header {wanted}")
+    wanted = ",".join(["t", *(choice[-1] for choice in choices)])
+    raise MissingDataError(
+        str(path), f"is neither a bag nor a UTF-8 table with the header {wanted}"
+    )
 
 
-def _columns(titles: list[str], names: Sequence[str], place: str) -> list[int]:
-    choices = [
-        ["t", "time"],
-        *(
-            [f"{kind}.{name}" for kind in kinds]
-            for kinds in (_POSITIONS, _EFFORTS)
-            for name in names
-        ),
-    ]
+def _columns(titles: list[str], choices: Sequence[Sequence[str]], place: str) -> list[int]:
+    names = {choice[-1][2:] for choice in choices if choice[-1].startswith("q.")}
     indices = []
-    for choice in choices:
+    for choice in (("t", "time"), *choices):
         matches = (
             [index for index, title in enumerate(titles) if fold(title) == fold(wanted)]
             for wanted in choice
@@ -69,9 +75,9 @@ def _columns(titles: list[str], names: Sequence[str], place: str) -> list[int]:
             raise InputError(place, f"the column '{printable(titles[found[0]])}' is there twice")
         if not found:
             logged = [title[2:] for title in titles if title.startswith("q.")]
-            other = logged and not set(names) <= set(logged)
+            other = logged and not names <= set(logged)
             hint = f"; its joints are {printable(', '.join(logged))}: is --robot right?"
-            raise InputError(place, f"needs the column '{choice[-1]}'{hint if other else ''}")
+            raise MissingDataError(place, f"needs the column '{choice[-1]}'{hint if other else ''}")
         indices += found
     return indices
 

@@ -60,6 +60,10 @@ def base_document(description: Description, xacro_args: str | None, folder: Path
         document["up"] = "-" * (robot.gravity < 0) + "xyz"[robot.geometry.vertical]
     if robot.contact_force:
         document["contact_force"] = robot.contact_force
+    if robot.resonances:
+        document["resonances"] = [resonance._asdict() for resonance in robot.resonances]
+    if "shaping" in file.entries:
+        document["shaping"] = robot.shaping
     if "payload_link" in file.entries:
         document["payload_link"] = file.entries["payload_link"].text()
     if description.arm.locked:

@@ -16,8 +16,6 @@ from scara_control.paths.moves import Indices, Mask, PathSample
 from scara_control.paths.route import RouteSample, joint_distance
 from scara_control.timing.schedule import Schedule
 
-_SHARP = math.radians(30)
-
 
 class Pieces:
     """Piece i has the moves ``first[i]`` to ``last[i]``, and moves from ``enter`` to ``leave``.
@@ -25,11 +23,11 @@ class Pieces:
     Its progress is a distance along the path, from ``low`` to ``high``. Pauses are in no piece.
     """
 
-    def __init__(self, schedule: Schedule) -> None:
+    def __init__(self, schedule: Schedule, sharp_angle: float) -> None:
         self.schedule, path = schedule, schedule.path
         route = path.route
         self.cut = ~path.stops & ~path.smoothed & (route.via != "exact")
-        self.cut &= path.overlapped | _is_sharp(schedule)
+        self.cut &= path.overlapped | _is_sharp(schedule, sharp_angle)
         ends = path.stops | self.cut
         self.first: Indices = np.flatnonzero(~route.still & np.roll(ends, 1))
         self.last: Indices = np.flatnonzero(~route.still & ends)
@@ -100,7 +98,7 @@ def bisect(
     return high
 
 
-def _is_sharp(schedule: Schedule) -> Mask:
+def _is_sharp(schedule: Schedule, angle: float) -> Mask:
     route, sharp = schedule.path.route, np.zeros(len(schedule.start), bool)
     if len(corners := np.flatnonzero(~schedule.path.stops & ~schedule.path.smoothed)):
         g = route.robot.geometry
@@ -109,5 +107,5 @@ def _is_sharp(schedule: Schedule) -> Mask:
             for moves, s in ((corners, 1.0), (corners + 1, 0.0))
         )
         arriving, leaving = (way / joint_distance(g, way)[:, None] for way in (arriving, leaving))
-        sharp[corners] = joint_distance(g, leaving - arriving) > 2 * math.sin(_SHARP / 2)
+        sharp[corners] = joint_distance(g, leaving - arriving) > 2 * math.sin(angle / 2)
     return sharp

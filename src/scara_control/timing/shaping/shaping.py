@@ -24,6 +24,7 @@ from scara_control.timing.shaping.schedule import ShapedSchedule, run_times
 
 _USUAL_DAMPING_RATIO = 0.03
 _POWERS = {"speed": 1, "acceleration": 2, "effort": 2, "jerk": 3}
+_SHARP_ANGLES = (math.radians(30), math.radians(5))
 _MOST_ROUNDS, _BLOCK = 12, 20_000
 
 
@@ -44,10 +45,19 @@ def choose_shaping(
 
 
 def shape(timed: Timed, limits: JointLimits, shaping: Shaping, period_ns: int) -> Timed:
-    plain, period = timed.schedule, period_ns / 1e9
-    if plain.path.route.still.all():
+    if timed.schedule.path.route.still.all():
         return timed
-    pieces = Pieces(plain)
+    few, many = (Pieces(timed.schedule, angle) for angle in _SHARP_ANGLES)
+    # A gentle corner can be passed in one piece, unless the whole run must then slow down for it.
+    choices = (few, many) if len(many) > len(few) else (few,)
+    shaped = (_shape_pieces(timed, pieces, limits, shaping, period_ns) for pieces in choices)
+    return min(shaped, key=lambda each: len(each.setpoints.moves))
+
+
+def _shape_pieces(
+    timed: Timed, pieces: Pieces, limits: JointLimits, shaping: Shaping, period_ns: int
+) -> Timed:
+    plain, period = timed.schedule, period_ns / 1e9
     if shaping.method == MODEL:
         how, shapers = "by the model", _model_shapers(pieces, limits.robot, shaping.load, period)
     else:

@@ -1,0 +1,1 @@
+"""Iterative learning control: from the log of a run to a better command (docs/learning.md)."""

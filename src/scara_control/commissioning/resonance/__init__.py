@@ -1,0 +1,1 @@
+"""Find the frequencies at which an arm rings, and its stiffness (docs/ringing.md)."""
