@@ -51,7 +51,7 @@ def main(long_series: int) -> None:
         early, late = rms[6:16].mean(), rms[-10:].mean()
         print(
             f"\n`square` with noise: RMS {rms[0]:.0f} µm, then {early:.1f} µm over rounds 6 to 15, "
-            f"{late:.1f} µm over the last 10 of {long_series}, and never over {rms[6:].max():.0f} µm"
+            f"{late:.1f} µm over the last 10 of {long_series}, and at most {rms[6:].max():.0f} µm"
         )
 
 
