@@ -4,6 +4,7 @@ Lengths are in metres, with x to the right and y up. Whatever moves has a row pe
 scene's ``time``. Pass every tick: rows that interpolation can restore are dropped here.
 """
 
+import itertools
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -16,6 +17,7 @@ Array = NDArray[np.float64]
 
 # As a share of the view's width, which makes it less than half a pixel.
 _TOLERANCE = 4e-4
+_LONG_SPAN = 2000
 
 
 @dataclass(frozen=True)
@@ -129,6 +131,10 @@ def essential_rows(time: Array, rows: Array, tolerance: float | Array) -> list[i
         errors = (np.abs(rows[first + 1 : last] - line) / tolerance).max(axis=1, initial=0)
         if errors.max() > 1:
             worst = first + 1 + int(errors.argmax())
-            keep.add(worst)
-            spans += [(first, worst), (worst, last)]
+            ends = [first, worst, last]
+            if last - first > _LONG_SPAN and min(worst - first, last - worst) < (last - first) / 8:
+                # A path that repeats would otherwise lose one corner at a time, in quadratic time.
+                ends = sorted([*ends, (first + last) // 2])
+            keep.update(ends)
+            spans += itertools.pairwise(ends)
     return sorted(keep)
