@@ -26,6 +26,7 @@ from scara_control.model.shapes import Carried
 from scara_control.model.trajectory import Trajectory
 from scara_control.programs.goals import program_to_joints, program_to_pose
 from scara_control.programs.holding import HeldShapes
+from scara_control.programs.places import is_here
 from scara_control.programs.program import Program
 from scara_control.settings.goals import ALREADY_THERE
 from scara_control.timing.plan import Plan
@@ -50,6 +51,7 @@ class GoalPlanner:
         self._experiment, self._cell, self._held = experiment, cell, HeldShapes()
         self.legs = LegPlanner(experiment)
         self.rehearsed: Program | None = None
+        self._has_planned = False
 
     def connect(self, program: Program) -> None:
         """Listen to the program's inputs and belts, and get ready to set its outputs."""
@@ -72,12 +74,17 @@ class GoalPlanner:
         state, stated = RUNNING, self._program(goal, q)
         program = self._held.applied_to(stated, load)
         checked: CheckedPlan | Motion | None = prepared_motion(stated, load)
+        # Only for the first goal is the arm where it was when that motion was prepared.
+        is_first, self._has_planned = not self._has_planned, True
         if program.reacts:
             is_known = isinstance(checked, Motion) and program is stated and starts_at(checked, q)
             return self._rehearse(goal, program, q, load, is_known or program is self.rehearsed)
         if not (isinstance(checked, Motion) and program is stated and starts_at(checked, q)):
             if settings.goals.approach and goal.state == QUEUED:
-                start = find_start(robot, dynamics, program, period_ns, q, settings.planner)
+                if checked and is_first and not is_here(program.steps[0].target):
+                    start = checked.start
+                else:
+                    start = find_start(robot, dynamics, program, period_ns, q, settings.planner)
                 if math.dist(start, q) > ALREADY_THERE:
                     state, speed = APPROACHING, settings.goals.approach_speed
                     program = program_to_joints(robot, start, speed, program)

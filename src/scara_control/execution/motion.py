@@ -44,13 +44,15 @@ def prepare_motion(
     moving: tuple[Vector, Vector] | None = None,
     load: Load | None = None,
     start: Vector | None = None,
+    approached: bool = False,
 ) -> Motion:
     """Do what the planner and CLIK nodes do, for an arm at ``measured`` or at the program's start.
 
     A ``closed_loop`` needs some effort for its feedback, which the fastest timing then leaves.
     An arm that is ``moving``, with this velocity and acceleration, is taken over without a stop.
     ``load`` is what it carries now, if not the experiment's payload. A simulated arm may ``start``
-    at any distance from the path, and the CLIK leads it there.
+    at any distance from the path, and the CLIK leads it there. One that is ``approached`` will be
+    brought to the program's start first, so ``measured`` gives only its posture.
     """
     robot, settings, clik = experiment.robot, experiment.settings, experiment.settings.clik
     load = load or Load(experiment.assumed_payload)
@@ -62,7 +64,7 @@ def prepare_motion(
     checked = plan_checked(
         robot, dynamics, program, period_ns, measured, settings.planner, closed_loop, moving, load
     )
-    plan, first = checked.plan, measured or checked.start
+    plan, first = checked.plan, checked.start if approached else measured or checked.start
     demand = Demand(plan.task, plan.events, plan.joint_stretches)
     joints = solve_checked(robot, dynamics, demand, first, clik, plan.locate, progress, plan.units)
     if math.dist(first, checked.start) > _ON_THE_PATH:

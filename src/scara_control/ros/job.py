@@ -10,7 +10,7 @@ from experiment_io.text import read_text
 from plant_ros.deployment import Deployment
 from scara_control.execution.driver_checks import check_driver
 from scara_control.execution.experiment import Experiment
-from scara_control.execution.motion import Motion
+from scara_control.execution.motion import Motion, prepare_motion
 from scara_control.execution.prepared import prepared_motion, starts_at
 from scara_control.execution.sequencing.bookmarks import bookmark_file, program_file
 from scara_control.execution.sequencing.rehearsal import prepare_program, start_of_program
@@ -18,6 +18,7 @@ from scara_control.execution.transmission import Transmission
 from scara_control.model.kinematics import Vector, forward_kinematics
 from scara_control.model.load import Load
 from scara_control.programs.goals import program_to_joints
+from scara_control.programs.places import is_here
 from scara_control.programs.program import Program
 from scara_control.settings.driver import PLANT, TRAJECTORY
 from scara_control.settings.goals import ALREADY_THERE
@@ -61,25 +62,29 @@ def prepare_job(
     motion = prepared_motion(program, Load(experiment.assumed_payload))
     if motion and starts_at(motion, measured):
         return Job(motion, None, measured)
-    # Mostly the arm is at the start, and then one plan is enough.
-    with suppress(RefusedError):
-        motion = prepare_program(experiment, program, progress, measured=measured)
-        first = motion.plan.task.position[0] - forward_kinematics(robot.geometry, measured)
-        if math.hypot(*first[:3], math.remainder(first[3], math.tau)) <= ALREADY_THERE:
-            return Job(motion, None, measured)
-
-    start = start_of_program(experiment, program, measured)
-    if deployment.attach:
-        # Other goals may come first, so only the running nodes can judge the start.
-        return Job(prepare_program(experiment, program, progress, measured=start), None, measured)
-    if settings.goals.approach and math.dist(start, measured) > ALREADY_THERE:
+    motion = _prepare_from_start(experiment, program, measured, progress)
+    start = motion.start
+    # Behind running nodes other goals may come first, so only they can judge the start.
+    if deployment.attach or math.dist(start, measured) <= ALREADY_THERE:
+        return Job(motion, None, measured)
+    if settings.goals.approach:
         way = program_to_joints(robot, start, settings.goals.approach_speed, program)
-        approach = prepare_program(experiment, way, progress, measured=measured)
-        return Job(
-            prepare_program(experiment, program, progress, measured=start), approach, measured
-        )
+        return Job(motion, prepare_program(experiment, way, progress, measured=measured), measured)
     _check_start(experiment, start, measured)
     return Job(prepare_program(experiment, program, progress, measured=measured), None, measured)
+
+
+def _prepare_from_start(
+    experiment: Experiment, program: Program, measured: Vector, progress: Progress
+) -> Motion:
+    """Mostly the program can run in the arm's posture, and then one plan is enough."""
+    if is_here(program.steps[0].target):
+        return prepare_program(experiment, program, progress, measured=measured)
+    if not program.reacts:
+        with suppress(RefusedError):
+            return prepare_motion(experiment, program, progress, measured=measured, approached=True)
+    start = start_of_program(experiment, program, measured)
+    return prepare_program(experiment, program, progress, measured=start)
 
 
 def check_recovery(
