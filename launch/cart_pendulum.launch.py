@@ -30,7 +30,9 @@ def start(launch: launching.GraphLaunch) -> list[Action]:
     experiment = Experiment.load(values["task"], **given)
     plant, controller = describe_graph(experiment, launch.lockstep)
     viewers = launch.viewers(
-        make_urdf(experiment.cart), shipped("config/cart_pendulum.rviz"), ROOT_FRAME
+        make_urdf(experiment.cart, with_masses=False),
+        shipped("config/cart_pendulum.rviz"),
+        ROOT_FRAME,
     )
     if values["controller"].lower() == "false":
         return [*launch.nodes([plant]), *viewers]

@@ -58,7 +58,16 @@ def sketch_links(linkage: Linkage) -> dict[str, list[Element]]:
         thickness = radii[parent if moves else child]
         for a, b in itertools.pairwise((start, corner, end)):
             solids[parent] += _bar(a, b, thickness, _BARS[turns[parent] % 2])
-    return solids
+    # RViz paints a whole link like its first visual, and the hubs are as dark as its background.
+    return {name: sorted(parts, key=_is_hub) for name, parts in solids.items()}
+
+
+def _is_hub(visual: Element) -> bool:
+    return visual.find(f"material[@name='{_material_name(_HUB)}']") is not None
+
+
+def _material_name(color: Color) -> str:
+    return f"{SKETCH}_{bytes(color).hex()}"
 
 
 def _next_origin(linkage: Linkage, joint: Joint) -> Array:
@@ -101,6 +110,6 @@ def _visual(kind: str, at: Array, rpy: Iterable[float], color: Color, **sizes: f
     visual = Element("visual", name=SKETCH)
     SubElement(visual, "origin", xyz=text(at), rpy=text(rpy))
     SubElement(SubElement(visual, "geometry"), kind, {k: text([x]) for k, x in sizes.items()})
-    material = SubElement(visual, "material", name=f"{SKETCH}_{bytes(color).hex()}")
+    material = SubElement(visual, "material", name=_material_name(color))
     SubElement(material, "color", rgba=text(value / 255 for value in color))
     return visual

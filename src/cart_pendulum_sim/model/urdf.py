@@ -16,7 +16,8 @@ def cart_size(cart: Cart) -> float:
     return max(cart.lengths) / 4
 
 
-def make_urdf(cart: Cart) -> str:
+def make_urdf(cart: Cart, with_masses: bool = True) -> str:
+    """RViz logs an error for each point mass, so it is given none."""
     size, robot = cart_size(cart), Element("robot", name="cart_pendulum")
     rail = _add(robot, "link", name=ROOT_FRAME)
     _visual(rail, (0, 0, 0), _GREY, "box", size=(2 * cart.rail + size, size / 8, size / 8))
@@ -42,6 +43,8 @@ def make_urdf(cart: Cart) -> str:
         y, damping = side * 0.36 * size, cart.hinge_damping[index]
         hinge = _joint(robot, JOINTS[index + 1], "continuous", "cart", name, y, damping)
         _add(hinge, "axis", xyz=(0, -1, 0))
+    for link in () if with_masses else robot.findall("link[inertial]"):
+        link.remove(link.findall("inertial")[0])
     ElementTree.indent(robot)
     return f'<?xml version="1.0"?>\n{ElementTree.tostring(robot, "unicode")}\n'
 

@@ -36,15 +36,18 @@ class Markers:
         """A dot at each waypoint, and a label at those that the program names."""
         poses = list(dict.fromkeys(waypoint.pose[:3] for waypoint in plan.waypoints))
         dots = self._dots(poses[:: math.ceil(len(poses) / _MOST_DOTS)], _YELLOW, _DOT_SIZE)
-        # An offset from a named point is called "near" it.
+        # The program's reader calls an offset from a point "near" it, and the arm's pose "start".
         names = {s.target.name for s in plan.program.steps if not s.target.name.startswith("near ")}
-        places = {w.name: w.pose[:3] for w in reversed(plan.waypoints) if w.name in names}
-        in_order = {w.name: places[w.name] for w in plan.waypoints if w.name in places}
+        names -= {"", "start"}
+        places: dict[str, Vector] = {}
+        for waypoint in plan.waypoints:
+            if waypoint.name in names:
+                places.setdefault(waypoint.name, waypoint.pose[:3])
         # The tool and its paths come from above, and would hide a label there.
         height = _TEXT_SIZE * self.reach
         labels = [
             self._text(name, (x, y, z - height), _YELLOW, height)
-            for name, (x, y, z) in spaced_labels(in_order, _LABEL_SPACING * self.reach).items()
+            for name, (x, y, z) in spaced_labels(places, _LABEL_SPACING * self.reach).items()
         ]
         return self._replacing([dots, *labels])
 
