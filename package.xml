@@ -38,6 +38,7 @@
   <exec_depend>ros2launch</exec_depend>
   <exec_depend>rviz2</exec_depend>
 
+  <exec_depend>coal</exec_depend>
   <exec_depend>pinocchio</exec_depend>
   <exec_depend>python3-bs4</exec_depend>
   <exec_depend>python3-click</exec_depend>

@@ -82,13 +82,13 @@ def main() -> None:
             sys.exit("It does not name the extra that it needs.")
 
         ros = KILTED if options.kilted else ()
-        environment.pip("install", "--no-compile", *pins, *ros, f"scara_control[ros,test] @ {url}")
+        environment.pip("install", "--no-compile", *pins, *ros, f"scara_control[ros] @ {url}")
         if options.floors:
             # Pinocchio's wheels ask for NumPy 2, but work with 1.21, as its apt package does.
             # PyYAML 5.4 has no wheel for Python 3.10, and today's Cython cannot build it.
             environment.pip("install", "wheel")
-            floors = "--no-deps", "--no-build-isolation", "-r", ROOT / "requirements-floors.txt"
-            environment.pip("install", *floors)
+            floors = "--no-build-isolation", "-r", ROOT / "requirements-floors.txt"
+            environment.pip("install", "--no-warn-conflicts", "--no-compile", *floors)
         for program, *arguments in JOBS:
             environment.run_job(program, "run", *arguments, "--lockstep")
 
