@@ -6,6 +6,7 @@ command must run through its nodes.
 
 import argparse
 import json
+import re
 import subprocess
 import sys
 import tempfile
@@ -41,7 +42,9 @@ class Environment:
         self.expect(0, program, *arguments, "--out", str(out))
         if json.loads((out / "summary.json").read_text()).get("fault"):
             sys.exit("Its summary has a fault.")
-        if "<img" not in (out / "report.html").read_text(encoding="utf-8"):
+        if not re.search(
+            "<img|<figure data-chart", (out / "report.html").read_text(encoding="utf-8")
+        ):
             sys.exit("Its report has no picture.")
 
 
