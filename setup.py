@@ -22,7 +22,7 @@ setup(
     python_requires=">=3.10",
     package_dir={"": "src"},
     packages=find_packages("src"),
-    package_data={"experiment_io": ["*.jinja"]},
+    package_data={"experiment_io": ["*.jinja"], "scara_control.pendant": ["page/*"]},
     data_files=[
         ("share/ament_index/resource_index/packages", [f"resource/{NAME}"]),
         (f"share/{NAME}", ["package.xml"]),
@@ -50,7 +50,7 @@ setup(
             *(f"ros-{name}-msgs>=5.3.6" for name in MESSAGES),
         ],
         "fast": ["llvmlite>=0.44", "orjson"],
-        "view": ["pycollada", "viser>=1.1"],
+        "view": ["pycollada", "tornado>=6.1", "viser>=1.1"],
         "gym": ["gymnasium>=1.0"],
         "bags": ["rosbags>=0.11"],
         # The peers that `make bench` compares with.

@@ -26,7 +26,7 @@ _HOST = "127.0.0.1"
 _FRAME_SECONDS = 1 / 30
 
 
-class _LocalServer(viser.ViserServer):  # type: ignore[misc]
+class LocalServer(viser.ViserServer):  # type: ignore[misc]
     def request_share_url(self, verbose: bool = True) -> None:
         """Never open Viser's tunnel to the internet, whatever a page asks for."""
 
@@ -37,7 +37,7 @@ def serve(port: int) -> None:
     os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
     messages: queue.SimpleQueue[Any] = queue.SimpleQueue()
     threading.Thread(target=_receive, args=(messages,), daemon=True).start()
-    server = _LocalServer(_HOST, port, verbose=False)
+    server = LocalServer(_HOST, port, verbose=False)
     show = _open(server, messages.get())
     lower_priority()
     answers.write(f"http://{_HOST}:{server.get_port()}\n".encode())

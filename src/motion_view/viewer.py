@@ -35,7 +35,7 @@ class Viewer:
 
     def __init__(self, wanted: bool, port: int = DEFAULT_PORT, place: str = "--view") -> None:
         if wanted:
-            _require_viser(place)
+            require_viser(place)
         self._wanted, self._port, self._address = wanted, port, ""
         self._process: subprocess.Popen[bytes] | None = None
 
@@ -101,7 +101,7 @@ class Viewer:
             self._address = process.stdout.readline().decode().strip()
             if not self._address:
                 raise RunFaultError("the viewer did not start")
-            _open_browser(self._address)
+            open_browser(self._address)
         return process
 
 
@@ -115,7 +115,7 @@ def run_experiment(
     raise_fault(result.fault)
 
 
-def _require_viser(place: str) -> None:
+def require_viser(place: str) -> None:
     advice = "needs the extra 'view': pip install 'scara_control[view]'"
     if importlib.util.find_spec("viser") is None:
         raise InputError(place, advice)
@@ -126,7 +126,7 @@ def _require_viser(place: str) -> None:
         raise InputError(place, f"Viser {found} is too old; this {advice}")
 
 
-def _open_browser(address: str) -> None:
+def open_browser(address: str) -> None:
     """Only on a desktop: without one, Python would open a text browser in this terminal."""
     desktop = any(map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY"))) or sys.platform == "darwin"
     if desktop and sys.stderr.isatty():

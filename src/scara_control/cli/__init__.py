@@ -28,6 +28,6 @@ for command in (
     *(motion.plan, motion.sim, motion.run, studies.compare, studies.sweep),
     *(commissioning.calibrate, commissioning.excite, commissioning.identify, commissioning.tune),
     *(ringing.tap, ringing.resonance, ringing.learn),
-    *(operate.goal, operate.tell, robot.robot, view_command("scara")),
+    *(operate.goal, operate.tell, operate.pendant, robot.robot, view_command("scara")),
 ):
     main.add_command(command)

@@ -1,10 +1,14 @@
 """The commands that talk to a running SCARA."""
 
+from typing import Any
+
 import click
 
 import scara_control
 from experiment_io.command_line import command_context
 from experiment_io.errors import InputError
+from scara_control.cli.options import cell_option, robot_options, settings_option
+from scara_control.pendant import DEFAULT_POINTS, DEFAULT_PORT
 
 _namespace = click.option(
     "--namespace", default="scara", show_default=True, metavar="NAME", help="The nodes' namespace."
@@ -70,6 +74,53 @@ def goal(
             client.stop()
             raise
     print("done")
+
+
+@click.command()
+@click.argument("folder", metavar="[PROJECT]", default=".")
+@robot_options
+@cell_option
+@click.option("--payload", type=float, metavar="KG", help="The load. [default: the robot file's]")
+@settings_option
+@click.option("--attach", is_flag=True, help="Use the nodes that already run in --namespace.")
+@click.option(
+    "--namespace",
+    metavar="NAME",
+    help="The nodes' namespace. [default: scara with --attach, and else a new one]",
+)
+@click.option(
+    "--points",
+    default=DEFAULT_POINTS,
+    show_default=True,
+    metavar="FILE",
+    help="The file in PROJECT that taught points go into.",
+)
+@click.option(
+    "--port",
+    type=click.IntRange(0, 64000),
+    default=DEFAULT_PORT,
+    show_default=True,
+    metavar="N",
+    help="Serve on this port, or on the next that is free.",
+)
+@command_context()
+def pendant(
+    folder: str, attach: bool, namespace: str | None, points: str, port: int, **arm: Any
+) -> None:
+    """Jog, teach points and run programs from a page in the browser.
+
+    It starts a simulated arm, or with --attach serves one that is running. PROJECT is the folder of
+    the programs and the points file, by default this one. The page is served to this machine only,
+    until Ctrl-C. Needs the extra 'view'.
+
+    \b
+    Example:
+      scara pendant --robot light --cell workcell
+    """
+    from scara_control.pendant.project import Project
+    from scara_control.pendant.serving import serve_pendant
+
+    serve_pendant(Project(folder, points), port, namespace, attach, arm)
 
 
 @click.command()

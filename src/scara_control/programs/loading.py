@@ -12,7 +12,7 @@ from scara_control.programs.epson import parse_points
 from scara_control.programs.program import Program, parse_program
 from scara_control.programs.table import parse_table
 
-_GCODE_SUFFIXES = (".gcode", ".gc", ".g", ".nc", ".ngc", ".tap", ".cnc")
+GCODE_SUFFIXES = (".gcode", ".gc", ".g", ".nc", ".ngc", ".tap", ".cnc")
 
 
 def load_program(program: str | Path | Program | ProgramBuilder) -> Program:
@@ -24,7 +24,7 @@ def load_program(program: str | Path | Program | ProgramBuilder) -> Program:
     if suffix in (".xlsx", ".xls", ".ods", ".numbers"):
         raise InputError(source, "is a workbook; save its sheet as CSV")
     text = read_text(path)
-    if suffix in _GCODE_SUFFIXES:
+    if suffix in GCODE_SUFFIXES:
         return _wrapped(source, f"moves: [toolpath: {embedded(text, source)}]")
     if suffix == ".pts":
         points = parse_points(text, source)

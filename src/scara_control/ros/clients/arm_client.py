@@ -6,6 +6,7 @@ import atexit
 import math
 import os
 import threading
+import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -18,6 +19,7 @@ from rclpy.signals import SignalHandlerOptions
 from sensor_msgs.msg import JointState
 
 from experiment_io.errors import InputError, ScaraControlError
+from experiment_io.settings import Settings
 from plant_ros import qos, status
 from plant_ros.discovery import joining_dds
 from plant_ros.graph import absolute_namespace
@@ -25,6 +27,7 @@ from scara_control.execution import states
 from scara_control.execution.jog_path import jog_of_point
 from scara_control.model.kinematics import REST, Vector, forward_kinematics, padded
 from scara_control.model.path_kinematics import with_tool
+from scara_control.model.robot import Robot
 from scara_control.programs.builder import Frame, ProgramBuilder
 from scara_control.programs.goals import program_to_pose
 from scara_control.programs.loading import load_program
@@ -32,6 +35,7 @@ from scara_control.programs.program import Program
 from scara_control.ros.clients.goal_client import GoalClient, Result
 from scara_control.ros.clients.goal_handle import GoalHandle
 from scara_control.ros.clients.jog_client import JogClient
+from scara_control.ros.clients.planner_settings import read_planner_settings
 from scara_control.ros.wire import topics
 from scara_control.ros.wire.arm import Arm, read_arm
 
@@ -47,6 +51,8 @@ class ArmStatus:
     waiting_for: str
     paused: bool
     override: float
+    # "plant", "trajectory" or "effort".
+    driver: str
 
 
 class Client:
@@ -55,15 +61,21 @@ class Client:
     It has a ROS context and a thread of its own, so it works inside any program, several can be
     open at once, and any thread may call it. ``timeout`` is how long the nodes may take to answer,
     in seconds; it does not limit a motion. ``tool`` is the x, y, z and yaw of the point that
-    `pose` reads and `move_to` moves, from the tool link.
+    `pose` reads and `move_to` moves, from the tool link. Without ``has_peers``, the nodes are a
+    simulation on this machine, and ROS's own discovery range is not followed.
     """
 
     def __init__(
-        self, namespace: str = "scara", timeout: float = 15.0, tool: Sequence[float] = REST
+        self,
+        namespace: str = "scara",
+        timeout: float = 15.0,
+        tool: Sequence[float] = REST,
+        *,
+        has_peers: bool = True,
     ) -> None:
         name, self.tool = absolute_namespace(namespace), tool
         self._context = rclpy.Context()
-        with joining_dds(has_peers=True):
+        with joining_dds(has_peers):
             rclpy.init(
                 args=[], context=self._context, signal_handler_options=SignalHandlerOptions.NO
             )
@@ -74,6 +86,7 @@ class Client:
         self._arm: Arm | None = None
         self._positions: dict[str, float] = {}
         self._stop: dict[str, str] | None = None
+        self._measured_at = -math.inf
         self._signals: dict[str, str] | None = None
         self._news, self._is_closed = threading.Condition(), False
         self._goals = GoalClient(node, self._spin, timeout)
@@ -118,10 +131,26 @@ class Client:
     def status(self) -> ArmStatus:
         self._goals.until(lambda: self._controller.state, "controller")
         news = self._controller
-        texts = (news.values.get(key, "") for key in (status.FAULT, "waiting_for", "paused"))
-        fault, waiting_for, paused = texts
+        keys = (status.FAULT, "waiting_for", "paused", "driver")
+        fault, waiting_for, paused, driver = (news.values.get(key, "") for key in keys)
         override = float(news.values.get("override", "nan"))
-        return ArmStatus(news.state, fault, waiting_for, paused == "True", override)
+        return ArmStatus(news.state, fault, waiting_for, paused == "True", override, driver)
+
+    @property
+    def silent_for(self) -> float:
+        """How old the newest `joints` are, in seconds."""
+        return time.monotonic() - self._measured_at
+
+    def planner_settings(self, kind: type[Settings]) -> Settings:
+        """Return one of the planner's groups of settings, such as `RobotSettings`."""
+        return read_planner_settings(self._node, self._goals, kind)
+
+    def check_robot(self, robot: Robot) -> None:
+        """Refuse a robot that is not the one which the nodes have."""
+        arm = self._await_arm()
+        if arm.role_names != robot.role_names or math.dist(arm.geometry, robot.geometry) > 1e-6:
+            cause = f"the running nodes do not have {robot.name}; give the file of their robot"
+            raise InputError("--robot", cause)
 
     @property
     def signals(self) -> dict[str, bool | None]:
@@ -319,3 +348,4 @@ class Client:
 
     def _on_joints(self, message: JointState) -> None:
         self._positions = self._positions | dict(zip(message.name, message.position, strict=False))
+        self._measured_at = time.monotonic()

@@ -55,7 +55,11 @@ class JogClient:
         if seconds is not None and not 0 < seconds < math.inf:
             raise InputError("seconds", f"must be above 0, but is {seconds:g}")
         publisher = self._twists if isinstance(message, TwistStamped) else self._joints
-        self._goals.until(publisher.get_subscription_count, "planner")
+        if seconds:
+            self._goals.until(publisher.get_subscription_count, "planner")
+        elif not publisher.get_subscription_count():
+            # To wait would be to send it when the button may have been let go.
+            return "no planner has answered yet"
         end = time.monotonic() + (seconds or 0.0)
         try:
             while True:
