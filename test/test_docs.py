@@ -21,7 +21,7 @@ MODULES = {
     "horseshoe": "horseshoe_sim",
 }
 # These wait for a person, or need hardware or running nodes. Other tests do what they do.
-ONLY_PARSED = {"--view", "view", "--driver", "--attach", "goal", "tell"}
+ONLY_PARSED = {"--view", "view", "--driver", "--attach", "goal", "tell", "pendant"}
 JOB = "moves:\n  - line: {x: 0.55, y: -0.55, z: 0.35}\n"
 
 

@@ -1,6 +1,7 @@
 """The planner's decisions: when each goal is sent, and what the nodes' answers mean for it."""
 
 import bisect
+import math
 from collections import deque
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -153,6 +154,12 @@ class Dispatcher:
         else:
             self._link.halt()
 
+    def go_on(self, goal: Goal, stepwise: bool) -> None:
+        """Let a goal that awaits a step make its next move, or all the rest."""
+        if self.sequencer and goal is self.current and goal.awaits_step:
+            self.sequencer.moves_left = 1 if stepwise else math.inf
+            self.poll()
+
     def on_arm(self, q: Vector, v: Vector) -> None:
         self.position, self._blind_checks, goal = q, 0, self._goals.current
         is_ready = self.controller.state == READY and self._silent_checks * CHECK_SECONDS < 2
@@ -249,6 +256,7 @@ class Dispatcher:
             return
         sequencer.advance()
         goal.progress, goal.move, goal.place = sequencer.whereabouts
+        goal.awaits_step = sequencer.awaits_step
         if sequencer.arm.bookmark is not self.bookmarks.current and sequencer.arm.bookmark:
             self.bookmarks.current = sequencer.arm.bookmark
             self._keep_bookmark()
@@ -379,6 +387,9 @@ class Dispatcher:
                 self._link.show(leg.plan, ())
 
         arm.on_leg, self.sequencer = show, Sequencer(program, arm, bookmark)
+        if goal.stepwise:
+            # The way to the start has been a step.
+            self.sequencer.moves_left = 0 if goal.state == APPROACHING else 1
         goal.motion = None
         self._goals.enter(goal, RUNNING)
         self.poll()

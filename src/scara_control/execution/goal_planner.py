@@ -76,11 +76,11 @@ class GoalPlanner:
         checked: CheckedPlan | Motion | None = prepared_motion(stated, load)
         # Only for the first goal is the arm where it was when that motion was prepared.
         is_first, self._has_planned = not self._has_planned, True
-        if program.reacts:
+        if program.reacts or goal.stepwise:
             is_known = isinstance(checked, Motion) and program is stated and starts_at(checked, q)
             return self._rehearse(goal, program, q, load, is_known or program is self.rehearsed)
         if not (isinstance(checked, Motion) and program is stated and starts_at(checked, q)):
-            if settings.goals.approach and goal.state == QUEUED:
+            if (settings.goals.approach or goal.approach) and goal.state == QUEUED:
                 if checked and is_first and not is_here(program.steps[0].target):
                     start = checked.start
                 else:
@@ -100,7 +100,7 @@ class GoalPlanner:
         robot, settings = self._experiment.robot, self._experiment.settings
         # The cell's file may have changed since the last goal.
         self.legs, self.rehearsed = LegPlanner(self._experiment), None
-        if settings.goals.approach and goal.state == QUEUED and not is_known:
+        if (settings.goals.approach or goal.approach) and goal.state == QUEUED and not is_known:
             start = start_of_program(
                 replace(self._experiment, assumed_payload=load.mass), program, q
             )

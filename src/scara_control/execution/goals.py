@@ -32,6 +32,10 @@ class Goal:
     state: str = QUEUED
     reason: str = ""
     progress: float = 0.0
+    # Whether to go to its start whatever the settings say, and to make only one move at a time.
+    approach: bool = False
+    stepwise: bool = False
+    awaits_step: bool = False
     # The name of the target that the arm is on its way to, and that move's file and line.
     move: str = ""
     place: str = ""

@@ -91,14 +91,15 @@ class Jogger:
         self._chain: _Chain | None = None
         self._commanded_ns = self._touching_ns = 0
         self._touching: frozenset[Contact] = frozenset()
-        self._refusal = self._obstruction = ""
+        # Why this press is refused for good, why its last start failed, and what is ahead of it.
+        self._refusal = self._rejection = self._obstruction = ""
 
     def command(self, jog: Jog) -> str:
         """Go on with ``jog``, or stop if its rates are 0. Return what is in its way, or ""."""
         now_ns, chain = self._clock(), self._chain
         if not any(jog.rates) or now_ns - self._commanded_ns > SILENCE_NS:
             self._release()
-            self._refusal = self._obstruction = ""
+            self._refusal = self._rejection = self._obstruction = ""
         elif chain and not _continues(chain.jog, jog):
             self._release()
         self._commanded_ns = now_ns
@@ -113,7 +114,7 @@ class Jogger:
             self._advance(jog)
         except ScaraControlError as error:
             self._obstruction = str(error)
-        return self._obstruction
+        return self._obstruction or self._rejection
 
     def allow_touching(self, obstacles: Sequence[str]) -> None:
         """Let the tool and its part touch these, until that is no longer repeated."""
@@ -122,6 +123,7 @@ class Jogger:
     def on_progress(self, motion: int, path_time: float, committed: float) -> None:
         if (chain := self._chain) and chain.motion == motion:
             chain.path_time, chain.committed, chain.seen_ns = path_time, committed, self._clock()
+            self._rejection = ""
 
     def on_refusal(self, motion: int, reason: str) -> None:
         if not (chain := self._chain) or chain.motion != motion:
@@ -129,7 +131,7 @@ class Jogger:
         if chain.offered:
             chain.offered, chain.lead_factor = None, 2 * chain.lead_factor
         else:
-            self._chain, self._refusal = None, reason if chain.is_held else self._refusal
+            self._chain, self._rejection = None, reason if chain.is_held else ""
 
     def _not_ready_reason(self) -> str:
         dispatcher, controller = self._dispatcher, self._dispatcher.controller

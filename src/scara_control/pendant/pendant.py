@@ -11,12 +11,13 @@ from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from experiment_io.errors import InputError, RefusedError
-from scara_control.cell.cell_file import cell_in_force
+from scara_control.cell.cell_file import cell_in_force, devices_in_force
 from scara_control.description.units import AXES
 from scara_control.execution import states
 from scara_control.execution.experiment import Experiment
 from scara_control.execution.jog_path import JOINTS, Jog, jog_of_point
 from scara_control.execution.jogging import NEAR_COMMAND
+from scara_control.execution.sequencing.peripherals import devices_for
 from scara_control.model.kinematics import Vector, padded
 from scara_control.model.vectors import gap
 from scara_control.pendant import manual_moves
@@ -56,6 +57,7 @@ class Pendant:
         self.teacher, self.selection = Teacher(self.robot, project), Selection()
         self._client, self._experiment, self._project = client, experiment, project
         self._programs = project.program_names()
+        self._outputs = set(devices_in_force(experiment.settings.planner.cell).outputs)
         # The last run of the selection, and the last step or change of tool.
         self._run: GoalHandle | None = None
         self._manual: GoalHandle | None = None
@@ -83,7 +85,8 @@ class Pendant:
                 x * scale for x, scale in zip(teacher.pose(q), (*[_MM] * 3, _DEG), strict=True)
             ],
             "joints": [q[role] * self._scale(role) for role in self.robot.chain_order],
-            "signals": list(client.signals.items()),
+            "signals": [(*signal, signal[0] in self._outputs) for signal in client.signals.items()],
+            "stopped_at": client.stopped_at,
             "frame": teacher.frame_name,
             "tool": teacher.tool_name,
             "touches": len(teacher.touches),
@@ -93,6 +96,7 @@ class Pendant:
                 "state": run.state,
                 "ended": bool(run.result),
                 "reason": run.result.reason if run.result else "",
+                "waits": run.awaits_step,
                 "progress": run.progress,
                 "move": run.move,
                 "line": int(line[1]) if line else None,
@@ -138,6 +142,11 @@ class Pendant:
 
     def override(self, percent: float) -> None:
         self._client.set_override(percent / 100)
+
+    def set_output(self, name: str, value: bool) -> None:
+        _one_of(dict.fromkeys(self._outputs), name)
+        self._resting()
+        self._client.set_outputs(**{name: value}).raise_unless_done()
 
     def hold(self, axes: str, index: int, speed: float, touch: list[str]) -> None:
         """Jog for a moment. ``speed`` has the direction's sign. This never waits."""
@@ -220,6 +229,7 @@ class Pendant:
             lines = text.splitlines()[:_MOST_LINES]
             seen = preview(self._experiment, program, self.q, self.teacher.tool)
             self.selection = Selection(kind, name, lines, seen)
+            self._outputs = self._outputs | set(devices_for(program, program.devices).outputs)
         except (InputError, RefusedError) as error:
             self.selection = Selection(kind, name, lines, refusal=str(error))
 
@@ -246,6 +256,7 @@ class Pendant:
 
     def recover(self) -> None:
         """Go on with a program that was stopped."""
+        self._resting()
         self._run = self._client.recover()
 
     def _program(self, kind: str, name: str, touch: list[str]) -> tuple[Program, str]:

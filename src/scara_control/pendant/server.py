@@ -50,7 +50,8 @@ class Server:
         self.pages: set[_PageSocket] = set()
         self.in_control: _PageSocket | None = None
         self._in_turn, self._is_busy = ThreadPoolExecutor(1), False
-        self._urgent = ThreadPoolExecutor(8)
+        # Nothing slow may be done in the event loop, where a stop would have to wait for it.
+        self._urgent, self._drawing = ThreadPoolExecutor(8), ThreadPoolExecutor(1)
         application = web.Application(
             [
                 (r"/[^/]+/socket", _PageSocket),
@@ -72,28 +73,31 @@ class Server:
 
     async def serve(self, watch: Callable[[], None]) -> None:
         """Keep the pages up to date, until ``watch`` raises."""
-        looked_at = time.monotonic()
-        looking: asyncio.Future[None] | None = None
+        pendant = self.pendant
+        chores = [
+            asyncio.create_task(self._repeat(*chore))
+            for chore in (
+                (_FILES_SECONDS, self._in_turn, self.pendant.look_at_the_files),
+                (_STATE_SECONDS, self._drawing, lambda: self.view.follow(self.pendant)),
+            )
+        ]
         try:
             while True:
                 await asyncio.sleep(_STATE_SECONDS)
                 watch()
-                if not self.pages:
-                    continue
-                if time.monotonic() > looked_at + _FILES_SECONDS and not (
-                    looking and not looking.done()
-                ):
-                    looked_at = time.monotonic()
-                    looking = self._submit(self._in_turn, self.pendant.look_at_the_files)
-                state, catalog = self.pendant.state(), self.pendant.catalog()
-                for page in list(self.pages):
-                    page.show(state, catalog)
-                self.view.follow(self.pendant)
+                for chore in chores:
+                    if chore.done():
+                        chore.result()
+                if self.pages:
+                    state, catalog = pendant.state(), pendant.catalog()
+                    for page in list(self.pages):
+                        page.show(state, catalog)
         finally:
             self._http.stop()
             for page in list(self.pages):
                 page.close()
             self._in_turn.shutdown(wait=False, cancel_futures=True)
+            self._drawing.shutdown(cancel_futures=True)
 
     async def obey(self, page: _PageSocket, request: Any) -> Any:
         """Do what a page asks, if it may. Return what to tell it."""
@@ -137,6 +141,14 @@ class Server:
         elif takes and self.in_control is not page:
             raise RefusedError("another page has control")
 
+    async def _repeat(
+        self, seconds: float, pool: ThreadPoolExecutor, work: Callable[[], None]
+    ) -> None:
+        while True:
+            await asyncio.sleep(seconds)
+            if self.pages:
+                await self._submit(pool, work)
+
     def _submit(self, pool: ThreadPoolExecutor, work: Callable[[], Any]) -> asyncio.Future[Any]:
         return asyncio.get_running_loop().run_in_executor(pool, work)
 
@@ -175,6 +187,11 @@ class _Guarded(web.RequestHandler):
         self.set_header("Referrer-Policy", "no-referrer")
         self.set_header("X-Content-Type-Options", "nosniff")
         self.set_header("Cache-Control", "no-store")
+
+    def log_exception(self, kind: Any, error: BaseException | None, traceback: Any) -> None:
+        """A wrong address is the browser's to show. In the log it would show the token."""
+        if not isinstance(error, web.HTTPError):
+            super().log_exception(kind, error, traceback)
 
     def prepare(self) -> None:
         host, origin = self.request.headers.get("Host", ""), self.request.headers.get("Origin")

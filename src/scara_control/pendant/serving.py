@@ -65,7 +65,7 @@ def serve_pendant(
 
         with Client(deployment.namespace, has_peers=has_peers) as client:
             if attach:
-                experiment = _running_experiment(client, options)
+                experiment = running_experiment(client, options)
             pendant = Pendant(client, experiment, project)
             try:
                 pendant.state()
@@ -90,7 +90,7 @@ async def _serve(
         await server.serve(watch)
 
 
-def _running_experiment(client: Client, options: dict[str, Any]) -> Experiment:
+def running_experiment(client: Client, options: dict[str, Any]) -> Experiment:
     """The robot's files may be given, since the nodes' may be on another machine."""
     given = {key: value for key in ("robot", "tool", "xacro_args") if (value := options.get(key))}
     files = RobotSettings(**given) if given else client.planner_settings(RobotSettings)

@@ -15,9 +15,9 @@ import websockets.asyncio.server
 from experiment_io.errors import RunFaultError
 from motion_view.scene import Scene
 from motion_view.server import LocalServer
-from motion_view.stage import planned_path
+from motion_view.stage import Stage, planned_path
 from scara_control.execution.experiment import Experiment
-from scara_control.model.kinematics import Vector, tool_poses
+from scara_control.model.kinematics import Array, Vector, to_root, tool_poses
 from scara_control.model.trajectory import Trajectory
 from scara_control.pendant.guard import HOST, refusal
 from scara_control.pendant.manual_moves import program_to_take
@@ -27,7 +27,7 @@ from scara_control.reports.stage import describe_stage
 _MOST_POINTS = 200
 _POINT_COLOR = (0, 114, 178)
 # As fractions of the arm's reach.
-_AXES_LENGTH, _POINT_RADIUS = 0.12, 0.008
+_AXES_LENGTH, _POINT_RADIUS, _CAMERA_DISTANCE = 0.12, 0.008, 3.0
 
 
 class View:
@@ -37,6 +37,7 @@ class View:
         self._experiment, token = experiment, secrets.token_urlsafe(24)
         self._server = _guarded_server(token)
         self._server.gui.configure_theme(show_share_button=False, show_logo=False)
+        self._server.gui.main_panel.minimize()
         self.address = f"ws://{HOST}:{self._server.get_port()}/{token}"
         self.folder = Path(viser.__file__).with_name("client") / "build"
         self._subject: tuple[object, ...] = ()
@@ -79,6 +80,7 @@ class View:
         self._scene = Scene(self._server, replace(stage, planned=tuple(paths), traces=()))
 
         reach = g.upper_arm_length + g.forearm_length
+        self._aim_camera(task.position[:, :3], stage, reach)
         size = {"axes_length": _AXES_LENGTH * reach, "axes_radius": _POINT_RADIUS * reach / 2}
         self._tool = api.add_frame("/tool", **size)
         self._place(api.add_frame("/frame", **size), teacher.frame)
@@ -87,6 +89,13 @@ class View:
                 node = f"/points/{number}"
                 api.add_icosphere(node, _POINT_RADIUS * reach, _POINT_COLOR, position=place[:3])
                 api.add_label(f"{node}/name", name)
+
+    def _aim_camera(self, tool_points: Array, stage: Stage, reach: float) -> None:
+        """Look at the arm, however large its cell is."""
+        camera, g = self._server.initial_camera, self._experiment.robot.geometry
+        base = to_root(g, (g.base_x, g.base_y, float(tool_points[0, g.vertical]), 0.0))[:3]
+        camera.look_at = middle = (base + 2 * tool_points.mean(axis=0)) / 3
+        camera.position = middle + _CAMERA_DISTANCE * reach * np.array(stage.eye)
 
     def _place(self, frame: Any, pose: Vector) -> None:
         axis = np.eye(3)[self._experiment.robot.geometry.vertical]

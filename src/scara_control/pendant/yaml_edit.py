@@ -28,7 +28,7 @@ def with_entry(text: str, section: str, name: str, values: Mapping[str, Any]) ->
     try:
         # Each edit moves what follows it, so the text is read again for the next.
         for _ in range(100):
-            root = yaml.compose(edited, yaml.BaseLoader)
+            root: Any = yaml.compose(edited, yaml.BaseLoader)
             if not (edit := next(_edits(edited, root, wanted, 0), None)):
                 break
             edited = edited[: edit.start] + edit.text + edited[edit.end :]

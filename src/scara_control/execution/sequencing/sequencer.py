@@ -3,6 +3,7 @@
 The run is a generator, which yields whenever it must wait for news.
 """
 
+import math
 from collections.abc import Generator
 from dataclasses import replace
 
@@ -33,6 +34,8 @@ class Sequencer:
         self.arm, self._program, self._cell = arm, program, arm.cell
         self.state = bookmark.state if bookmark else State()
         self.outcome: tuple[str, str] | None = None
+        # How many more moves may be made before the operator is asked, and whether that is now.
+        self.moves_left, self.awaits_step = math.inf, False
         self._tracker = Tracker(program, arm)
         self._is_canceling, self._counters = False, self.state.counters
         self._run = self._steps(bookmark)
@@ -85,6 +88,8 @@ class Sequencer:
         if bookmark:
             yield from self._recover(bookmark)
         while self.state.step < len(program.steps):
+            if self.moves_left < math.inf:
+                yield from self._await_step()
             stretch = next_stretch(program, self.state)
             if stretch.program:
                 decisions = 0
@@ -96,6 +101,22 @@ class Sequencer:
                 # A loop of decisions alone must let news in.
                 if decisions % _DECISIONS_AT_ONCE == 0:
                     yield
+
+    def _await_step(self) -> Waiting:
+        """Wait before anything that moves the arm. A guarded move or a ride is one step."""
+        steps, stepping = self._program.steps, replace(self.state, is_stepping=True)
+        stretch = next_stretch(self._program, stepping)
+        decision = steps[min(stretch.after.step, len(steps) - 1)]
+        if not (stretch.program or decision.kind in ("until", "track")):
+            return
+        if self.state.step:
+            self.arm.mark(self._program, self.state)
+        while self.moves_left < 1:
+            self.awaits_step = True
+            yield
+        self.moves_left, self.awaits_step = self.moves_left - 1, False
+        if stretch.program and self.moves_left < math.inf:
+            self.state = stepping
 
     def _enter(self, state: State) -> None:
         self.state = state

@@ -23,6 +23,8 @@ class State:
     # The step that last changed the payload, and the name of the last target.
     loaded_at: int | None = None
     at: str = "start"
+    # Whether the stretch from here is a single move.
+    is_stepping: bool = False
 
     def going_to(self, step: int) -> State:
         return replace(self, step=step)
@@ -42,11 +44,12 @@ class Stretch(NamedTuple):
 
 def next_stretch(program: Program, state: State, end: int | None = None) -> Stretch:
     """Gather the moves up to a signal, a part, the next round of a loop, or the step ``end``."""
-    if not program.reacts:
-        return Stretch(None if state.step else program, state.going_to(len(program.steps)))
-    first, steps, states = state, list[Step](), []
+    if not (program.reacts or state.step or state.is_stepping):
+        return Stretch(program, state.going_to(len(program.steps)))
+    first, state, steps, states = state, replace(state, is_stepping=False), list[Step](), []
     for _ in range(10 * MAX_STEPS):
-        if state.step in (end, len(program.steps)):
+        has_its_move = first.is_stepping and steps and steps[-1].kind != "start"
+        if has_its_move or state.step in (end, len(program.steps)):
             break
         step = program.steps[state.step]
         if not step.instruction:
@@ -66,12 +69,15 @@ def next_stretch(program: Program, state: State, end: int | None = None) -> Stre
         return Stretch(None, state)
     if first.step:
         start = Step("start", steps[0].place, Target(first.at), Style(), tool=steps[0].tool)
-        steps, states = [replace(start, carried=steps[0].carried), *steps], [first, *states]
+        start = replace(start, carried=steps[0].carried, time=program.steps[first.step - 1].time)
+        steps, states = [start, *steps], [first, *states]
     elif len(steps) == 1:
         steps.append(replace(steps[0], kind="dwell", target=Target(), duration=0.0, events=()))
         states.append(state)
     at_end = _carried(program, steps[-1].carried, state)
-    own = replace(program, steps=_with_stops(steps), text="", carried_at_end=at_end)
+    own = replace(
+        program, steps=_with_stops(steps), text="", carried_at_end=at_end, correction=None
+    )
     return Stretch(own, state, tuple(states))
 
 

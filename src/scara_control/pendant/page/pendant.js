@@ -127,7 +127,6 @@ function showNumbers(id, values, digits) {
 }
 
 function showState() {
-  // A jog that is let go ends with a stop too, which is nothing to alarm anybody.
   const word = state.fault ? "stopped" : state.state === "silent" ? "no answer"
     : state.paused ? "paused" : state.state;
   write("state", word);
@@ -177,8 +176,11 @@ function showRun(run) {
   $("recover").disabled = Boolean(state.fault);
   $("progress").value = run?.progress ?? 0;
   const doing = run?.waits ? "Waiting for Step or Run" : sentence(run?.state);
-  const detail = run?.reason || (running && !run.waits && run.move && `to ${run.move}`);
-  write("outcome", run ? [doing, detail].filter(Boolean).join(": ") : "");
+  const hasName = running && !run.waits && run.move && !/^line \d+$/.test(run.move);
+  const detail = run?.reason || (hasName && `to ${run.move}`);
+  const stop = !running && state.stopped_at;
+  const outlook = stop ? `Go on returns slowly to where ${stop.program} stopped, and finishes it.` : "";
+  write("outcome", [[doing, detail].filter(Boolean).join(": "), outlook].filter(Boolean).join(". "));
   const line = run?.state === "done" ? null : $("listing").children[run?.line - 1];
   const marked = $("listing").querySelector(".current");
   if (line !== marked) {
@@ -301,7 +303,14 @@ addEventListener("keydown", stopOnEscape);
 addEventListener("pointerup", letGo);
 addEventListener("blur", letGo);
 document.addEventListener("visibilitychange", letGo);
-$("view").onload = () => $("view").contentWindow.addEventListener("keydown", stopOnEscape, true);
+$("view").onload = () => {
+  const view = $("view").contentWindow;
+  view.addEventListener("keydown", stopOnEscape, true);
+  // Viser's own panel would cover the arm, and show the token.
+  const style = view.document.createElement("style");
+  style.textContent = "[data-floating-window] { display: none !important }";
+  view.document.head.append(style);
+};
 
 enable(false);
 showSection();

@@ -166,13 +166,23 @@ class Client:
         return self._stop or None
 
     def send(
-        self, program: str | Path | Program | ProgramBuilder, *, replace: bool = False
+        self,
+        program: str | Path | Program | ProgramBuilder,
+        *,
+        replace: bool = False,
+        approach: bool = False,
+        stepwise: bool = False,
     ) -> GoalHandle:
         """Queue a program, its file, a waypoint table or a shipped program, and return at once.
 
         With ``replace`` it takes over from the running goal in mid-move, and aborts all others.
+        With ``approach`` the arm first travels slowly to its start. A ``stepwise`` program makes
+        one move, and then waits for the handle's ``go_on``.
         """
-        return self.send_text(load_program(program).to_yaml(), replace=replace)
+        if replace and (approach or stepwise):
+            raise InputError("replace", "takes over at once, so it can neither approach nor step")
+        wishes = topics.APPROACH_LINE * approach + topics.STEPWISE_LINE * stepwise
+        return self.send_text(wishes + load_program(program).to_yaml(), replace=replace)
 
     def send_text(self, program: str, *, replace: bool = False) -> GoalHandle:
         """`send` a program that is given as YAML."""

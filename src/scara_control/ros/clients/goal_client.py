@@ -46,6 +46,8 @@ class GoalClient:
         self._new_programs = node.create_publisher(String, topics.NEW_PROGRAM_TOPIC, qos.QUEUE)
         self._recoveries = node.create_publisher(String, topics.RECOVER_TOPIC, qos.QUEUE)
         self._cancels = node.create_publisher(String, topics.CANCEL_TOPIC, qos.QUEUE)
+        self._steps = node.create_publisher(String, topics.STEP_TOPIC, qos.QUEUE)
+        self._continuations = node.create_publisher(String, topics.CONTINUE_TOPIC, qos.QUEUE)
         self._overrides = node.create_publisher(Float64, topics.OVERRIDE_TOPIC, qos.QUEUE)
         self._services = {name: node.create_client(Trigger, name) for name in SERVICES}
         node.create_subscription(
@@ -74,6 +76,11 @@ class GoalClient:
     def cancel(self, name: str) -> None:
         self.until(self._cancels.get_subscription_count, "planner")
         self._cancels.publish(String(data=name))
+
+    def go_on(self, name: str, stepwise: bool) -> None:
+        publisher = self._steps if stepwise else self._continuations
+        self.until(publisher.get_subscription_count, "planner")
+        publisher.publish(String(data=name))
 
     def forget(self, name: str) -> None:
         self._news.pop(name, None)

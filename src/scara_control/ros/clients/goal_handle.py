@@ -38,6 +38,15 @@ class GoalHandle:
         return self._value("place")
 
     @property
+    def awaits_step(self) -> bool:
+        """Whether a goal that was sent ``stepwise`` rests before a move, until `go_on`."""
+        return self._value("awaits_step") == "True" and not self.result
+
+    def go_on(self, stepwise: bool = False) -> None:
+        """Let a goal that awaits a step run to its end or, ``stepwise``, make one more move."""
+        self._goals.go_on(self.name, stepwise)
+
+    @property
     def result(self) -> Result | None:
         """None until the goal has ended."""
         return self._goals.result(self.name)

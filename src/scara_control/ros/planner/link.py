@@ -103,6 +103,7 @@ class PlannerLink:
     def report_progress(self, goal: Goal) -> None:
         if self._progress.get_subscription_count():
             values = {"progress": f"{goal.progress:.4f}", "move": goal.move, "place": goal.place}
+            values["awaits_step"] = str(goal.awaits_step)
             pairs = [KeyValue(key=key, value=value) for key, value in values.items()]
             self._progress.publish(
                 DiagnosticStatus(name=goal.name, message=goal.state, values=pairs)

@@ -26,7 +26,7 @@ from scara_control.execution.goals import Goal, Recovery, Target
 from scara_control.execution.jogging import Jogger
 from scara_control.execution.journal import Entry
 from scara_control.execution.sequencing.bookmarks import bookmark_file
-from scara_control.execution.states import WAITING
+from scara_control.execution.states import MOVING, WAITING
 from scara_control.model.kinematics import Array, forward_kinematics, padded
 from scara_control.programs.program import parse_program
 from scara_control.ros.planner.actions import serve_actions
@@ -96,6 +96,8 @@ class PlannerNode:
             (DiagnosticStatus, topics.EVENTS_DONE_TOPIC, self._on_event),
             (String, topics.RECOVER_TOPIC, self._on_recover),
             (String, topics.CANCEL_TOPIC, self._on_cancel),
+            (String, topics.STEP_TOPIC, partial(self._on_go_on, True)),
+            (String, topics.CONTINUE_TOPIC, partial(self._on_go_on, False)),
             (PoseStamped, topics.NEW_POSE_TOPIC, partial(self._on_pose, True)),
             (String, topics.NEW_PROGRAM_TOPIC, partial(self._on_program, True)),
             (PoseStamped, topics.POSE_TOPIC, partial(self._on_pose, False)),
@@ -110,9 +112,17 @@ class PlannerNode:
         head, _, rest = message.data.partition("\n")
         named = head.startswith(topics.GOAL_PREFIX)
         name = head.removeprefix(topics.GOAL_PREFIX)[:80] if named else f"program {self._count}"
-        self._submit(
-            name, lambda: parse_program(rest if named else message.data, "program"), replace
+        text = rest if named else message.data
+        approach, text = (
+            text.startswith(topics.APPROACH_LINE),
+            text.removeprefix(topics.APPROACH_LINE),
         )
+        stepwise, text = (
+            text.startswith(topics.STEPWISE_LINE),
+            text.removeprefix(topics.STEPWISE_LINE),
+        )
+        self._submit(name, lambda: parse_program(text, "program"), replace)
+        self._goals[-1].approach, self._goals[-1].stepwise = approach, stepwise
 
     def _on_pose(self, replace: bool, message: PoseStamped) -> None:
         self._count += 1
@@ -143,6 +153,10 @@ class PlannerNode:
         for goal in self._goals:
             if goal.name == message.data:
                 self.dispatcher.cancel(goal)
+
+    def _on_go_on(self, stepwise: bool, message: String) -> None:
+        if (goal := self.dispatcher.current) and goal.name == message.data:
+            self.dispatcher.go_on(goal, stepwise)
 
     def _on_status(self, message: DiagnosticStatus) -> None:
         news = status.Status.from_message(message)
@@ -179,3 +193,5 @@ class PlannerNode:
         if is_starting and self._link.reaches_clik and self.dispatcher.controller.state != WAITING:
             self._status.enter(status.READY)
         self.dispatcher.on_arm(padded(q), v or ())
+        if (goal := self.dispatcher.current) and self.dispatcher.controller.state != MOVING:
+            self._link.report_progress(goal)

@@ -21,3 +21,8 @@ RECOVER_TOPIC, STOPPED_AT_TOPIC = "recover", "stopped_at"
 
 GOAL_PREFIX = "# goal: "
 """A program that starts with this comment has the rest of that line as its goal's name."""
+
+APPROACH_LINE, STEPWISE_LINE = "# approach\n", "# stepwise\n"
+"""These may follow that line, in this order. A stepwise goal then waits for the topics below."""
+
+STEP_TOPIC, CONTINUE_TOPIC = "step_goal", "continue_goal"
