@@ -35,6 +35,7 @@ nav:
       - lagrangian-to-controller.md
   - How to:
       - robots.md
+      - pendant.md
       - programs.md
       - program-files.md
       - cell.md

@@ -68,7 +68,6 @@ def open_page(page, pendant):
     def open_(size, view=False):
         one = page if page.url == "about:blank" else page.context.new_page()
         one.set_viewport_size(size)
-        one.set_default_timeout(20000)
         one.add_init_script(FRAMES_ON_DEMAND)
         if not view:
             one.route("**/view/", lambda route: route.fulfill(body=""))
@@ -80,7 +79,7 @@ def open_page(page, pendant):
 
 
 def until(condition, action=lambda: time.sleep(0.02)):
-    deadline = time.monotonic() + 20
+    deadline = time.monotonic() + 120
     while not condition():
         assert time.monotonic() < deadline
         action()

@@ -109,12 +109,14 @@ class Sequencer:
         decision = steps[min(stretch.after.step, len(steps) - 1)]
         if not (stretch.program or decision.kind in ("until", "track")):
             return
-        if self.state.step:
-            self.arm.mark(self._program, self.state)
-        while self.moves_left < 1:
-            self.awaits_step = True
-            yield
-        self.moves_left, self.awaits_step = self.moves_left - 1, False
+        # A program that begins with a decision has an empty stretch before that.
+        if not (stretch.program and stretch.program.steps[-1].duration == 0):
+            if self.state.step:
+                self.arm.mark(self._program, self.state)
+            while self.moves_left < 1:
+                self.awaits_step = True
+                yield
+            self.moves_left, self.awaits_step = self.moves_left - 1, False
         if stretch.program and self.moves_left < math.inf:
             self.state = stepping
 
