@@ -405,7 +405,8 @@ class Dispatcher:
         following, running = self._goals.following, self._running
         if not (self._radius and following and running and goal.motion) or goal.is_canceling:
             return
-        if self._blend or self._replacements or running.end_ns / 1e9 > committed + _BLEND_NOTICE:
+        is_early = running.end_ns / 1e9 > committed + _BLEND_NOTICE
+        if self._blend or self._replacements or following.stepwise or is_early:
             return
         earliest = committed + 2 * splice_lead(self.controller.driver == TRAJECTORY)
         load = self.controller.load
