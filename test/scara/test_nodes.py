@@ -185,7 +185,10 @@ def test_attach_runs_a_program_and_rviz_gets_what_its_layout_asks_for(
         for display in layout["Displays"]
         if "Topic" in display
     }
-    probe.until(lambda: all(received.values()))
+    probe.until(
+        lambda: all(map(probe.node.count_publishers, (f"{probe.namespace}/{t}" for t in received)))
+    )
+    probe.until(lambda: all(received[t] for t in ("planned_path", "tool_path", "waypoints")))
     for topic in ("planned_path", "tool_path"):
         path = received[topic][-1]
         end = path.poses[-1].pose.position
