@@ -10,6 +10,9 @@ knock, so each joint has a Kalman filter that learns its error as r ≈ θ · x.
 the regressors x are the two accelerations, the coupling of the links and the direction of sliding.
 For the slide they are the effort for one more kilogram, its acceleration, its speed and direction.
 
+A mass at the tool changes θ in one direction, which is learnt anew at the start and after each
+event. An event that declares no new load may have picked any.
+
 What is left is contact if it passes a threshold, widened by all that cannot be known just then.
 The wrist is not watched, because a force on the tool hardly turns it.
 """
@@ -33,8 +36,11 @@ _UNLEARNT, _NOISE = 0.005, 0.04
 _DEVIATIONS = 3.0
 # What was learnt is forgotten in about this many seconds.
 _MEMORY_SECONDS = 5000.0
-# A picked part's weight may come onto the tool at any time within this many seconds.
-_PICK_SECONDS = 1.0
+# A picked part's weight is on the tool once the slide has gone this far, in m, or the arm has
+# moved for this many seconds.
+_LIFT_OFF, _LIFT_OFF_SECONDS = 0.01, 1.0
+# The standard deviation of a declared change of the load, as a fraction of it.
+_DECLARED_ERROR = 0.2
 
 
 class ContactLimits(NamedTuple):
@@ -43,9 +49,12 @@ class ContactLimits(NamedTuple):
     threshold: Vector
     coulomb_friction: Vector
     # For shoulder, elbow and slide: the variances of θ before anything is learnt,
-    # and what a change of the load adds to them for each kg².
+    # and the θ of 1 kg at the tool.
     variances: tuple[Vector, Vector, Vector]
-    load_variances: tuple[Vector, Vector, Vector]
+    kilogram: tuple[Vector, Vector, Vector]
+    # The standard deviations, in kg, of a load that is not declared and at least of one that is.
+    undeclared_load: float
+    declared_load: float
     elbow_offset: float
     shoulder_sign: float
     elbow_sign: float
@@ -62,6 +71,17 @@ class JointObserver(NamedTuple):
     covariance: tuple[Vector, Vector, Vector, Vector]
 
 
+class LoadChange(NamedTuple):
+    # The model's load, and the path time of the next event.
+    payload: float
+    event_ns: float
+    # Of the last event: the standard deviation of its load, and the most weight that it changes.
+    deviation: float
+    weight: float
+    # The fraction of the lift-off that is still to come.
+    lifting: float
+
+
 class ContactObserver(NamedTuple):
     limits: ContactLimits
     joints: tuple[JointObserver, JointObserver, JointObserver]
@@ -72,32 +92,56 @@ class ContactObserver(NamedTuple):
     velocity: Vector
     effort: Vector
     elapsed: float
-    payload: float
-    # The weight that the last pick or place has changed, and for how much longer that counts.
-    weight_change: float
-    weight_change_for: float
+    load: LoadChange
 
 
 def new_observer(limits: ContactLimits, payload: float) -> ContactObserver:
-    def joint(variances: Vector) -> JointObserver:
-        nothing = (REST, REST)
-        return JointObserver(nothing, nothing, 0.0, REST, _plus_diagonal((REST,) * 4, variances))
+    def joint(variances: Vector, kilogram: Vector) -> JointObserver:
+        nothing, covariance = (REST, REST), _plus_diagonal((REST,) * 4, variances)
+        start = JointObserver(nothing, nothing, 0.0, REST, covariance)
+        return _less_sure(start, kilogram, limits.undeclared_load)
 
-    shoulder, elbow, slide = map(joint, limits.variances)
-    joints = shoulder, elbow, slide
-    return ContactObserver(limits, joints, 0, REST, REST, REST, 0.0, payload, 0.0, 0.0)
+    shoulder, elbow, slide = map(joint, limits.variances, limits.kilogram)
+    joints, load = (shoulder, elbow, slide), LoadChange(payload, math.inf, 0.0, 0.0, 0.0)
+    return ContactObserver(limits, joints, 0, REST, REST, REST, 0.0, load)
 
 
 def without_reading(last: ContactObserver) -> ContactObserver:
     """Return the observer after a tick in which the position or the effort was not known."""
-    limits, joints, _, q, v, effort, elapsed, payload, change, change_for = last
-    return ContactObserver(limits, joints, 0, q, v, effort, elapsed, payload, change, change_for)
+    limits, joints, _, q, v, effort, elapsed, load = last
+    return ContactObserver(limits, joints, 0, q, v, effort, elapsed, load)
+
+
+def follow_load(
+    last: ContactObserver, payload: float, event_ns: float, elapsed: float, wanted: Vector
+) -> ContactObserver:
+    """Doubt the load again if the model's ``payload`` has changed, or an event has happened.
+
+    ``event_ns`` is the path time of the next event, and ``wanted`` is the setpoint's velocity.
+    """
+    limits, joints, readings, q, v, effort, span, load = last
+    shoulder, elbow, slide = joints
+    _, _, deviation, weight, lifting = load
+    change = abs(payload - load.payload)
+    if change > 0.0 or (event_ns != load.event_ns and load.event_ns < math.inf):
+        declared = max(_DECLARED_ERROR * change, limits.declared_load)
+        deviation = declared if change > 0.0 else limits.undeclared_load
+        weight, lifting = (change + _DEVIATIONS * deviation) * GRAVITY, 1.0
+        shoulder = _less_sure(shoulder, limits.kilogram[0], deviation)
+        elbow = _less_sure(elbow, limits.kilogram[1], deviation)
+        slide = _less_sure(slide, limits.kilogram[2], deviation)
+    elif lifting > 0.0:
+        moving = 1.0 if _dot(wanted, wanted) > 0.0 else 0.0
+        lifting -= elapsed * (abs(wanted[2]) / _LIFT_OFF + moving / _LIFT_OFF_SECONDS)
+        if lifting <= 0.0:
+            slide, weight = _less_sure(slide, limits.kilogram[2], deviation), 0.0
+    load = LoadChange(payload, event_ns, deviation, weight, lifting)
+    return ContactObserver(limits, (shoulder, elbow, slide), readings, q, v, effort, span, load)
 
 
 def observe_contact(
     last: ContactObserver,
     k: Vector,
-    payload: float,
     delay: float,
     elapsed: float,
     q: Vector,
@@ -106,20 +150,12 @@ def observe_contact(
 ) -> tuple[ContactObserver, Fault]:
     """Take in the reading ``q``, and the effort that was ``sent`` over the ``elapsed`` seconds.
 
-    That effort acts after about ``delay``. ``k`` and ``payload`` are the model's, and ``wanted``
-    is the setpoint's velocity.
+    That effort acts after about ``delay``. ``k`` is the model's, and ``wanted`` is the setpoint's
+    velocity.
     """
     limits, v = last.limits, advance(REST, minus(q, last.position), 1 / elapsed)
     effort = blend(last.effort, sent, elapsed / (elapsed + delay)) if last.readings else sent
-    change = abs(payload - last.payload)
-    weight_change = max(change * GRAVITY, last.weight_change * (last.weight_change_for > 0))
-    weight_change_for = _PICK_SECONDS if change > 0 else last.weight_change_for - elapsed
     shoulder, elbow, slide = last.joints
-    if change > 0:
-        shoulder = _less_sure(shoulder, advance(REST, limits.load_variances[0], change * change))
-        elbow = _less_sure(elbow, advance(REST, limits.load_variances[1], change * change))
-        slide = _less_sure(slide, advance(REST, limits.load_variances[2], change * change))
-
     fault = no_fault()
     if last.readings >= 2:
         # All is taken at the reading before, which lies between the last two ticks.
@@ -142,13 +178,10 @@ def observe_contact(
         signals = _signals(residual[1], unsure[1], acting[1], 0.0, x)
         elbow, fault = _watch(limits, 1, elbow, span, x, signals, wanted[1], fault)
         x = (a[2] + limits.weight_per_kilogram, a[2], mean_v[2], _direction(mean_v[2]))
-        signals = _signals(residual[2], unsure[2], acting[2], weight_change, x)
+        signals = _signals(residual[2], unsure[2], acting[2], last.load.weight, x)
         slide, fault = _watch(limits, 2, slide, span, x, signals, wanted[2], fault)
     readings, joints = min(last.readings + 1, 3), (shoulder, elbow, slide)
-    observer = ContactObserver(
-        limits, joints, readings, q, v, effort, elapsed, payload, weight_change, weight_change_for
-    )
-    return observer, fault
+    return ContactObserver(limits, joints, readings, q, v, effort, elapsed, last.load), fault
 
 
 def _direction(speed: float) -> float:
@@ -205,10 +238,16 @@ def _watch(
     return JointObserver((first_x, x), (first, second), signals[0], estimate, rows), fault
 
 
-def _less_sure(last: JointObserver, variances: Vector) -> JointObserver:
-    regressors, signals, residual, estimate, covariance = last
-    covariance = _plus_diagonal(covariance, variances)
-    return JointObserver(regressors, signals, residual, estimate, covariance)
+def _less_sure(last: JointObserver, kilogram: Vector, deviation: float) -> JointObserver:
+    """The filters start afresh too, since what they hold belongs to the old load."""
+    nothing, rows, load = (REST, REST), last.covariance, advance(REST, kilogram, deviation)
+    covariance = (
+        advance(rows[0], load, load[0]),
+        advance(rows[1], load, load[1]),
+        advance(rows[2], load, load[2]),
+        advance(rows[3], load, load[3]),
+    )
+    return JointObserver(nothing, nothing, last.residual, last.estimate, covariance)
 
 
 def _plus_diagonal(

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from scara_control.control.clock import Rows, advance_clock, read_path
-from scara_control.control.contact import observe_contact, without_reading
+from scara_control.control.contact import follow_load, observe_contact, without_reading
 from scara_control.control.faults import LAW_FAILED, NO_FAULT, Fault
 from scara_control.control.feedback import LONGEST_REPEAT, Measurement, believed_state
 from scara_control.control.law import Law, Model
@@ -56,6 +56,7 @@ def watch_contact(
     now: Supervision,
     k: Vector,
     payload: float,
+    command: ClockCommand,
     delay: float,
     elapsed: float,
     effort: Vector,
@@ -64,7 +65,8 @@ def watch_contact(
     if now.mode != MOVING or now.feedback.invalid or not elapsed > 0:
         return without_reading(observer), now
     q, wanted = now.feedback.position, now.setpoint.velocity
-    observer, fault = observe_contact(observer, k, payload, delay, elapsed, q, effort, wanted)
+    observer = follow_load(observer, payload, command.checkpoint.path_ns, elapsed, wanted)
+    observer, fault = observe_contact(observer, k, delay, elapsed, q, effort, wanted)
     return observer, now if fault.cause == NO_FAULT else stopped_by(now, fault)
 
 
@@ -73,6 +75,7 @@ def _ignore_contact(
     now: Supervision,
     k: Vector,
     payload: float,
+    command: ClockCommand,
     delay: float,
     elapsed: float,
     effort: Vector,
@@ -111,8 +114,9 @@ def control_step_for(law: Law, with_contact: bool = False) -> ControlStep:
         now = supervise(
             limits, command, last, clock, setpoint, elapsed_ns / 1e9, measurement, saturated
         )
+        elapsed = elapsed_ns / 1e9
         contact, now = watch(
-            state.contact, now, model.k, model.payload, model.delay, elapsed_ns / 1e9, state.effort
+            state.contact, now, model.k, model.payload, command, model.delay, elapsed, state.effort
         )
         mode, feedback = now.mode, now.feedback
         if has_reached(now, command.checkpoint):

@@ -7,6 +7,7 @@ from typing import Protocol
 from experiment_io.errors import RefusedError
 from scara_control.control import faults
 from scara_control.control.checkpoint import NO_CHECKPOINT
+from scara_control.control.contact import ContactObserver
 from scara_control.control.contact_limits import make_observer
 from scara_control.control.gains import (
     bare_loop,
@@ -80,7 +81,7 @@ class EffortOutput(Output):
 
     def open(self, limits: SafetyLimits) -> None:
         self._limits, self._simulated = limits, limits.has_brakes
-        self._contact = make_observer(self._robot, limits.contact_force, self._load.mass)
+        self._contact = self._new_observer()
         self._control_step = control_step_for(self._law, self._contact is not None)
         self._fit_gains(self._settings.expected_delay)
         self._weight = self._weigh()
@@ -155,7 +156,10 @@ class EffortOutput(Output):
     def reset(self, q: Vector) -> None:
         self._memory, self.effort, self.fault = self._law.start, REST, ""
         # What it had learnt did not fit, if it was what stopped the arm.
-        self._contact = make_observer(self._robot, self._limits.contact_force, self._load.mass)
+        self._contact = self._new_observer()
+
+    def _new_observer(self) -> ContactObserver | None:
+        return make_observer(self._robot, self._limits.contact_force, self._load.mass, self._law)
 
     def set_gains(self, settings: ControllerSettings) -> None:
         wanted = replace(self._settings, kp=settings.kp, kd=settings.kd, ki=settings.ki)

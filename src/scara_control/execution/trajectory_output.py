@@ -110,7 +110,7 @@ class TrajectoryOutput(Output):
                 self.fault = "the driver reports no efforts, which contact_force needs; set it to 0"
             span = elapsed if reported else 0.0
             contact, state = watch_contact(
-                contact, state, self._k, self._payload, 0.0, span, sample.effort
+                contact, state, self._k, self._payload, target, 0.0, span, sample.effort
             )
         if has_reached(state, target.checkpoint):
             self._check_travel()

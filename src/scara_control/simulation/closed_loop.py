@@ -100,7 +100,8 @@ class ClosedLoop:
             self._stages.append((reference.clock_command(override), reference.pass_checkpoint()))
 
         self._length = int(len(self.joints) / override) + 1
-        self.contact = make_observer(robot, self._limits.contact_force, experiment.assumed_payload)
+        force = self._limits.contact_force
+        self.contact = make_observer(robot, force, experiment.assumed_payload, self.law)
         mechanics = self._arms.mechanics
         self.plain_ticks = plain = ticks.ticks_for(self.law, self.contact is not None, mechanics)
         seconds = runs * self._length * _PYTHON_SECONDS_PER_TICK

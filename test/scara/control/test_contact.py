@@ -69,3 +69,17 @@ def test_a_trajectory_driver_is_watched_by_the_efforts_that_it_reports(root, tmp
         JOB, robot="light", settings=["denso", asked], plant_robot=tmp_path / "bare.urdf"
     )
     assert "reports no efforts" in silent.fault
+
+
+@pytest.mark.parametrize(
+    ("law", "picked", "declared"), [("computed-torque", 1.5, 0), ("adaptive", 5, 1)]
+)
+def test_a_load_that_is_not_as_declared_is_no_contact(law, picked, declared):
+    """Each weighs more than the sixth of 30 N that stops the arm when it comes in mid-move."""
+    job = api.ProgramBuilder(length="mm", start=(350, -100, 100, 0))
+    job.jump((350, 0, 100, 0), lift=30).gripper("close").payload(picked, assumed=declared)
+    job.dwell(0.05).jump((350, 150, 100, 0), lift=30)
+    run = api.simulate(
+        job, robot="light", payload=3, assumed_payload=0, controller=law, settings="realistic"
+    )
+    assert run.fault is None
