@@ -11,7 +11,8 @@ the regressors x are the two accelerations, the coupling of the links and the di
 For the slide they are the effort for one more kilogram, its acceleration, its speed and direction.
 
 A mass at the tool changes θ in one direction, which is learnt anew at the start and after each
-event. An event that declares no new load may have picked any.
+event. An event that declares no new load may have picked any. An effort that acts later than
+declared leaves a residual in proportion to its slope, which is learnt too.
 
 What is left is contact if it passes a threshold, widened by all that cannot be known just then.
 The wrist is not watched, because a force on the tool hardly turns it.
@@ -41,6 +42,8 @@ _MEMORY_SECONDS = 5000.0
 _LIFT_OFF, _LIFT_OFF_SECONDS = 0.01, 1.0
 # The standard deviation of a declared change of the load, as a fraction of it.
 _DECLARED_ERROR = 0.2
+# The standard deviation of the declared delay, in s.
+_DELAY_ERROR = 0.002
 
 
 class ContactLimits(NamedTuple):
@@ -62,6 +65,17 @@ class ContactLimits(NamedTuple):
     weight_per_kilogram: float
 
 
+class Lateness(NamedTuple):
+    """One more element of θ: the error of the delay, whose regressor is the effort's slope."""
+
+    # After the first and the second filter.
+    slopes: tuple[float, float]
+    estimate: float
+    variance: float
+    # With the other elements.
+    covariance: Vector
+
+
 class JointObserver(NamedTuple):
     # After the first and the second filter: the regressors, and the signals of `_signals`.
     regressors: tuple[Vector, Vector]
@@ -69,6 +83,7 @@ class JointObserver(NamedTuple):
     residual: float
     estimate: Vector
     covariance: tuple[Vector, Vector, Vector, Vector]
+    lateness: Lateness
 
 
 class LoadChange(NamedTuple):
@@ -98,7 +113,8 @@ class ContactObserver(NamedTuple):
 def new_observer(limits: ContactLimits, payload: float) -> ContactObserver:
     def joint(variances: Vector, kilogram: Vector) -> JointObserver:
         nothing, covariance = (REST, REST), _plus_diagonal((REST,) * 4, variances)
-        start = JointObserver(nothing, nothing, 0.0, REST, covariance)
+        lateness = Lateness((0.0, 0.0), 0.0, _DELAY_ERROR**2, REST)
+        start = JointObserver(nothing, nothing, 0.0, REST, covariance, lateness)
         return _less_sure(start, kilogram, limits.undeclared_load)
 
     shoulder, elbow, slide = map(joint, limits.variances, limits.kilogram)
@@ -165,6 +181,7 @@ def observe_contact(
         acting = blend(last.effort, effort, 0.5)
         residual = minus(needed, acting)
         # An effort that changes quickly may have acted earlier or later, or have been lost.
+        slope = advance(REST, minus(effort, last.effort), 1 / span)
         unsure = advance(REST, minus(effort, last.effort), max(delay / 2 / span, 1.0))
 
         bend = limits.elbow_offset + limits.elbow_sign * last.position[1]
@@ -172,13 +189,13 @@ def observe_contact(
         w1, w2 = limits.shoulder_sign * mean_v[0], limits.elbow_sign * mean_v[1]
         a1, a2 = limits.shoulder_sign * a[0], limits.elbow_sign * a[1]
         x = (a1, a2, (2 * a1 + a2) * cos - (2 * w1 + w2) * w2 * sin, _direction(mean_v[0]))
-        signals = _signals(residual[0], unsure[0], acting[0], 0.0, x)
+        signals = _signals(residual[0], slope[0], unsure[0], acting[0], 0.0, x)
         shoulder, fault = _watch(limits, 0, shoulder, span, x, signals, wanted[0], fault)
         x = (a1, a2, a1 * cos + w1 * w1 * sin, _direction(mean_v[1]))
-        signals = _signals(residual[1], unsure[1], acting[1], 0.0, x)
+        signals = _signals(residual[1], slope[1], unsure[1], acting[1], 0.0, x)
         elbow, fault = _watch(limits, 1, elbow, span, x, signals, wanted[1], fault)
         x = (a[2] + limits.weight_per_kilogram, a[2], mean_v[2], _direction(mean_v[2]))
-        signals = _signals(residual[2], unsure[2], acting[2], last.load.weight, x)
+        signals = _signals(residual[2], slope[2], unsure[2], acting[2], last.load.weight, x)
         slide, fault = _watch(limits, 2, slide, span, x, signals, wanted[2], fault)
     readings, joints = min(last.readings + 1, 3), (shoulder, elbow, slide)
     return ContactObserver(limits, joints, readings, q, v, effort, elapsed, last.load), fault
@@ -188,9 +205,11 @@ def _direction(speed: float) -> float:
     return math.copysign(1.0, speed) if abs(speed) > _STICKING else 0.0
 
 
-def _signals(residual: float, unsure: float, effort: float, weight: float, x: Vector) -> Vector:
-    """Return the residual, whether the joint may be sticking, and the effort that is in doubt."""
-    return residual, 1.0 - abs(x[3]), abs(unsure) + _UNLEARNT * abs(effort) + weight, 0.0
+def _signals(
+    residual: float, slope: float, unsure: float, effort: float, weight: float, x: Vector
+) -> Vector:
+    """Return the residual, whether the joint may stick, the effort in doubt, and its slope."""
+    return residual, 1.0 - abs(x[3]), abs(unsure) + _UNLEARNT * abs(effort) + weight, slope
 
 
 def _watch(
@@ -205,6 +224,9 @@ def _watch(
 ) -> tuple[JointObserver, Fault]:
     """Filter one joint's values, compare them, and learn from them."""
     gain = span / (span + max(_FILTER_SECONDS, _FILTER_TICKS * span))
+    slopes, late, late_variance, cross = last.lateness
+    first_slope = slopes[0] + gain * (signals[3] - slopes[0])
+    slope = slopes[1] + gain * (first_slope - slopes[1])
     signals = (signals[0], signals[1], signals[2], abs(signals[0] - last.residual))
     first_x = blend(last.regressors[0], regressors, gain)
     first = blend(last.signals[0], signals, gain)
@@ -212,9 +234,10 @@ def _watch(
     residual, sticking, doubt, noise = second
 
     estimate, rows, friction = last.estimate, last.covariance, limits.coulomb_friction[joint]
-    spread = (_dot(rows[0], x), _dot(rows[1], x), _dot(rows[2], x), _dot(rows[3], x))
-    variance = max(_dot(spread, x), 0.0)
-    surprise = residual + friction * x[3] - _dot(estimate, x)
+    spread: Vector = (_dot(rows[0], x), _dot(rows[1], x), _dot(rows[2], x), _dot(rows[3], x))
+    spread, late_spread = advance(spread, cross, slope), _dot(cross, x) + late_variance * slope
+    variance = max(_dot(spread, x) + late_spread * slope, 0.0)
+    surprise = residual + friction * x[3] - _dot(estimate, x) - late * slope
     most_friction = abs(friction - estimate[3]) + _DEVIATIONS * math.sqrt(max(rows[3][3], 0.0))
     unknown = sticking * most_friction + doubt + _NOISE * noise
     threshold = limits.threshold[joint]
@@ -235,7 +258,13 @@ def _watch(
     forgotten = minus(limits.variances[joint], (rows[0][0], rows[1][1], rows[2][2], rows[3][3]))
     rows = _plus_diagonal(rows, advance(REST, _positive(forgotten), span / _MEMORY_SECONDS))
     estimate = advance(estimate, spread, weight * surprise)
-    return JointObserver((first_x, x), (first, second), signals[0], estimate, rows), fault
+    lateness = Lateness(
+        (first_slope, slope),
+        late + weight * late_spread * surprise,
+        late_variance - weight * late_spread * late_spread,
+        advance(cross, spread, -weight * late_spread),
+    )
+    return JointObserver((first_x, x), (first, second), signals[0], estimate, rows, lateness), fault
 
 
 def _less_sure(last: JointObserver, kilogram: Vector, deviation: float) -> JointObserver:
@@ -247,7 +276,9 @@ def _less_sure(last: JointObserver, kilogram: Vector, deviation: float) -> Joint
         advance(rows[2], load, load[2]),
         advance(rows[3], load, load[3]),
     )
-    return JointObserver(nothing, nothing, last.residual, last.estimate, covariance)
+    _, late, late_variance, cross = last.lateness
+    lateness = Lateness((0.0, 0.0), late, late_variance, cross)
+    return JointObserver(nothing, nothing, last.residual, last.estimate, covariance, lateness)
 
 
 def _plus_diagonal(

@@ -46,8 +46,10 @@ def test_an_arm_that_has_not_moved_yet_feels_a_push(force):
     assert api.simulate(job, robot="light", settings=settings).fault.startswith("contact")
 
 
-def test_two_undeclared_kilograms_are_learnt():
-    assert api.simulate("light-cycle", robot="light", payload=2, assumed_payload=0).fault is None
+@pytest.mark.parametrize(("payload", "delay"), [(4, 0), (0, 0.004)])
+def test_an_undeclared_load_or_delay_is_learnt(payload, delay):
+    flaws = {"payload": payload, "assumed_payload": 0, "settings": {"plant": {"delay": delay}}}
+    assert api.simulate("light-cycle", robot="light", **flaws).fault is None
 
 
 def test_the_fault_gives_a_part_of_the_force_and_a_small_one_is_let_pass():
@@ -79,7 +81,5 @@ def test_a_load_that_is_not_as_declared_is_no_contact(law, picked, declared):
     job = api.ProgramBuilder(length="mm", start=(350, -100, 100, 0))
     job.jump((350, 0, 100, 0), lift=30).gripper("close").payload(picked, assumed=declared)
     job.dwell(0.05).jump((350, 150, 100, 0), lift=30)
-    run = api.simulate(
-        job, robot="light", payload=3, assumed_payload=0, controller=law, settings="realistic"
-    )
+    run = api.simulate(job, robot="light", controller=law, settings="realistic")
     assert run.fault is None
