@@ -77,6 +77,8 @@ class View:
         ]
         api = self._server.scene
         api.reset()
+        # While the browser draws, it sends no jog commands, and shadows are slow to draw.
+        api.configure_default_lights(cast_shadow=False)
         self._scene = Scene(self._server, replace(stage, planned=tuple(paths), traces=()))
 
         reach = g.upper_arm_length + g.forearm_length
