@@ -1,5 +1,6 @@
 """`scara pendant` with real nodes: its page in Chromium, its guards, and the jog topics."""
 
+import contextlib
 import http.client
 import json
 import math
@@ -256,7 +257,7 @@ def test_requests_that_are_late_wrong_or_from_a_watcher_move_nothing(pendant, ar
     assert arm.pose == pytest.approx(start, abs=1e-4)
 
 
-def test_python_and_a_joystick_jog_too(pendant, arm):
+def test_python_and_a_joystick_jog_too(pendant, arm, root):
     from geometry_msgs.msg import TwistStamped
 
     from scara_control.pendant.serving import running_experiment
@@ -264,6 +265,11 @@ def test_python_and_a_joystick_jog_too(pendant, arm):
     found = running_experiment(arm, {})
     assert (found.robot.name, found.settings.loop.rate) == ("light_scara", 200)
     assert found.settings.planner.cell == "workcell"
+
+    (example,) = re.findall(r"```python\n(.*?)```", (root / "docs/pendant.md").read_text(), re.S)
+    names = {"Client": lambda _: contextlib.nullcontext(arm)}
+    exec(example.partition("\n")[2], names)
+    assert isinstance(names["blocked_by"], str)
 
     wrist = arm.joints["wrist"]
     until(

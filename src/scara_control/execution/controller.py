@@ -117,7 +117,8 @@ class Controller:
         if self.state == WAITING:
             raise RefusedError("the controller is still waiting for its feedback")
         if self.cause:
-            raise RefusedError(f"the arm was stopped ({self.cause}), and needs a reset")
+            remedy = ", and needs a reset" * self._latches
+            raise RefusedError(f"the arm was stopped ({self.cause}){remedy}")
         if is_splice:
             if motion != self._motion or self.supervision.mode != supervision.MOVING:
                 raise RefusedError("the splice comes too late: its motion is not running")

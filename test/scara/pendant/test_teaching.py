@@ -1,6 +1,7 @@
 """Teaching, and the points file that it writes, with a real robot's kinematics and no nodes."""
 
 import math
+import re
 from pathlib import Path
 
 import numpy as np
@@ -91,6 +92,14 @@ def test_touches_that_do_not_show_a_tool_are_refused(light, teacher, yaws, slip,
         teacher.touch(touching(light, (0.38, 0.05, 0.1 + slip * (yaw < 0)), yaw))
     with pytest.raises(RefusedError, match=cause):
         teacher.touched_tool("tip", "")
+
+
+def test_the_manuals_program_includes_its_points_file(light, root, tmp_path):
+    texts = re.findall(r"```yaml\n(.*?)```", (root / "docs/pendant.md").read_text("utf-8"), re.S)
+    for name, text in zip(("points.yaml", "job.yaml"), texts, strict=True):
+        (tmp_path / name).write_text(text)
+    end = light.forward_kinematics(scara.plan(tmp_path / "job.yaml", robot=light).q[-1])
+    assert_allclose(end[:3], (0.35, -0.15, 0.17), atol=1e-6)
 
 
 def test_a_step_is_exact_or_says_what_is_in_its_way(light):
