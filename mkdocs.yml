@@ -44,8 +44,11 @@ nav:
       - viewing.md
       - control.md
       - sweep.md
+      - commissioning.md
       - calibration.md
       - identification.md
+      - ringing.md
+      - learning.md
       - stand_in.md
       - hardware.md
       - launch.md

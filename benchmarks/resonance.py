@@ -40,5 +40,5 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    logging.disable(logging.INFO)
+    logging.disable(logging.WARNING)
     main()

@@ -12,6 +12,7 @@ from dataclasses import replace
 import numpy as np
 
 import scara_control as scara
+from experiment_io.charts import COLORS, Chart, Curve
 from loop_compiler.compiler import quickest
 from scara_control.model.elasticity import IMMOVABLE, elastic_constants, held_modes
 from scara_control.model.generated_elastic import step
@@ -56,8 +57,8 @@ def follow(k: Vector, x: Vector, a: Array, links: Array) -> int:
     return 0
 
 
-def measure(robot: scara.Robot, move: str, load: float, shaping: Shaping) -> tuple[float, float]:
-    """Return the time until the tool has settled, and its ringing after the stop."""
+def run(robot: scara.Robot, move: str, load: float, shaping: Shaping) -> tuple[int, Array]:
+    """Return the tick at which the motion ends, and the tool's position in every tick."""
     options = {"shape": shaping[0], "shaper": shaping[1], "continuous_duty": False}
     plan = scara.plan(program(*MOVES[move]), robot=robot, payload=load, **options)  # type: ignore[arg-type]
     assert plan.origin
@@ -68,10 +69,15 @@ def measure(robot: scara.Robot, move: str, load: float, shaping: Shaping) -> tup
     a = np.vstack((np.diff(v, axis=0) / PERIOD, np.zeros((WATCHED, 4))))
     links = np.empty(a.shape)
     quickest(follow, 60.0)(arm.held_k, (*q[0].tolist(), *arm.sag), IMMOVABLE * a, links)
-    tool = tool_poses(robot.geometry, links[len(q) - 1 :])[:, :3]
-    distance = np.linalg.norm(tool - tool[-2000:].mean(axis=0), axis=1)
+    return len(q) - 1, tool_poses(robot.geometry, links)[:, :3]
+
+
+def measure(robot: scara.Robot, move: str, load: float, shaping: Shaping) -> tuple[float, float]:
+    """Return the time until the tool has settled, and its ringing after the stop."""
+    end, tool = run(robot, move, load, shaping)
+    distance = np.linalg.norm(tool[end:] - tool[-2000:].mean(axis=0), axis=1)
     settling = np.flatnonzero(distance > SETTLED).max(initial=0)
-    return (len(q) - 1 + settling) * PERIOD, float(distance.max())
+    return (end + settling) * PERIOD, float(distance.max())
 
 
 def compare(name: str, frequencies: int) -> None:
@@ -94,9 +100,35 @@ def compare(name: str, frequencies: int) -> None:
     print(f"\nThe model is quicker in {(shown[2, :, 0] < shown[1, :, 0]).sum()} of {len(cases)}.")
 
 
+def draw(file: str) -> None:
+    from experiment_io.plots import plot_charts
+
+    robot, curves = scara.load_robot("belt"), []
+    for shape, color in zip(("off", "6.6", "model"), COLORS, strict=False):
+        tool = run(robot, "at full reach", 2.0, (shape, "zvd"))[1]
+        past = 1e3 * (tool[:2000, 1] - tool[-1, 1])
+        curves.append(
+            Curve(
+                f"--shape {shape}",
+                PERIOD * np.arange(2000),
+                np.where(past > -8, past, np.nan),
+                color,
+            )
+        )
+    figure = plot_charts(
+        "The belt robot stops at full reach", [Chart("past the target (mm)", curves)]
+    )
+    figure.set_size_inches(7, 3)
+    figure.savefig(file, dpi=110)
+
+
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--frequencies", type=int, default=7, help="how many to try for each kind")
-    logging.disable(logging.INFO)
-    for robot_name in ("light-elastic", "belt"):
-        compare(robot_name, parser.parse_args().frequencies)
+    parser.add_argument("--frequencies", type=int, default=5, help="how many to try for each kind")
+    parser.add_argument("--picture", metavar="FILE", help="only draw the picture of the manual")
+    arguments = parser.parse_args()
+    logging.disable(logging.WARNING)
+    if arguments.picture:
+        draw(arguments.picture)
+    for robot_name in () if arguments.picture else ("light-elastic", "belt"):
+        compare(robot_name, arguments.frequencies)

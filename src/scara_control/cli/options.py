@@ -38,7 +38,8 @@ robot_options = options(
     click.option(
         "--robot",
         metavar="FILE",
-        help="URDF, xacro, robot YAML, or the shipped 'light'. [default: course]",
+        help="URDF, xacro, robot YAML, or a shipped robot: light, light-elastic or belt. "
+        "[default: course]",
     ),
     description_options,
 )

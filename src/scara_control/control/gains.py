@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from experiment_io.errors import RefusedError
 from scara_control.control.law import Gains
 from scara_control.control.stability import JointLoop, largest
 from scara_control.model import elasticity
@@ -19,6 +20,8 @@ from scara_control.settings.controller import ControllerSettings
 _FASTEST = 50.0
 # A faster observer tracks little better, and bears less delay that nobody told it of.
 _FASTEST_OBSERVER = 60.0
+# As a share of the arm's inertia. Behind a spring, a lighter motor bears no useful gain.
+_LIGHTEST_MOTOR = 0.005
 _INTEGRATING = "computed-torque"
 # Default gains keep the loop's sensitivity under the first. A robot file's may reach the second.
 ROBUST, RINGING = 1.6, 4.0
@@ -46,27 +49,38 @@ def bare_loop(robot: Robot, settings: ControllerSettings, period: float) -> Join
     """Return a joint's loop without its gains, for the feedback that is worst: positions only."""
     delay = settings.expected_delay
     loop = JointLoop(period, delay, True, kp=0.0, kd=0.0, expected_delay=delay)
-    loop = replace(loop, gain=_gain_behind_springs(robot))
-    if settings.law == "adaptive":
-        # The hold and the velocity estimator are together about 2.5 ticks late.
-        return replace(loop, observer=min(_FASTEST_OBSERVER, 0.4 / (2.5 * period + delay)))
     if settings.law == "pd":
         # Independent loops feel each other, and their stiffest mode goes unstable first.
         mobilities = pose_mobilities(robot, robot.dynamics())
-        modes = np.linalg.eigvals(mobilities * least_inertia(mobilities))
-        return replace(loop, gain=loop.gain * float(modes.real.max()))
+        inertia = least_inertia(mobilities)
+        modes = np.linalg.eigvals(mobilities * inertia)
+        gain = max(float(modes.real.max()), _gain_behind_springs(robot, np.diag(inertia)))
+        return replace(loop, gain=gain)
+    loop = replace(loop, gain=_gain_behind_springs(robot))
+    if settings.law == "adaptive":
+        # The hold and the velocity estimator are together about 2.5 ticks late.
+        observer = 0.4 / (2.5 * period + delay) / loop.gain
+        return replace(loop, observer=min(_FASTEST_OBSERVER, observer))
     return loop
 
 
-def _gain_behind_springs(robot: Robot) -> float:
-    """Above a resonance, a motor takes alone the effort that was meant for the whole arm."""
+def _gain_behind_springs(robot: Robot, inertia: Array | None = None) -> float:
+    """Above a resonance, the motors take alone the effort that was meant for all of ``inertia``."""
     if not robot.elastic_roles:
         return 1.0
-    mass = elasticity.mass_matrix(
-        elasticity.elastic_constants(robot, robot.masses.payload), robot.home
-    )
+    k = elasticity.elastic_constants(robot, robot.masses.payload)
+    mass = elasticity.mass_matrix(k, robot.home)
     motors = mass[:4, :4] - mass[:4, 4:] @ np.linalg.solve(mass[4:, 4:], mass[4:, :4])
-    return float(1 / max(np.linalg.eigvals(np.linalg.solve(mass[:4, :4], motors)).real.min(), 1e-6))
+    shares = np.linalg.eigvals(
+        np.linalg.solve(mass[:4, :4] if inertia is None else inertia, motors)
+    )
+    if shares.real.min() < _LIGHTEST_MOTOR:
+        raise RefusedError(
+            f"a motor of {robot.name} has next to no inertia behind its spring, so no torque loop "
+            "can hold it: give each joint that has a 'stiffness' its 'rotor_inertia' and "
+            "'gear_ratio', or use a position servo, as with --settings denso"
+        )
+    return float(1 / shares.real.min())
 
 
 def robust_loop(bare: JointLoop, settings: ControllerSettings) -> JointLoop:
@@ -79,8 +93,13 @@ def robust_loop(bare: JointLoop, settings: ControllerSettings) -> JointLoop:
 
 def given_loops(robot: Robot, settings: ControllerSettings, default: JointLoop) -> list[JointLoop]:
     """Take each joint's gains from the settings, else from the robot file, else the default's."""
-    loops = []
+    loops, behind_spring, rigid = [], default, default
+    if robot.elastic_roles:
+        joints = tuple(replace(joint, stiffness=math.inf) for joint in robot.joints)
+        bare = bare_loop(replace(robot, joints=joints), settings, default.period)
+        rigid = robust_loop(replace(bare, observer=default.observer), settings)
     for role, joint in enumerate(robot.joints):
+        default = behind_spring if role in robot.elastic_roles else rigid
         kp = settings.kp[role] if settings.kp else joint.kp or default.kp
         kd = settings.kd[role] if settings.kd else joint.kd or 2 * math.sqrt(kp)
         loops.append(_with_integral(replace(default, kp=float(kp), kd=float(kd)), settings, role))

@@ -2,9 +2,11 @@
 
 import numpy as np
 
+from scara_control.execution.nearest import distances
 from scara_control.model.kinematics import Array
+from scara_control.model.trajectory import Trajectory
 
-_MOST_ROWS, _TRIED_LAGS, _ITERATIONS = 2000, 120, 4
+_MOST_ROWS, _TRIED_LAGS = 2000, 120
 # A driver that samples its trajectory a cycle ahead may seem early by this many seconds.
 _EARLIEST = 0.02
 
@@ -28,12 +30,5 @@ def lag_and_path_error(
         lag, step = float(lags[np.lexsort((np.abs(lags), costs))[0]]), lags[1] - lags[0]
         lags = np.linspace(lag - step, lag + step, 21)
 
-    # Each point slides along the path by Gauss-Newton steps, and keeps the nearest that it found.
-    tangents, times = np.gradient(commanded, time, axis=0), time - lag
-    distance = np.linalg.norm(commanded - measured, axis=1)
-    for _ in range(_ITERATIONS + 1):
-        offset, tangent = measured - at(commanded, times), at(tangents, times)
-        distance = np.minimum(distance, np.linalg.norm(offset, axis=1))
-        slide = np.sum(offset * tangent, axis=1) / (np.sum(tangent**2, axis=1) + 1e-12)
-        times = times + np.clip(slide, -longest / 4, longest / 4)
-    return lag, distance
+    tangents = np.gradient(commanded, time, axis=0)
+    return lag, distances(Trajectory(time, commanded, tangents, tangents), time - lag, measured)

@@ -12,8 +12,9 @@ SETTLED = 50e-6
 """The tool has settled once it stays this near to where it comes to rest, in m."""
 
 _FEWEST_ROWS = 4
-# It must be seen to stay there for this share of the stop, or it may only be swinging through.
-_PROOF = 0.25
+# It must be seen to stay there for this share of the stop, or for so many seconds. Otherwise it
+# may only be swinging through.
+_PROOF, _LONGEST_PROOF = 0.25, 0.2
 
 
 class Stop(NamedTuple):
@@ -45,7 +46,8 @@ def find_stops(outcome: Outcome) -> list[Stop]:
             continue
         distance = _from_rest(tool[first:last])
         row = np.flatnonzero(distance > SETTLED).max(initial=-1) + 1
-        has_settled = row < (1 - _PROOF) * len(distance)
+        stays = time[last - 1] - time[min(first + row, last - 1)]
+        has_settled = stays >= min(_PROOF * (time[last - 1] - time[first]), _LONGEST_PROOF)
         settling = (
             max(float(time[first + row] - move.end), 0.0) * bool(row) if has_settled else None
         )

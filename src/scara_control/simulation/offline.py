@@ -67,17 +67,17 @@ def simulate(
 
 def _held_while_ringing(experiment: Experiment, motion: Motion) -> Motion:
     """Hold the last pose for some time constants of the slowest ringing, to see the tool settle."""
-    robot, period_ns = experiment.plant_robot, experiment.settings.loop.period_ns
+    robot = experiment.plant_robot
     if robot.problems:
         return motion
     last = tuple(motion.joints.position[-1].tolist())
     modes = held_modes(robot, elastic_constants(robot, experiment.payload), last)
     decay = float((modes.damping_ratios * modes.rates).min())
     seconds = min(max(_TIME_CONSTANTS / max(decay, 1e-9), _SHORTEST_HOLD), _LONGEST_HOLD)
-    count = max(
-        math.ceil((motion.plan.motion_time + seconds) * 1e9 / period_ns), len(motion.joints)
-    )
-    return replace(motion, joints=motion.joints.held_over(tick_times(count, period_ns)))
+    period_ns = round(motion.joints.time[1] * 1e9)
+    count = math.ceil((motion.plan.motion_time + seconds) * 1e9 / period_ns)
+    time = tick_times(max(count, len(motion.joints)), period_ns)
+    return replace(motion, joints=motion.joints.held_over(time))
 
 
 def _plan_splices(

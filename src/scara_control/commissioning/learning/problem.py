@@ -3,8 +3,8 @@
 import numpy as np
 
 from scara_control.commissioning.learning.alignment import Aligned
-from scara_control.commissioning.learning.nearest import nearest_times
 from scara_control.commissioning.learning.update import Problem, Room
+from scara_control.execution.nearest import nearest_times
 from scara_control.model.dynamics import efforts
 from scara_control.model.kinematics import Array, Geometry, Vector, tool_poses
 from scara_control.model.limits import jerks, loads_along, needed_efforts
@@ -19,7 +19,7 @@ PADDING = 40
 """The steps before and after the motion, in which the arm may still respond."""
 
 # Below this share of its top speed the tool is held to its time too, and not only to its path.
-_SLOW = 0.01
+_SLOW = 0.003
 _SINGULAR, _UNSEEN = 0.02, 0.01
 # Of each limit. Efforts get more margin, since only their inertial part is foreseen.
 _USED, _EFFORT_USED = 0.97, 0.93

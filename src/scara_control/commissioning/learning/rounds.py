@@ -8,7 +8,6 @@ import numpy as np
 
 from experiment_io.errors import InputError, RefusedError
 from scara_control.commissioning.learning.alignment import Aligned, align
-from scara_control.commissioning.learning.nearest import distances
 from scara_control.commissioning.learning.problem import (
     PADDING,
     at_knots,
@@ -22,6 +21,7 @@ from scara_control.commissioning.learning.update import next_offsets
 from scara_control.commissioning.signals import Signal, check_rate
 from scara_control.execution.experiment import Experiment
 from scara_control.execution.motion import Motion
+from scara_control.execution.nearest import distances
 from scara_control.model.kinematics import Array, tool_poses
 from scara_control.model.trajectory import Trajectory
 from scara_control.programs.correction import CORRECTION_NAME, Correction, History, robot_checksum
@@ -35,6 +35,7 @@ _WORSE = 1.2
 _MORE_CAUTION, _MOST_CAUTION = 8.0, 1e9
 # The share of the error that a round removes. Once rounds gain little, a low one averages noise.
 _GAIN, _LATE_GAIN, _PROGRESS = 0.9, 0.3, 0.9
+_PASSES = 2
 _SHARES = (1.0, 0.9, 0.75, 0.5, 0.25, 0.1)
 
 
@@ -101,15 +102,22 @@ def _improved(
     used: Correction,
     gain: float,
 ) -> tuple[Correction, str]:
+    from scipy.interpolate import CubicSpline
+
     robot, plan, joints = experiment.robot, motion.plan, motion.joints
     dynamics = robot.known_dynamics(experiment.assumed_payload)
-    problem = make_problem(robot, dynamics, plan, joints, arm, by_role(robot, used, used.offset))
-    knots = np.arange(0.0, arm.time[arm.is_logged][-1], problem.step)
+    step, offsets = float(used.time[1]), by_role(robot, used, used.offset)
+    knots = np.arange(0.0, arm.time[arm.is_logged][-1], step)
     sent, reached = (
         at_knots(q, arm.time, knots) for q in (command.held_over(arm.time).position, arm.position)
     )
-    responses = fit_responses(sent, reached, problem.step, problem.levers)
-    offsets = next_offsets(problem, responses, used.history.caution)[PADDING:-PADDING]
+    responses = fit_responses(sent, reached, step, levers_of(robot.geometry))
+    # The nearest points of the path move with the arm, so it is solved again for where that goes.
+    for _ in range(_PASSES):
+        problem = make_problem(robot, dynamics, plan, joints, arm, offsets)
+        padded, moved = next_offsets(problem, responses, used.history.caution)
+        offsets, knots = padded[PADDING:-PADDING], step * (np.arange(len(padded)) - PADDING)
+        arm = arm._replace(position=arm.position + CubicSpline(knots, moved)(arm.time))
     change = offsets[:, [robot.role_names.index(name) for name in used.joint_names]] - used.offset
 
     shortfall = ""

@@ -19,7 +19,7 @@ import numpy as np
 from scara_control.commissioning.learning.response import Response
 from scara_control.model.kinematics import Array
 
-_BANDWIDTH = math.tau * 30
+_BANDWIDTH = math.tau * 45
 # The weights that keep the correction small where it has no effect, and at 0 where it is pinned.
 _LEAK, _PINNED = 1e-5, 1e8
 _ADMM_RATE, _ADMM_ROUNDS, _ADMM_TOLERANCE = math.tau * 20, 400, 0.005
@@ -46,7 +46,10 @@ class Problem(NamedTuple):
     rooms: Sequence[Room]
 
 
-def next_offsets(problem: Problem, responses: Sequence[Response], caution: float) -> Array:
+def next_offsets(
+    problem: Problem, responses: Sequence[Response], caution: float
+) -> tuple[Array, Array]:
+    """Return the new correction, and the change Δ that it is expected to make."""
     from scipy import sparse
     from scipy.sparse.linalg import splu
 
@@ -77,8 +80,8 @@ def next_offsets(problem: Problem, responses: Sequence[Response], caution: float
     right = weight @ errors.ravel() - through.T @ (penalty @ u)
 
     bounded, lower, upper = _bounds(rooms, differences, levers, step)
-    new = u + effect @ splu(normal.tocsc()).solve(right)
-    values = bounded @ new
+    change = splu(normal.tocsc()).solve(right)
+    values = bounded @ (u + effect @ change)
     if ((values < lower) | (values > upper)).any():
         # The alternating direction method of multipliers (Boyd and others, 2011).
         through, present = (bounded @ effect).tocsr(), bounded @ u
@@ -92,8 +95,8 @@ def next_offsets(problem: Problem, responses: Sequence[Response], caution: float
             moved = np.maximum(np.abs(values - inside), 10 * np.abs(inside - before))
             if (moved <= _ADMM_TOLERANCE * np.minimum(upper - lower, 1e-3)).all():
                 break
-        new = u + effect @ change
-    return np.asarray(new.reshape(offsets.shape) * ~is_pinned[:, None])
+    new = (u + effect @ change).reshape(offsets.shape) * ~is_pinned[:, None]
+    return new, change.reshape(offsets.shape)
 
 
 def _bounds(

@@ -6,8 +6,9 @@ from scara_control.model.kinematics import Array
 from scara_control.model.trajectory import Trajectory
 
 # In s: how far along the plan a point is looked for, and how finely at first.
-_FARTHEST, _COARSE = 0.2, 0.005
-_REFINEMENTS = 4
+_FARTHEST, _COARSE = 0.2, 0.002
+_SHIFTS, _REFINEMENTS, _BLOCK = 10, 4, 20_000
+_STILL = 1e-9
 
 
 def nearest_times(path: Trajectory, time: Array, points: Array, stickiness: float) -> Array:
@@ -23,10 +24,16 @@ def nearest_times(path: Trajectory, time: Array, points: Array, stickiness: floa
         best[is_better], least[is_better] = trial[is_better], costs[is_better]
 
     best, least = time.copy(), cost(time)
-    # Where the plan rests, Gauss-Newton steps alone would never get going.
-    for shift in np.geomspace(_COARSE, _FARTHEST, 16):
-        keep_better(time - shift)
-        keep_better(time + shift)
+    # Where the plan rests, Gauss-Newton steps would never get going. So the search starts at the
+    # ends of that rest.
+    moving = path.time[1:][np.abs(np.diff(path.position, axis=0)).max(axis=1) > _STILL]
+    if not len(moving):
+        return best
+    row = np.searchsorted(moving, time)
+    before, after = moving[np.maximum(row - 1, 0)], moving[np.minimum(row, len(moving) - 1)]
+    for shift in np.geomspace(_COARSE, _FARTHEST, _SHIFTS):
+        keep_better(before - shift)
+        keep_better(after + shift)
     for refinement in range(2 * _REFINEMENTS):
         _, position, rate, _ = path.at(best).arrays
         pull = np.sum((points - position) * rate, axis=1) - stickiness**2 * (best - time)
@@ -36,5 +43,10 @@ def nearest_times(path: Trajectory, time: Array, points: Array, stickiness: floa
 
 
 def distances(path: Trajectory, time: Array, points: Array) -> Array:
-    nearest = path.at(nearest_times(path, time, points, 0.0)).position
-    return np.asarray(np.linalg.norm(nearest - points, axis=1))
+    """Return how far each point is from the part of ``path`` around its ``time``."""
+    result = np.empty(len(time))
+    for first in range(0, len(time), _BLOCK):
+        rows = slice(first, first + _BLOCK)
+        nearest = path.at(nearest_times(path, time[rows], points[rows], 0.0)).position
+        result[rows] = np.linalg.norm(nearest - points[rows], axis=1)
+    return result
