@@ -91,6 +91,8 @@ def test_any_name_stays_text():
 def test_a_pose_in_degrees_is_refused_and_no_line_is_cited():
     with pytest.raises(InputError, match=r"is a yaw of 90 in degrees\? .* 1.5708"):
         program_to_pose((0.8, 0, 0.5, 90), 0.25)
+    with pytest.raises(InputError, match=r"is a yaw of -15 in degrees\? .* -0.261799"):
+        program_to_pose((0.8, 0, 0.5, -15), 0.25)
     sent = parse_program(program_to_pose((3, 0, 0.5, 0), 0.25).to_yaml(), "program")
     with pytest.raises(RefusedError, match=r"^the pose: waypoint goal"):
         api.plan(sent)

@@ -224,7 +224,9 @@ def _check_joints(
             too_fast = True
             if overspeed_for > _OVERSPEED_SECONDS:
                 found = Fault(faults.OVERSPEED, joint, speed)
-        if error > limits.following_error[joint] + lag * max(speed, abs(vd[joint])):
+        # A joint that is late runs after its setpoint. One that runs away earns no allowance.
+        closing = speed if v[joint] * (qd[joint] - q[joint]) > 0.0 else 0.0
+        if error > limits.following_error[joint] + lag * max(closing, abs(vd[joint])):
             found = Fault(faults.FOLLOWING, joint, error)
         # A joint that was reset outside its range may be held there, and led back.
         excess = max(limits.lower[joint] - q[joint], q[joint] - limits.upper[joint])

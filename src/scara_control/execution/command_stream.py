@@ -224,5 +224,10 @@ class CommandStream:
         first, last = ((path_ns + rate * leg) / 1e9 for leg in (_SHORTEST_LEG_NS, _LONGEST_LEG_NS))
         ahead = self._reference.between(path_ns / 1e9, last)
         moved = np.maximum.accumulate(~rests(ahead) & (ahead.time > path_ns / 1e9))
-        times = ahead.time[rests(ahead) & moved & (ahead.time >= first) & (ahead.time <= last)]
-        return float(round(times[0] * 1e9)) if len(times) else math.inf
+        rows = np.flatnonzero(rests(ahead) & moved & (ahead.time >= first) & (ahead.time <= last))
+        if not len(rows):
+            return math.inf
+        # The first may be a tick short of the rest, which would then need a trajectory of its own.
+        rows = rows[rows <= rows[0] + 2]
+        slowest = rows[np.abs(ahead.velocity[rows]).max(axis=1).round(4).argmin()]
+        return float(round(ahead.time[slowest] * 1e9))

@@ -13,7 +13,8 @@ from scara_control.programs.program import Program, parse_program
 
 def program_to_pose(pose: Vector, speed_share: float, tool: Vector = REST) -> Program:
     """Return a line that takes the ``tool`` point to x, y, z and yaw, or else a joint move."""
-    if abs(yaw := pose[3]) > most_radians():
+    # A goal's yaw is taken at the nearest turn, so nobody writes 15 for that many radians.
+    if abs(yaw := pose[3]) > (math.tau if yaw % 1 == 0 else most_radians()):
         cause = f"is a yaw of {yaw:g} in degrees? It must be in radians: {math.radians(yaw):.6g}"
         raise InputError("the pose", cause)
     target = {"name": "goal", **dict(zip(AXES, pose, strict=True))}

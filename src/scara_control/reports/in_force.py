@@ -1,7 +1,7 @@
 """The settings that were in force, as far as they are not the shipped ones."""
 
 from collections.abc import Collection
-from dataclasses import fields
+from dataclasses import fields, replace
 from typing import Any
 
 from scara_control.execution.experiment import Experiment
@@ -13,9 +13,10 @@ def summarise_settings(experiment: Experiment, without: Collection[str] = ()) ->
 
     Those that are ``changed`` differ from the shipped ones, and ``overrides`` from the files.
     """
+    # No option sets the CLIK's limits. Where they differ, they follow from the driver.
+    files_alone = replace(experiment.file_settings, clik=experiment.settings.clik)
     changed, overrides = (
-        _differences(experiment.settings, base, without)
-        for base in (load_settings(), experiment.file_settings)
+        _differences(experiment.settings, base, without) for base in (load_settings(), files_alone)
     )
     files = {"robot": experiment.files, "plant_robot": experiment.plant_files}
     return {

@@ -46,7 +46,7 @@ def describe_production(figures: Mapping[str, Any] | None) -> dict[str, str]:
         facts["Time per part"] = "{mean:.3f} s, from {least:.3f} to {most:.3f} s".format(**times)
     if figures["picks"]:
         pick, place = (format_length(figures[f"peak_{k}_error_m"]) for k in ("pick", "place"))
-        facts["Pick and place error"] = f"peak {pick} in {figures['picks']} picks, {place} placing"
+        facts["Pick and place error"] = f"peak {pick} picking, {place} placing"
     if figures["misses"]:
         reason = max(figures["missed_because"], key=figures["missed_because"].get)
         facts["Missed"] = f"{figures['misses']} of the parts on the belt; mostly, {reason}"

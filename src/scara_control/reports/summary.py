@@ -139,14 +139,18 @@ def _verdict(outcome: Outcome, summary: dict[str, Any]) -> dict[str, str]:
 def _what_sets_the_time(summary: dict[str, Any], has_times: bool) -> str:
     if "new_targets_s" in summary:
         return "the new targets"
+    more = ""
     if _was_slowed(summary):
         override = (summary["settings"] or {}).get("changed", {}).get("supervisor.speed_override")
-        return f"the speed override of {override:.0%}" if override else "waiting, or an override"
+        if override:
+            return f"the speed override of {override:.0%}"
+        lost = summary["cycle_s"] - summary["planned"]["cycle_s"]
+        more = f", and by {lost:.3g} s of waiting or of an override"
     limits = [limit for limit in summary["binding_limits"] if limit["peak_use"] >= _BINDING]
     share = sum(limit["share_of_time"] for limit in limits)
     if limits and (summary["timing"] == "fastest" or (share > 0.5 and not has_times)):
-        return f"the {_name(limits[0])} limit"
-    return "the program's speeds and times"
+        return f"the {_name(limits[0])} limit{more}"
+    return f"the program's speeds and times{more}"
 
 
 def _name(limit: dict[str, Any]) -> str:
@@ -155,7 +159,8 @@ def _name(limit: dict[str, Any]) -> str:
 
 def _was_slowed(summary: dict[str, Any]) -> bool:
     planned = summary.get("planned", summary)["cycle_s"]
-    return bool(summary["cycle_s"] > 1.005 * planned + 0.002)
+    # A trajectory driver's points are 8 ms apart, and its motion ends on one.
+    return bool(summary["cycle_s"] > 1.005 * planned + (0.01 if "lag_s" in summary else 0.002))
 
 
 def _payload(summary: dict[str, Any]) -> str:
@@ -176,7 +181,7 @@ def _times(summary: dict[str, Any]) -> dict[str, str]:
         )
         facts["Motion"] = f"ends at {motion:.6g} s{holds}"
         facts["Cycle time"] = f"{summary['cycle_s']:.6g} s{planned}"
-    if binding := summary["binding_limits"][:3]:
+    if binding := [each for each in summary["binding_limits"][:3] if each["share_of_time"] > 0.005]:
         shares = (f"{_name(limit)} for {limit['share_of_time']:.0%}" for limit in binding)
         facts["Nearest limit"] = f"{', '.join(shares)} of the motion"
     if misses := [point for point in summary["via_points"] if point["miss_m"] > 1e-6]:
@@ -197,7 +202,10 @@ def _errors(summary: dict[str, Any]) -> dict[str, str]:
         return {"Tracking error": sizes("error_m")}
     facts = {"Distance from the path": sizes("path_error_m")}
     if "lag_s" in summary:
-        facts["Lag"] = f"the arm is {summary['lag_s'] * 1e3:.3g} ms behind its command"
+        lag = round(summary["lag_s"] * 1e3, 1)
+        facts["Lag"] = (
+            f"the arm is {abs(lag):g} ms {'ahead of' if lag < 0 else 'behind'} its command"
+        )
     return facts
 
 
@@ -241,4 +249,4 @@ def _efforts(outcome: Outcome, summary: dict[str, Any]) -> dict[str, str]:
 
 def _effort(joint: Joint, effort: float, limit: float, of_what: str) -> str:
     share = f" ({effort / limit:.0%}{of_what})" if math.isfinite(limit) else ""
-    return f"{joint.name} {float(f'{effort:.3g}'):g} {joint.effort_unit}{share}"
+    return f"{joint.name} {float(f'{round(effort, 6):.3g}'):g} {joint.effort_unit}{share}"

@@ -1,6 +1,7 @@
 """What a trajectory driver's command does, at full speed and with the shipped settings."""
 
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -185,6 +186,43 @@ def test_a_wrist_that_is_reported_within_half_a_turn_is_unwrapped(servoed):
     )
     assert (rig.state, rig.log.position[-1, 3]) == ("ready", pytest.approx(3.6, abs=0.002))
     assert np.diff(np.array(rig.commands)[:, 3]).min() >= 0
+
+
+def test_a_wrapped_wrist_that_is_found_past_half_a_turn_goes_on_from_there(plan, servoed):
+    """A second run knows only the reading, which is a whole turn from where the first one ended."""
+    text = f"start: {{joints: [0, -1.2, 0.6, {3.6 - 2 * np.pi}]}}\n"
+    text += "moves: [{joint: {joints: {theta4: -2.5}}}]"
+    experiment, motion = plan(text, presets="denso", stand_in__wrap=True)
+    *arm, wrist = experiment.robot.joints
+    endless = replace(wrist, continuous=True, lower=-np.inf, upper=np.inf)
+    experiment = replace(experiment, robot=replace(experiment.robot, joints=(*arm, endless)))
+    found = SimpleNamespace(start=(0, -1.2, 0.6, 3.6), joints=motion.joints, events=())
+    rig = type(servoed(text))(experiment, found)
+    assert rig.start().finish().state == "ready"
+    turned = np.array(rig.positions)[:, 3]
+    assert_allclose([turned.min(), turned[-1]], [3.6, 2 * np.pi - 2.5], atol=0.003)
+
+
+def test_a_joint_that_runs_away_is_not_taken_for_one_that_is_late(servoed):
+    rig = servoed(LINE, **FAST).start().run_to(0.1)
+    since, sense = rig.plant.tick, rig.plant.sense
+
+    def slipping():
+        *arm, wrist = sense()[0]
+        return (*arm, wrist + 0.01 * (rig.plant.tick - since)), None
+
+    rig.plant.sense = slipping
+    rig.until(lambda: rig.state != "moving")
+    assert rig.controller.cause.startswith("following error: joint wrist")
+    # At 10 rad/s, 0.1 rad take 10 ms. The setpoint's own speed, under 4 rad/s, allows 60 ms more.
+    assert rig.plant.tick - since < 70
+
+
+def test_a_driver_that_cannot_splice_ends_its_leg_at_the_rest_and_not_a_tick_before(servoed):
+    text = "start: [0.8, 0, 0.5, 0]\nmoves: [{line: {y: 0.2}, duration: 1.1}, {dwell: 0.3}]"
+    rig = servoed(text, ideal=True, **DRIVERS["epson"]).start().finish()
+    moving = np.flatnonzero(np.abs(np.diff(rig.commands, axis=0)).max(axis=1) > 1e-12)
+    assert np.ptp(moving) * 0.002 == pytest.approx(1.1, abs=0.02)
 
 
 def test_feed_forward_efforts_are_the_inverse_dynamics_and_hold_the_arm_if_we_die(servoed):

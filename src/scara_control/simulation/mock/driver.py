@@ -71,25 +71,32 @@ class MockTrajectoryDriver:
         q, v = self._feedback.as_read(self._motors[0]), self._motors[1]
         # Without a measured velocity the controller takes even a moving arm to be at rest.
         known = v if self._feedback.has_velocities else (0.0,) * len(q)
-        self.controller.follow(self._in_joints(request), now_ns, q, known, goal)
+        request = self._in_joints(request)
+        first = accept(request, self._plant.names, 0, self._settings.feed_forward)[0]
+        q = self._feedback.at_nearest_turn(q, first.position)
+        self.controller.follow(request, now_ns, q, known, goal)
 
     def effort(self, elapsed_ns: int) -> Vector | None:
         """Run a cycle, ``elapsed_ns`` after the last. Return the effort, or None to brake."""
         controller, fault = self.controller, self._feedback.fault
         if fault == "abort" and controller.running:
             controller.abort(Code.PATH_TOLERANCE_VIOLATED, "the fault 'abort' is set")
-        command = controller.update(elapsed_ns, self._feedback.as_read(self._motors[0]))
+        (q, v), nearest = self._motors, self._feedback.at_nearest_turn
+        command = controller.update(
+            elapsed_ns, nearest(self._feedback.as_read(q), controller.desired.position)
+        )
         was_braked, self.brake_cause = self.brake_cause, ""
         if not math.isfinite(sum(command)):
             self.brake_cause = "the commanded position is not finite"
         elif fault == "stall":
             self.brake_cause = "the drives have stalled"
         elif self._effort_loop:
-            return self._effort_loop.effort(controller.desired, *self._motors)
+            return self._effort_loop.effort(controller.desired, nearest(q, command), v)
         else:
             self._servo = self._new_servo() if was_braked else self._servo
+            command = nearest(command, q)
             command = self._lagging(command) if fault == "lag" else command
-            return self._servo.effort(command, *self._motors)
+            return self._servo.effort(command, q, v)
         return None
 
     @property

@@ -4,7 +4,7 @@ import math
 
 from experiment_io.errors import InputError
 from scara_control.execution.transmission import Transmission
-from scara_control.model.kinematics import SHOULDER, Vector, padded
+from scara_control.model.kinematics import REST, SHOULDER, Vector, padded
 from scara_control.model.robot import Robot
 from scara_control.settings.stand_in import StandInSettings
 
@@ -35,12 +35,7 @@ class MockFeedback:
             last_ns, q, v, effort = self._last
             stamp_ns = last_ns if fault == "repeated" else stamp_ns
         self._last = stamp_ns, q, v or (), effort
-        q = self.as_read(q)
-        if settings.wrap:
-            q = tuple(
-                math.remainder(angle, math.tau) if wraps else angle
-                for angle, wraps in zip(q, self._wraps, strict=False)
-            )
+        q = self.at_nearest_turn(self.as_read(q), REST)
         if gears := self.transmission:
             q, v = (
                 x and tuple(gears.motor_motion(padded(x))[:size].tolist()) for x in (q, v or ())
@@ -57,6 +52,15 @@ class MockFeedback:
         if self.fault == "jump":
             return (q[SHOULDER] + _JUMP, *q[1:])
         return (math.nan,) * len(q) if self.fault == "not_finite" else q
+
+    def at_nearest_turn(self, q: Vector, near: Vector) -> Vector:
+        """A driver whose encoders wrap cannot tell a continuous joint's turns apart."""
+        if not self._settings.wrap:
+            return q
+        return tuple(
+            other + math.remainder(angle - other, math.tau) if wraps else angle
+            for angle, other, wraps in zip(q, near, self._wraps, strict=False)
+        )
 
     @property
     def has_velocities(self) -> bool:
