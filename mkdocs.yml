@@ -39,6 +39,8 @@ nav:
       - programs.md
       - program-files.md
       - cell.md
+      - signals.md
+      - conveyor.md
       - cycle-time.md
       - python.md
       - viewing.md

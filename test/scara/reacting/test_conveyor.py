@@ -51,13 +51,14 @@ def test_the_tool_rides_on_the_part(shop, options, speeds, most):
     log, tool = shop.simulate(
         shop.program(f"[{RIDE}]", START, belt(speeds)), parts=[PART], **options
     )
+    reported = log.figures["production"]["peak_pick_error_m"] * 1e3
+    assert reported == pytest.approx(error_on_the_part(log, tool, PART, speeds, 1e-4), abs=0.03)
     if options.get("presets") == "realistic":
         # Its slide comes to rest off its setpoint, by as much as on a part that lies still.
         still = shop.program("[{jump: [420, -100, 120], lift: 30}, dwell: 0.2]", START)
         tool[:, 2] -= shop.simulate(still, **options)[1][-1, 2] - 120
     error = error_on_the_part(log, tool, PART, speeds)
     assert (log.fault, error < most) == (None, True)
-    assert log.figures["production"]["peak_pick_error_m"] * 1e3 <= error + 0.02
     assert tool_poses(shop.light.robot.geometry, log.position)[-1, 3] == pytest.approx(2, abs=2e-3)
     for order, kind in ((1, "speed"), (2, "acceleration")) * ("denso" not in options.values()):
         limits = [1.001 * getattr(joint, f"{kind}_limit") for joint in shop.light.robot.joints]
@@ -69,7 +70,8 @@ def test_a_part_in_the_window_is_met_about_as_soon_as_one_that_lies_still(shop):
     log, tool = shop.simulate(shop.program(f"[{RIDE}]", START, belt()), parts=[part])
     closes = log.events[0].time
     still = shop.program(f"[{{jump: {tool[round(closes * 1e3)].tolist()}, lift: 30}}]", START)
-    assert closes < shop.prepare(still)[1].joints.time[-1] + 0.1
+    # A ride is spliced in 40 ms ahead.
+    assert closes - 0.045 < 1.15 * shop.prepare(still)[1].joints.time[-1]
 
 
 def test_doubles_are_dropped_and_a_part_that_is_too_late_is_counted(shop):

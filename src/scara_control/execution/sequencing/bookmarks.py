@@ -46,7 +46,7 @@ class Bookmarks:
 
     def offer(self, bookmark: Bookmark) -> None:
         """Moving the arm out of the way, or opening its gripper, leaves a job's bookmark alone."""
-        if self.current is None or _is_job(bookmark.program) >= _is_job(self.current.program):
+        if self.current is None or _rank(bookmark.program) >= _rank(self.current.program):
             self.current = bookmark
 
     def to_recover(self) -> Bookmark:
@@ -85,7 +85,7 @@ class Bookmarks:
             logging.getLogger(__name__).warning("a restart will not know the stop: %s", error)
 
 
-def _is_job(program: Program) -> bool:
-    steps = program.steps
-    has_events = any(step.events or step.triggers for step in steps[1:])
-    return program.reacts or (has_events and sum(step.kind != "dwell" for step in steps[1:]) > 1)
+def _rank(program: Program) -> int:
+    moves = sum(step.kind != "dwell" for step in program.steps[1:])
+    has_events = any(step.events or step.triggers for step in program.steps[1:])
+    return 2 if program.reacts or moves > 1 else moves * has_events

@@ -174,7 +174,7 @@ class RidePlanner:
                 raise WindowError("it would leave the window before the arm is there")
             stretch, leg = self._still(state, belt.pose(part, meeting), q, load, share)
             begins, has_met = self._catching_up(state, leg)
-            begins = min(begins, has_met - 2 * shortest)
+            begins = min(begins, has_met - 1.25 * shortest)
             self.approach = has_met - min(begins, 0.0)
             there = max(float(timing.part_at(np.array(self.approach))[0]), part.entry)
             if abs(there - meeting) <= _NEAR_ENOUGH:
