@@ -1,6 +1,6 @@
 """How far the tool is from a part on a belt while its gripper closes.
 
-The light robot picks four parts, and rides on each for 0.3 s. The errors are the simulated arm's
+The light robot picks six parts, and rides on each for 0.3 s. The errors are the simulated arm's
 true ones, from the part's true place. The belt runs at 0.25 m/s, or changes by a fifth each second.
 """
 
@@ -14,7 +14,7 @@ from scara_control.programs.program import parse_program
 from scara_control.simulation.scripts import NO_SCRIPTS
 from scara_control.simulation.world import World
 
-EVERY, RIDE = 1.7, 0.3
+EVERY, RIDE = 1.83, 0.3
 STEADY, CHANGING = [[0, 250]], [[second, 250 - 50 * (second % 2)] for second in range(20)]
 CELL = """units: {length: mm, angle: deg}
 conveyors:
@@ -24,7 +24,7 @@ PROGRAM = """units: {length: mm, angle: deg}
 cell: %s
 start: [330, 0, 200, 90]
 moves:
-  - repeat: 4
+  - repeat: 6
     moves:
       - track: belt
         moves: [{jump: belt, lift: 30}, gripper: close, dwell: %s, line: {by: {z: 30}}]

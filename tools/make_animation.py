@@ -1,6 +1,6 @@
 """Make the README's animation again: ``python tools/make_animation.py [FILE]``.
 
-It simulates the course task, and photographs `scara view` at each frame's time. It needs the
+It simulates the program belt-pick, and photographs `scara view` at each frame's time. It needs the
 extras ``view`` and ``test``, and Chromium.
 """
 
@@ -16,9 +16,11 @@ from PIL import Image
 from playwright.sync_api import Page, sync_playwright
 
 SCARA = [sys.executable, "-m", "scara_control"]
-TARGET = Path(__file__).resolve().parents[1] / "docs/images/course.gif"
-WIDTH, HEIGHT, PANEL = 640, 480, 345
-FRAME_MS, MOTION_MS, HOLD_MS = 40, 3400, 900
+TARGET = Path(__file__).resolve().parents[1] / "docs/images/belt.gif"
+# The view takes in the whole table, so the picture is cut from a larger one.
+VIEWPORT = {"width": 1216 + 345, "height": 912}
+LEFT, TOP, WIDTH, HEIGHT = 215, 335, 640, 440
+FRAME_MS, FIRST_MS, LAST_MS = 40, 3000, 6280
 # A notice about drawing in software would cover the robot.
 STYLE = ".mantine-Notification-root { display: none !important }"
 # The page draws only when it is told to, since a frame in software is slow.
@@ -51,15 +53,18 @@ def draw_until(page: Page, condition: str) -> None:
 
 def photograph(page: Page) -> list[Image.Image]:
     draw_until(page, "document.querySelector('#joints')")
-    page.get_by_role("checkbox").first.uncheck()
+    # These are "Play" and the two paths, which after a few cycles would hide the parts.
+    for box in page.get_by_role("checkbox").all():
+        box.uncheck()
     draw(page, 12)
-    frames, shown = [], ""
-    for milliseconds in range(0, MOTION_MS + 1, FRAME_MS):
-        page.locator(".mantine-NumberInput-input").fill(str(milliseconds / 1000))
-        draw_until(page, f"joints.innerText != {shown!r}")
-        draw(page, 1 if frames else 12)
-        shown = page.inner_text("#joints")
-        clip = {"x": 0, "y": 0, "width": WIDTH, "height": HEIGHT}
+    frames = []
+    for milliseconds in range(FIRST_MS, LAST_MS, FRAME_MS):
+        page.get_by_label("Go to (s)").fill(str(milliseconds / 1000))
+        # The arm may be waiting, but the time slider always shows that the scene has moved on.
+        slider = "document.querySelector('[role=slider]').getAttribute('aria-valuenow')"
+        draw_until(page, f"Math.abs({slider} - {milliseconds / 1000}) < 1e-3")
+        draw(page, 2 if frames else 12)
+        clip = {"x": LEFT, "y": TOP, "width": WIDTH, "height": HEIGHT}
         frames.append(Image.open(io.BytesIO(page.screenshot(clip=clip, style=STYLE))))
     return [frame.convert("RGB") for frame in frames]
 
@@ -71,17 +76,18 @@ def save(frames: list[Image.Image], target: Path) -> None:
         sample.paste(frame, (0, row * HEIGHT))
     palette = sample.quantize(255, Image.Quantize.MAXCOVERAGE, kmeans=3)
     first, *rest = (frame.quantize(palette=palette, dither=Image.Dither.NONE) for frame in frames)
-    durations = [HOLD_MS // 3, *[FRAME_MS] * (len(rest) - 1), HOLD_MS]
-    first.save(target, save_all=True, append_images=rest, duration=durations, loop=0, optimize=True)
+    first.save(target, save_all=True, append_images=rest, duration=FRAME_MS, loop=0, optimize=True)
 
 
 def main(target: Path) -> None:
     with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
-        subprocess.run([*SCARA, "sim", "course", "--out", folder], check=True)
+        subprocess.run(
+            [*SCARA, "sim", "belt-pick", "--robot", "light", "--out", folder], check=True
+        )
         browser = playwright.chromium.launch(
             executable_path=shutil.which("chromium"), args=["--enable-unsafe-swiftshader"]
         )
-        page = browser.new_page(viewport={"width": WIDTH + PANEL, "height": HEIGHT})
+        page = browser.new_page(viewport=VIEWPORT)
         page.set_default_timeout(120_000)
         page.add_init_script(ON_DEMAND)
         command = [*SCARA, "view", folder, "--port", "0"]

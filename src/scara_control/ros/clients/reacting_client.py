@@ -108,9 +108,15 @@ class ReactingClient(RunClient):
         return self._goal_state == states.RUNNING
 
     def _await_logs(self) -> None:
-        self._linger(lambda: any(entry.kind == "end" for entry in self._record.entries))
+        entries, plant = self._record.entries, self._observer.log
+        if self._goal_state != states.REFUSED:
+            self._linger(lambda: bool(entries) and entries[-1].kind == "end")
         if self._ours:
-            super()._await_logs()
+            motion = self._motions.setdefault(self._motion, _Motion())
+            self._linger(lambda: sum(map(len, motion.batches)) == self._lengths.get(self._motion))
+        super()._await_logs()
+        if self._simulated and entries:
+            self._linger(lambda: plant.ticks_since(round(entries[-1].time * 1e9)) > 0)
 
     @property
     def _motion(self) -> int:

@@ -94,8 +94,7 @@ class RunClient:
         until("Moving", self._moving_share)
         result = self._goals.result(goal)
         assert result is not None
-        if self._motion in self._starts:
-            self._await_logs()
+        self._await_logs()
         result.raise_unless_done()
 
     def halt(self) -> None:
@@ -108,8 +107,7 @@ class RunClient:
         # The controller may have had the same signal, and have stopped without being asked.
         with suppress(ScaraControlError):
             self._linger(lambda: self._observer.statuses["controller"].state == states.STOPPED)
-            if self._motion in self._starts:
-                self._await_logs()
+            self._await_logs()
 
     def recording(self, fault: str | None = None) -> RunLog | None:
         """Return the log so far, or None if the arm has not started to move."""
@@ -163,6 +161,8 @@ class RunClient:
 
     def _await_logs(self) -> None:
         motion, log = self._motion, self._log
+        if motion not in self._starts:
+            return
         self._linger(
             lambda: (
                 log.ticks(motion) == self._lengths.get(motion)

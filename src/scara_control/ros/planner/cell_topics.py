@@ -11,22 +11,23 @@ from geometry_msgs.msg import PoseStamped
 from rclpy.node import Node
 from rclpy.qos import QoSProfile, ReliabilityPolicy
 from sensor_msgs.msg import JointState
-from std_msgs.msg import Bool
+from std_msgs.msg import Bool, Float64MultiArray
 
-from plant_ros import qos
+from plant_ros import plant_log, qos
 from plant_ros.clocks import create_steady_timer
 from plant_ros.stamps import to_nanoseconds
 from scara_control.cell.devices import Devices
 from scara_control.execution.sequencing.peripherals import Peripherals
 from scara_control.model.load import Outputs
 from scara_control.ros.wire.topics import SIGNALS_TOPIC
+from scara_control.settings.driver import DriverSettings
 
 # Any publisher is compatible with this, and a burst of parts is not lost.
 _SENSOR = QoSProfile(depth=100, reliability=ReliabilityPolicy.BEST_EFFORT)
 # Outputs are repeated this often, in s, for a device that joins late or has a watchdog.
 _REPEAT_SECONDS = 0.2
-# A simulated plant's time is taken to go on for at most this long after its last state, in s.
-_LONGEST_GUESS = 0.02
+# A simulated plant's time is taken to go on for at most this long after its last log, in s.
+_LONGEST_GUESS = 0.1
 
 
 class CellTopics(Peripherals):
@@ -36,6 +37,7 @@ class CellTopics(Peripherals):
         super().__init__(self._arm_time)
         self.on_news: Callable[[], None] = lambda: None
         self._node, self._frame = node, frame
+        self.follows_plant, self._latest = False, 0.0
         self._plant_time: tuple[float, float] | None = None
         # By kind and name: the topic, and its subscription or publisher.
         self._subscriptions: dict[tuple[str, str], tuple[str, Any]] = {}
@@ -44,9 +46,27 @@ class CellTopics(Peripherals):
         self._shown: dict[str, bool | None] = {}
         create_steady_timer(node, _REPEAT_SECONDS, self._repeat)
 
-    def follow_plant(self, stamp_ns: int) -> None:
-        """A simulated plant keeps a time of its own, which its states' stamps tell."""
-        self._plant_time = stamp_ns / 1e9, time.monotonic()
+    def follow_plant(self) -> None:
+        """A simulated plant keeps a time of its own. Its first state and then its log tell it."""
+
+        def on_state(message: JointState) -> None:
+            self._set_plant_time(to_nanoseconds(message.header.stamp) / 1e9)
+            self._node.destroy_subscription(first)
+
+        def on_log(message: Float64MultiArray) -> None:
+            if (
+                message.layout.dim
+                and len(message.data) >= (width := message.layout.dim[-1].size) > 0
+            ):
+                self._set_plant_time(message.data[-width])
+
+        self.follows_plant, subscribe = True, self._node.create_subscription
+        first = subscribe(JointState, DriverSettings.states, on_state, qos.NEWEST_STATE)
+        subscribe(Float64MultiArray, plant_log.TOPIC, on_log, qos.NEWEST_STATE)
+
+    @property
+    def knows_the_time(self) -> bool:
+        return self._plant_time is not None or not self.follows_plant
 
     def connect(self, devices: Devices) -> None:
         super().connect(devices)
@@ -81,11 +101,18 @@ class CellTopics(Peripherals):
             pairs = [KeyValue(key=name, value=words[value]) for name, value in values.items()]
             self._signals.publish(DiagnosticStatus(name="signals", values=pairs))
 
+    def _set_plant_time(self, stamp: float) -> None:
+        self._plant_time = stamp, time.monotonic()
+
     def _arm_time(self) -> float:
         if self._plant_time is None:
-            return float(self._node.get_clock().now().nanoseconds / 1e9)
+            return self._ros_time()
         stamp, seen = self._plant_time
-        return stamp + min(time.monotonic() - seen, _LONGEST_GUESS)
+        self._latest = max(self._latest, stamp + min(time.monotonic() - seen, _LONGEST_GUESS))
+        return self._latest
+
+    def _ros_time(self) -> float:
+        return float(self._node.get_clock().now().nanoseconds / 1e9)
 
     def _subscribe(
         self, kind: type, name: str, topic: str, receive: Callable[[str, Any], None]
@@ -128,7 +155,8 @@ class CellTopics(Peripherals):
         self.on_news()
 
     def _time_of(self, message: JointState | PoseStamped) -> float:
-        return to_nanoseconds(message.header.stamp) / 1e9 or self.now()
+        stamp = to_nanoseconds(message.header.stamp) / 1e9 or self._ros_time()
+        return stamp + (self.now() - self._ros_time() if self.follows_plant else 0.0)
 
     def _repeat(self) -> None:
         self.set_outputs(tuple(self.outputs.items()))

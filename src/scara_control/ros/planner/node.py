@@ -167,6 +167,8 @@ class PlannerNode:
                 self._jogger.on_refusal(motion, news.values[status.REFUSED])
         elif controller := read_controller_status(news):
             self._simulation.is_allowed = controller.driver == PLANT
+            if controller.driver == PLANT and not self._cell.follows_plant:
+                self._cell.follow_plant()
             if self._bookmark_file and (self._always_keeps or controller.driver != PLANT):
                 self.dispatcher.bookmarks.keep_in(self._bookmark_file)
                 self._bookmark_file = None
@@ -186,12 +188,12 @@ class PlannerNode:
             return
         self._views.add_tool_pose(pose := forward_kinematics(self._robot.geometry, padded(q)))
         if self._simulation.is_allowed:
-            self._cell.follow_plant(stamp_ns := to_nanoseconds(message.header.stamp))
-            self._simulation.update(pose, stamp_ns / 1e9)
+            self._simulation.update(pose, self._cell.now())
             self._cell.show_signals()
         is_starting = self._status.state == status.WAITING
         if is_starting and self._link.reaches_clik and self.dispatcher.controller.state != WAITING:
             self._status.enter(status.READY)
-        self.dispatcher.on_arm(padded(q), v or ())
+        if self._cell.knows_the_time:
+            self.dispatcher.on_arm(padded(q), v or ())
         if (goal := self.dispatcher.current) and self.dispatcher.controller.state != MOVING:
             self._link.report_progress(goal)
