@@ -234,7 +234,7 @@ class Dispatcher:
     def on_event(self, motion: int, count: int, outputs: Outputs) -> None:
         """The measured arm has come to this many of a motion's events, and the last sets these."""
         self.cell.set_outputs(outputs)
-        self.bookmarks.advance(motion, 0.0, count)
+        self.bookmarks.hear(motion, count)
         self._keep_bookmark()
 
     def on_rows(self, motion: int, rows: Array) -> None:
@@ -396,7 +396,13 @@ class Dispatcher:
 
     def _keep_bookmark(self) -> None:
         goal, bookmark = self._goals.current, self.bookmarks.current
-        if goal and bookmark and (self.sequencer or goal.motion == bookmark.motion is not None):
+        if goal is None or bookmark is None:
+            return
+        if self.sequencer:
+            is_running = self.sequencer.arm.bookmark is bookmark
+        else:
+            is_running = goal.motion is not None and goal.motion == bookmark.motion
+        if is_running:
             bookmark.outputs, bookmark.load_now = dict(self.cell.outputs), self.controller.load
             bookmark.move, bookmark.place = goal.move, goal.place
             self.bookmarks.save()

@@ -75,26 +75,29 @@ class World:
         """Tell ``cell`` what the devices say now."""
         now, setup = cell.now() - self.start, self.setup
         self.advance(now)
-        for name, conveyor in self._conveyors.items() if encoders else ():
-            if conveyor.encoder and self.speeds(name):
-                cell.belts[name].read_encoder(cell.now(), self.travel(name, now) / conveyor.scale)
-        for name, time, (x, y, _, yaw) in self._unseen if encoders else ():
-            if cell.belts[name].forecast(cell.now()):
-                # What the camera saw before the encoder was heard is reported as of now.
-                way = self.travel(name, now) - self.travel(name, time)
-                point = complex(x, y) + way * cell.belts[name].direction
-                cell.belts[name].see(cell.now(), point.real, point.imag, yaw)
-        self._unseen = [
-            each
-            for each in self._unseen
-            if not encoders or not cell.belts[each[0]].forecast(cell.now())
-        ][-_MOST_PARTS:]
+        if encoders:
+            self._feed_belts(cell, now)
         held = self._held
         sensed = {setup.holding: bool(held), setup.good: bool(held and held.is_good)}
         sensed |= {setup.feeder.signal: bool(self._offered)} if setup.feeder else {}
         for name, value in (sensed | self._inputs).items():
             if name:
                 cell.set_input(name, value)
+
+    def _feed_belts(self, cell: Peripherals, now: float) -> None:
+        for name, conveyor in self._conveyors.items():
+            if conveyor.encoder and self.speeds(name):
+                travel = self.travel(name, now)
+                cell.belts[name].read_encoder(self.start + now, travel / conveyor.scale)
+        # A part is reported once the encoder has been heard, at where it is by then.
+        unseen, self._unseen = self._unseen[-_MOST_PARTS:], []
+        for name, time, pose in unseen:
+            belt, way = cell.belts[name], self.travel(name, now) - self.travel(name, time)
+            if belt.forecast(self.start + now):
+                point = complex(*pose[:2]) + way * belt.direction
+                belt.see(self.start + now, point.real, point.imag, pose[3])
+            else:
+                self._unseen.append((name, time, pose))
 
     def advance(self, now: float) -> None:
         inputs, feeder = self._scripts.inputs, self.setup.feeder

@@ -82,6 +82,27 @@ def test_the_way_back_is_slow_and_the_rest_keeps_to_an_arc(shop):
     assert len(job.events) == 1
 
 
+def test_a_stop_on_the_way_back_loses_nothing(shop):
+    job = shop.start(filling(shop, True), READY, goals__approach_speed=0.5)
+    job.until(lambda: len(job.events) == 1 and job.pose[2] > 152).stop()
+    job.send(shop.program("[{line: {by: {z: 20}}, set: {vacuum: off}}]", "")).finish()
+    high = job.pose[2]
+    job.recover().until(lambda: job.pose[2] < high - 1).stop()
+    assert job.dispatcher.bookmarks.current.outputs == {"vacuum": True}
+    assert job.recover().finish() == "done"
+    assert_each_cell_got_one_part(job)
+
+
+def test_outputs_that_no_planner_has_passed_on_are_set_after_all(shop):
+    job = shop.start(filling(shop, False), goals__approach_speed=0.5)
+    job.until(lambda: job.loop.cell.outputs == {"vacuum": True})
+    job.dispatcher.on_event = lambda *_: None
+    job.until(lambda: len(job.events) == 3).stop()
+    del job.dispatcher.on_event, job.events[1:]
+    assert job.recover().finish() == "done"
+    assert_each_cell_got_one_part(job)
+
+
 def test_a_wait_that_timed_out_is_made_again(shop):
     script = [(0.0, {"go": False}), (0.3, {"go": True})]
     job = shop.start("[{gripper: close}, {wait: go, timeout: 0.2}, {gripper: open}]", script)

@@ -73,18 +73,22 @@ class Arm:
         if not (running.is_complete or running.is_halted):
             raise RunFaultError("the motion was halted")
 
-    def mark(self, program: Program, state: State, duration: float = 0.0) -> None:
-        """Note where to go on: at ``state``, and in the running leg if that has a ``duration``."""
-        motion = self.running.stamp if self.running and duration else None
-        self.bookmark = Bookmark(program, state, self.q, self.load, motion, duration)
+    def mark(self, program: Program, state: State) -> Bookmark:
+        """Note where to go on: at ``state``, and within the running leg if there is one."""
+        running = self.running
+        motion, duration = (running.stamp, running.leg.plan.task.time[-1]) if running else (None, 0)
+        self.bookmark = Bookmark(program, state, self.q, self.load, motion, float(duration))
         self.bookmark.load_now = self.load
+        return self.bookmark
 
     def mark_restart(self, restart: Restart) -> None:
         """The running leg is the rest of the bookmark's."""
         assert self.bookmark is not None
         assert self.running is not None
         motion = self.running.stamp
-        self.bookmark = replace(self.bookmark, motion=motion, restart=restart, time=0.0, events=0)
+        self.bookmark = replace(
+            self.bookmark, motion=motion, restart=restart, time=0.0, events=0, heard=0
+        )
 
     @contextmanager
     def waiting(self, what: str, timeout: float) -> Iterator[float]:

@@ -7,7 +7,7 @@ path, so a time on it and a count of its events say what has been done.
 from __future__ import annotations
 
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any, NamedTuple
 
@@ -60,6 +60,10 @@ class Bookmark:
     # How far that motion has got.
     time: float = 0.0
     events: int = 0
+    # The planner has heard of this many events. If it died, the outputs of later ones were not set.
+    heard: int = 0
+    # A ride cannot be made again. It has the state and the load to go on with after each event.
+    ride: Sequence[tuple[State, Load]] | None = None
     # What the operator is told, and what a recovery puts back.
     move: str = ""
     place: str = ""
@@ -71,12 +75,19 @@ class Bookmark:
         if motion is not None and motion == self.motion:
             self.time, self.events = max(self.time, time), max(self.events, events)
 
+    def without_ride(self) -> Bookmark:
+        if self.ride is None:
+            return self
+        state, load = self.ride[self.events - 1] if self.events else (self.state, self.load)
+        return replace(self, state=state, load=load, load_now=load, motion=None, ride=None)
+
     def rest_of(self, leg: Leg, robot: Robot, period_ns: int) -> tuple[Leg, Restart]:
         """Return what is left of ``leg``, which is the stretch planned again, from rest to rest."""
-        if abs(leg.duration - self.duration) > 2 * period_ns / 1e9:
+        if abs(leg.plan.task.time[-1] - self.duration) > 2 * period_ns / 1e9:
             cause = "the robot, the cell or the settings have changed since the stop"
             raise RefusedError(f"{self.place}: {cause}, so the path is no longer the same")
-        done = self.restart.events + self.events
+        heard, done = (self.restart.events + count for count in (self.heard, self.events))
+        done = next((n for n in range(heard, done) if leg.events[n].outputs), done)
         first = float(self.restart.clock(np.array(self.time))[0])
         first = max([first, *(event.time for event in leg.events[:done])])
         first = min([first, leg.duration, *(event.time for event in leg.events[done:])])
@@ -114,13 +125,19 @@ class Bookmark:
             values: dict[str, Any] = json.loads(text)
             if values.pop("format") != BOOKMARK_FORMAT:
                 raise ValueError
-            state = State(**values["state"])
-            values["state"] = replace(state, points={k: tuple(p) for k, p in state.points.items()})
+            values["state"] = _state_of(values["state"])
+            if values["ride"] is not None:
+                values["ride"] = [(_state_of(s), load_of(load)) for s, load in values["ride"]]
             values |= {key: load_of(values[key]) for key in ("load", "load_now")}
             values |= {"q": tuple(values["q"]), "restart": Restart(*values["restart"])}
             return Bookmark(program, **values)
         except (ValueError, KeyError, TypeError, AttributeError):
             raise InputError(source, f"is not a bookmark of format {BOOKMARK_FORMAT}") from None
+
+
+def _state_of(values: Mapping[str, Any]) -> State:
+    state = State(**values)
+    return replace(state, points={name: tuple(pose) for name, pose in state.points.items()})
 
 
 def _restarted(leg: Leg, restart: Restart, period_ns: int) -> Leg:

@@ -52,11 +52,17 @@ class Bookmarks:
     def to_recover(self) -> Bookmark:
         if self.current is None:
             raise RefusedError("no program was stopped, so there is nothing to go on with")
-        return self.current
+        return self.current.without_ride()
 
     def advance(self, motion: int | None, time: float, events: int) -> None:
         if self.current:
             self.current.advance(motion, time, events)
+
+    def hear(self, motion: int, events: int) -> None:
+        """The planner has passed on the outputs of this many events."""
+        if self.current and self.current.motion == motion:
+            self.current.heard = events
+            self.current.advance(motion, 0.0, events)
 
     def close(self, is_done: bool) -> None:
         self.current = None if is_done else self.current

@@ -12,6 +12,7 @@ from __future__ import annotations
 
 import itertools
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -93,6 +94,20 @@ class Ride:
         time = np.clip(np.linspace(first, last, 4), *self.times[1:])
         planned = np.interp(time, self.still.joints.time, self.shift[0])
         return float(np.abs(self.wanted_shift(timing, time)[0] - planned).max())
+
+    def after_each_event(self, track: State, load: Load) -> Iterator[tuple[State, Load]]:
+        """Yield where to go on after a stop: with the next part, unless this one was worked on."""
+        leg = self.leg
+        moves, steps = leg.plan.path.route.moves, [id(step) for step in leg.plan.program.steps]
+        for event in leg.events:
+            load = event.assumed or load
+            if event.time < self.times[1] - 1e-3:
+                yield track, load
+                continue
+            last = sum(segment.start < event.time - 2e-3 for segment in leg.segments) - 1
+            # A trigger lies within its move, which is then made again.
+            has_ended = bool(moves[last].events) or leg.segments[last].end <= event.time
+            yield self.stretch.states[steps.index(id(moves[last].step)) - (not has_ended)], load
 
     def place_on_part(self, time: float, along: float) -> Vector:
         """Return where the tool should be at ``time``, if the part is at ``along``."""

@@ -23,7 +23,7 @@ TIME, PATH, RATE, EVENTS, COMMITTED = map(
     COLUMNS.index, ("t_ns", "path_ns", "rate", "events", "committed_ns")
 )
 POSITION = slice(COLUMNS.index("q.shoulder"), COLUMNS.index("q.wrist") + 1)
-_KEPT_BATCHES = 100
+_KEPT_BATCHES, _LAST_SECONDS = 100, 0.05
 # The last rows of its log are waited for this long after a motion's end.
 _NS_FOR_LOG = 10**9
 
@@ -98,8 +98,11 @@ class RunningLeg:
         return tuple(float(np.interp(time, times, values)) for values in rows[:, POSITION].T)
 
     def halt(self) -> None:
-        if not self.is_halted:
-            self.is_halted = True
+        """A halt that came after the end would hit the next leg, so none is sent near it."""
+        if self.is_halted:
+            return
+        self.is_halted, has_events = True, self.events < len(self.leg.events) or self.splice
+        if has_events or not self.batches or self.leg.duration > self.committed() + _LAST_SECONDS:
             self._link.halt()
 
     def send_splice(self, leg: Leg, time: float) -> None:

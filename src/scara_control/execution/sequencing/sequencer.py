@@ -129,7 +129,7 @@ class Sequencer:
 
     def _move(self, stretch: Stretch, leg: Leg) -> Waiting:
         self.arm.send(leg)
-        self.arm.mark(self._program, self.state, leg.duration)
+        self.arm.mark(self._program, self.state)
         yield from self.arm.finish()
         self._enter(stretch.after)
 
@@ -192,7 +192,7 @@ class Sequencer:
             if rest:
                 arm.mark_restart(rest[1])
             else:
-                arm.mark(self._program, state, running.leg.duration)
+                arm.mark(self._program, state)
             while not running.is_over and (has_come := cell.holds(condition)) is False:
                 yield
             if has_come is not False:
@@ -215,7 +215,7 @@ class Sequencer:
     def _recover(self, bookmark: Bookmark) -> Waiting:
         """Return slowly to where the run stopped, and finish the stretch that it was in."""
         arm, program, experiment = self.arm, self._program, self.arm.legs.experiment
-        arm.bookmark, step = bookmark, program.steps[min(self.state.step, len(program.steps) - 1)]
+        step = program.steps[min(self.state.step, len(program.steps) - 1)]
         if bookmark.motion is None:
             yield from self._return_to(bookmark, bookmark.q, None)
             return
@@ -231,6 +231,7 @@ class Sequencer:
         moves, begun = leg.plan.path.route.moves, len(leg.segments) - len(rest.segments)
         within = moves[min(begun, len(moves) - 1)].step
         yield from self._return_to(wanted, tuple(rest.joints.position[0].tolist()), within)
+        arm.bookmark = bookmark
         if is_guarded and step.instruction:
             yield from self._guarded(step, step.instruction, (rest, restart))
             return

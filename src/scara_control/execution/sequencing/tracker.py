@@ -16,7 +16,6 @@ from experiment_io.errors import RefusedError, RunFaultError
 from scara_control.execution.sequencing.arm import Arm, Waiting
 from scara_control.execution.sequencing.belt import Belt, Part
 from scara_control.execution.sequencing.lag import LagMeter
-from scara_control.execution.sequencing.legs import load_after
 from scara_control.execution.sequencing.ride import ENTRIES, Ride, RidePlanner, Timing, WindowError
 from scara_control.execution.sequencing.running import RunningLeg
 from scara_control.execution.sequencing.stretches import State, carried_at
@@ -59,8 +58,7 @@ class Tracker:
             yield from self._park(state, belt)
         with arm.waiting(f"a part on {name}", timeout) as start:
             while not found:
-                yield from self._await_part(step, belt, start + timeout)
-                if belt.next_part is None:
+                if not (yield from self._await_part(step, belt, start + timeout)):
                     return state.going_to(otherwise)
                 found = yield from self._set_off(state, belt)
         return (yield from self._ride(state, *found))
@@ -91,18 +89,21 @@ class Tracker:
         steps = tuple(replace(step, carried=carried) for step in (start, *moves))
         return replace(self._program, steps=steps, text="", carried_at_end=carried)
 
-    def _await_part(self, step: Step, belt: Belt, deadline: float) -> Waiting:
-        """Wait until a part is near, or until the deadline if none is on its way."""
+    def _await_part(self, step: Step, belt: Belt, deadline: float) -> Generator[None, None, bool]:
+        """Return whether a part has come near. The deadline holds only while none is on its way."""
         cell, arm, heard = self._cell, self._arm, self._cell.now()
         gives_up = arm.gives_up
-        while belt.next_part or cell.now() < deadline:
+        while True:
             now, part = cell.now(), belt.next_part
             if forecast := belt.forecast(now):
-                heard, arm.gives_up = now, gives_up or bool(part and forecast.speed > 1e-4)
+                is_coming = bool(part and forecast.speed > 1e-4)
+                heard, arm.gives_up = now, gives_up or is_coming
                 ahead = now - forecast.time + self._lead() + self._rides.approach + _NOTICE
                 along = forecast.position + forecast.speed * ahead
                 if part and part.offset + along >= part.entry:
-                    return
+                    return True
+                if now >= deadline and not is_coming:
+                    return False
             elif now - heard > _SECONDS_FOR_ENCODER:
                 raise RunFaultError(f"{step.place}: nothing comes on {belt.conveyor.encoder}")
             yield
@@ -111,16 +112,16 @@ class Tracker:
         self, state: State, belt: Belt
     ) -> Generator[None, None, tuple[Ride, Part, float] | None]:
         """Return the ride on the next part and its start in the running motion, once accepted."""
-        arm, step, part = self._arm, self._program.steps[state.step], belt.next_part
+        arm, step = self._arm, self._program.steps[state.step]
         hold = _HOLD + math.ceil(2 * self._planning)
         dwell = Step("dwell", step.place, Target(), Style(), duration=hold, tool=step.tool)
         running = arm.send(replace(arm.plan(self._program_of(state, dwell)), segments=()))
         while not (running.is_over or running.is_halted):
             yield
-            if not (part := belt.next_part) or not running.rate or not self._is_near(belt, part):
-                break_off = part is None or running.rate is not None
-                if break_off:
-                    running.halt()
+            if not running.rate:
+                continue
+            if not (part := belt.next_part) or not self._is_near(belt, part):
+                running.halt()
                 continue
             period = float(running.leg.joints.time[1])
             ahead = running.committed() + self._lead() + self._planning
@@ -175,12 +176,10 @@ class Tracker:
                 return None
             return ride.place_on_part(path_time - start, part.offset + travel)
 
-        running.moving_point, events = on_part, 0
+        running.moving_point, bookmark = on_part, arm.mark(self._program, state)
+        bookmark.ride = list(ride.after_each_event(state, load))
         try:
             while not running.is_over:
-                if events != running.events:
-                    events = running.events
-                    self._mark(state, ride, running, load)
                 if cell.now() >= due and not running.is_halted:
                     due = cell.now() + _PERIOD
                     try:
@@ -190,11 +189,12 @@ class Tracker:
                         running.halt()
                 yield
         finally:
-            after = self._mark(state, ride, running, load)
+            bookmark.q = running.setpoint
+            bookmark.advance(running.stamp, running.path_time, running.events)
         yield from arm.finish()
         if running.is_complete:
             return ride.stretch.after
-        if after is state:
+        if (after := bookmark.without_ride().state) is state:
             self._miss(part, loss)
         return after
 
@@ -229,23 +229,6 @@ class Tracker:
         is_late = bool(running.splice or running.splice_refusal)
         self._lead_factor = min(max(self._lead_factor * (1.5 if is_late else 0.95), 1.0), 8.0)
         return ride if is_late else corrected
-
-    def _mark(self, state: State, ride: Ride, running: RunningLeg, load: Load) -> State:
-        """Return where to go on after a stop: with the next part, unless this one was worked on."""
-        arm, done, stretch = self._arm, ride.leg.events[: running.events], ride.stretch
-        assert stretch.program is not None
-        after, moves = state, ride.leg.plan.path.route.moves
-        if done and done[-1].time >= ride.times[1] - 1e-3:
-            last = sum(segment.start < done[-1].time - 2e-3 for segment in ride.leg.segments) - 1
-            number = [id(step) for step in ride.leg.plan.program.steps].index(id(moves[last].step))
-            # A trigger lies within its move, which is then made again.
-            has_ended = bool(moves[last].events) or ride.leg.segments[last].end <= done[-1].time
-            after = stretch.states[number if has_ended else number - 1]
-        q, before = arm.q, arm.load
-        arm.q, arm.load = running.setpoint, load_after(load, done)
-        arm.mark(self._program, after)
-        arm.q, arm.load = q, before
-        return after
 
     def _timing(self, running: RunningLeg, belt: Belt, part: Part, start: float) -> Timing | None:
         forecast, rate = belt.forecast(self._cell.now()), running.rate

@@ -39,9 +39,11 @@ class PathViews:
         self._cell = node.create_publisher(MarkerArray, "cell", qos.LATCHED)
         self._robot = robot
         self._shown: Cell = ()
+        self._undrawn: Plan | None = None
         self._fault = ""
         node.create_publisher(MarkerArray, "reach", qos.LATCHED).publish(self._markers.workspace())
         node.create_timer(_TRACE_PERIOD, self._publish_trace)
+        node.create_timer(_TRACE_PERIOD, self._publish_plan)
 
     def show_cell(self, cell: Cell) -> None:
         if cell != self._shown:
@@ -49,15 +51,23 @@ class PathViews:
             self._cell.publish(cell_markers(cell, self._robot.geometry, self._header))
 
     def show_plan(self, plan: Plan) -> None:
+        """It is drawn later, and only if someone watches, so that it delays no motion."""
         self.show_cell(plan.program.cell)
+        self._notice.publish(self._markers.notice(""))
+        self._undrawn = plan
+        self._trace.clear()
+        self._last_traced = (math.inf,) * 3
+
+    def _publish_plan(self) -> None:
+        plan, publishers = self._undrawn, (self._planned, self._waypoints)
+        if plan is None or not any(each.get_subscription_count() for each in publishers):
+            return
+        self._undrawn = None
         path = plan.task.position
         poses = [*path[:: math.ceil(len(path) / _MOST_PLANNED_POSES)].tolist(), path[-1].tolist()]
         stamped = [write_pose(pose, self._robot) for pose in poses]
         self._planned.publish(Path(header=self._header, poses=stamped))
         self._waypoints.publish(self._markers.waypoints(plan))
-        self._notice.publish(self._markers.notice(""))
-        self._trace.clear()
-        self._last_traced = (math.inf,) * 3
 
     def show_refusal(self, reason: str, pose: Vector | None = None) -> None:
         """Say why a goal was refused, until the next plan. A fault is not covered by it."""
