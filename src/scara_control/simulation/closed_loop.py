@@ -75,6 +75,9 @@ class ClosedLoop:
         if settings.driver.driver == TRAJECTORY:
             cause = "name a trajectory driver, whose own servo leaves no part for a control law"
             raise InputError("the settings", cause)
+        if motion.plan.program.reacts:
+            cause = "this needs one motion that is known beforehand, and the program decides"
+            raise InputError(motion.plan.program.source, cause)
         period_ns = settings.loop.period_ns
         check_fits_a_loop(motion.plan, period_ns)
         self._experiment, self._period = experiment, period_ns / 1e9

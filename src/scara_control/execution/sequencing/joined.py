@@ -86,4 +86,7 @@ def as_run(rehearsed: JoinedPlan, task: Trajectory, journal: Iterable[Entry]) ->
         end = end if move["is_whole"] or end < task.time[-1] - 1.0 else end + 1.0
         about = move["moves"], tuple(move["tool"]), move["length"]
         moves.append(Segment(move["move"], origin, target, move["start"], end, *about))
-    return replace(rehearsed, task=task, moves=tuple(moves[1:] or moves), clearance=None)
+    # A wait before the first move is part of the run.
+    moves[0] = replace(moves[0], end=moves[1].start if moves[1:] else float(task.time[-1]))
+    kept = moves[1:] if moves[1:] and moves[0].end < 0.01 else moves
+    return replace(rehearsed, task=task, moves=tuple(kept), clearance=None)

@@ -56,12 +56,12 @@ class Tracker:
         belt, found = self._cell.belts[name], None
         if arm.lag_meter and not (arm.lag_meter.is_known or self._has_parked):
             yield from self._park(state, belt)
-        with arm.waiting(f"a part on {name}", timeout) as start:
+        with arm.waiting(what := f"a part on {name}", timeout) as start:
             while not found:
                 if not (yield from self._await_part(step, belt, start + timeout)):
                     return state.going_to(otherwise)
                 found = yield from self._set_off(state, belt)
-        return (yield from self._ride(state, *found))
+        return (yield from self._ride(state, what, *found))
 
     def _park(self, state: State, belt: Belt) -> Waiting:
         """Go to wait above the window's start. The steady last part of the way shows the lag."""
@@ -163,12 +163,15 @@ class Tracker:
         return ride
 
     def _ride(
-        self, state: State, ride: Ride, part: Part, start: float
+        self, state: State, what: str, ride: Ride, part: Part, start: float
     ) -> Generator[None, None, State]:
         arm, cell, belt, running = self._arm, self._cell, ride.belt, self._arm.running
         assert running is not None
         part.is_waiting, load, loss, due = False, arm.load, "", 0.0
         arm.on_leg(ride.leg)
+        # A ride may begin by waiting, for its part to enter the window.
+        sets_off = running.time_at(start + ride.still.plan.delay, running.rate or 1.0)
+        cell.record("wait", max(sets_off, cell.now()), start=cell.now(), what=what)
 
         def on_part(path_time: float, time: float) -> Vector | None:
             travel = belt.travel_at(time)
