@@ -28,6 +28,7 @@ from scara_control.api.results import PlanResult, RunResult
 from scara_control.description.loading import load_robot
 from scara_control.execution.experiment import Experiment
 from scara_control.execution.motion import Motion
+from scara_control.execution.sequencing.peripherals import devices_for
 from scara_control.execution.sequencing.rehearsal import prepare_program
 from scara_control.reports.stage import describe_stage
 from scara_control.settings.driver import PLANT
@@ -92,8 +93,11 @@ def simulate(
         for time, target in new_targets
     ]
     experiment, motion = prepare(program, options, progress, start)
+    names = (
+        devices_for(motion.plan.program, experiment.settings.planner.cell).inputs if inputs else {}
+    )
     scripts = Scripts(
-        read_inputs(inputs) if inputs else (),
+        read_inputs(inputs, names) if inputs else (),
         read_parts(parts) if parts else None,
         None if duration is None else check_number(duration, "--duration", 0.01, 1e9),
     )

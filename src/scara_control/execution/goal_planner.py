@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from experiment_io.errors import RefusedError, ScaraControlError
-from scara_control.cell.cell_file import cell_in_force, devices_in_force
+from scara_control.cell.cell_file import cell_in_force
 from scara_control.control.reference import Reference
 from scara_control.execution.blending import plan_blend
 from scara_control.execution.experiment import Experiment
@@ -55,8 +55,7 @@ class GoalPlanner:
 
     def connect(self, program: Program) -> None:
         """Listen to the program's inputs and belts, and get ready to set its outputs."""
-        listed = devices_in_force(self._experiment.settings.planner.cell, program.devices)
-        self._cell.connect(devices_for(program, listed))
+        self._cell.connect(devices_for(program, self._experiment.settings.planner.cell))
 
     def remember(self, program: Program, load: Load) -> None:
         self._held.remember(program, load)

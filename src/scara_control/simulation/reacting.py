@@ -6,9 +6,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from experiment_io.errors import InputError, RefusedError, suggest
-from experiment_io.progress import Progress, log_notes
-from scara_control.cell.cell_file import devices_in_force
+from experiment_io.errors import InputError, RefusedError
+from experiment_io.progress import Progress
 from scara_control.execution.controller_log import with_controller
 from scara_control.execution.experiment import Experiment
 from scara_control.execution.goals import Goal
@@ -39,11 +38,10 @@ class SimulatedRun:
 
     def __init__(self, experiment: Experiment, motion: Motion, scripts: Scripts) -> None:
         self._experiment, self._scripts, program = experiment, scripts, motion.plan.program
-        listed = devices_in_force(experiment.settings.planner.cell, program.devices)
-        self._devices = devices_for(program, listed)
+        self._devices = devices_for(program, experiment.settings.planner.cell)
         self.loop, self.record = CellLoop(experiment, motion.start), Record(experiment.payload)
         self.world = World(self._devices, math.inf, experiment.settings.plant.seed, scripts)
-        _check_scripts(program, self.world, scripts, set(self._devices.inputs))
+        _check_encoders(program, self.world)
         self.loop.dispatcher.trust(program)
         self.loop.cell.listeners += [self.record.add, self.world.hear, self._hear]
         self._rows, self._dropped = array.array("d"), 0
@@ -171,11 +169,8 @@ def _starved(run: SimulatedRun, goal: Goal) -> str:
     return f"{goal.place}: the program waits for {what}, which nothing in the simulation will give"
 
 
-def _check_scripts(program: Program, world: World, scripts: Scripts, inputs: set[str]) -> None:
+def _check_encoders(program: Program, world: World) -> None:
     for step in program.steps:
         if step.kind == "track" and step.instruction and not world.speeds(step.instruction.name):
             cause = f"to simulate the encoder of {step.instruction.name}, give the belt 'speeds'"
             raise InputError(step.place, f"{cause} under 'simulation' in the cell")
-    for name in sorted({name for _, values in scripts.inputs for name in values} - inputs):
-        hint = f"; {suggest(name, inputs)}" if inputs else ""
-        log_notes([f"the program reads no input '{name}'{hint}"])

@@ -2,11 +2,12 @@
 
 import math
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from experiment_io.errors import InputError
+from experiment_io.errors import InputError, suggest
+from experiment_io.progress import log_notes
 from experiment_io.text import parse_number, printable, read_text, user_path
 from scara_control.model.units import SCALES
 from scara_control.programs.table_header import column_of
@@ -29,14 +30,19 @@ class Scripts(NamedTuple):
 NO_SCRIPTS = Scripts()
 
 
-def read_inputs(file: str | Path) -> list[tuple[float, dict[str, bool]]]:
-    """An empty cell leaves its input as it was."""
+def read_inputs(file: str | Path, names: Collection[str]) -> list[tuple[float, dict[str, bool]]]:
+    """Read the columns of the inputs ``names``. An empty cell leaves its input as it was."""
+    known, unused = {name.lower(): name for name in names}, dict[str, None]()
     script: list[tuple[float, dict[str, bool]]] = []
     for place, time, cells in _rows(file, ("t",), "t,part_present"):
         if script and time[0] < script[-1][0]:
             raise InputError(place, "the times must not fall")
         values: dict[str, bool] = {}
-        for name, cell in cells.items():
+        for title, cell in cells.items():
+            name = title if title in names else known.get(re.sub(r"[\s-]+", "_", title.lower()))
+            if name is None:
+                unused[printable(title)] = None
+                continue
             word = re.sub(r"(?<=^[01])[.,]0*$", "", cell.lower())
             if word and word not in _TRUTHS:
                 raise InputError(
@@ -44,6 +50,9 @@ def read_inputs(file: str | Path) -> list[tuple[float, dict[str, bool]]]:
                 )
             values |= {name: _TRUTHS[word]} if word else {}
         script.append((time[0], values))
+    for title in unused:
+        hint = f"; {suggest(title, names)}" if names else ""
+        log_notes([f"{file}: the program reads no input '{title}'{hint}"])
     return script
 
 
@@ -73,7 +82,8 @@ def _rows(
     if len(set(filter(None, titles))) < len(list(filter(None, titles))):
         raise InputError(top, "two columns have the same name")
     for place, cells in rows:
-        if cells[0].startswith("#"):
+        # A spreadsheet's error, such as #N/A, is no comment.
+        if re.match(r"#(?![A-Z/0]+[!?]?$)", cells[0]):
             continue
         if any(cells[len(titles) :]) or len(cells) <= max(scales):
             raise InputError(place, f"has {len(cells)} values for {len(titles)} columns")

@@ -150,8 +150,8 @@ def test_a_bad_device_is_named_with_its_line(text, message):
 
 def test_scripts_read_as_people_save_them(tmp_path):
     file = tmp_path / "script.csv"
-    file.write_bytes("t [ms];a;b\r\n0;FALSE;1,0\r\n500;1;\r\n".encode("utf-16"))
-    assert read_inputs(file) == [(0.0, {"a": False, "b": True}), (0.5, {"a": True})]
+    file.write_bytes("t [ms];A;b;Notes\r\n0;FALSE;1,0;hi\r\n500;1;\r\n".encode("utf-16"))
+    assert read_inputs(file, ["a", "b"]) == [(0.0, {"a": False, "b": True}), (0.5, {"a": True})]
     file.write_text("x [mm], y [mm], yaw [deg], t\n350, -500, 90, 2\n")
     assert_allclose(read_parts(file), [(2, 0.35, -0.5, np.pi / 2)])
     file.write_text("t,x,y,yaw\n2,350,-500,0\n")

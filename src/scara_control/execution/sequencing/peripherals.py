@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 
+from scara_control.cell.cell_file import devices_in_force
 from scara_control.cell.devices import NO_DEVICES, Devices, Input
 from scara_control.execution.journal import Entry
 from scara_control.execution.sequencing.belt import Belt
@@ -67,8 +68,9 @@ class Peripherals:
             listener(Entry(kind, time, values))
 
 
-def devices_for(program: Program, listed: Devices) -> Devices:
-    """Return the ``listed`` devices, and the program's other signals on their default topics."""
+def devices_for(program: Program, cell: str | None) -> Devices:
+    """Return the devices of both cells, and the program's other signals on default topics."""
+    listed = devices_in_force(cell, program.devices)
     changes = [event.outputs for step in program.steps for event in step.events]
     changes += [trigger.outputs for step in program.steps for trigger in step.triggers]
     written = {name for change in changes for name, _ in change} | listed.outputs.keys()
