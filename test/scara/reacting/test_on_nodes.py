@@ -1,5 +1,6 @@
 """The topics of signals, handles and recovery, on running nodes."""
 
+import math
 import time
 
 import pytest
@@ -67,3 +68,35 @@ def test_run_records_all_motions_of_a_program_that_reacts(ros, scara, tmp_path):
     assert run.tool[-1] == pytest.approx(offline.tool[-1], abs=1e-4)
     assert [event["gripper"] for event in run.summary["events"]] == ["close", "open"]
     assert (run.summary["production"]["parts"], run.summary["peak_error_m"] < 1e-4) == (1, True)
+
+
+def test_the_camera_and_the_encoder_are_read_by_their_stamps(probe):
+    from geometry_msgs.msg import PoseStamped
+    from sensor_msgs.msg import JointState
+
+    from plant_ros.stamps import set_stamp
+    from scara_control.cell.cell_file import parse_devices
+    from scara_control.ros.planner.cell_topics import CellTopics
+
+    text = "conveyors: {belt: {origin: {x: 0.4}, window: [0, 9], encoder: wheel, scale: 0.05}}"
+    cell = CellTopics(probe.node, "base")
+    cell.connect(parse_devices(text, "cell"))
+    wheel, camera = probe.publisher(JointState, "wheel"), probe.publisher(PoseStamped, "parts/belt")
+    belt, first_ns = cell.belts["belt"], time.time_ns() - 10**9
+    for step in range(10):
+        set_stamp(
+            (reading := JointState(position=[0.5 * step])).header.stamp, first_ns + step * 10**8
+        )
+        wheel.publish(reading)
+    probe.until(lambda: belt.forecast(first_ns / 1e9 + 1) and belt.forecast(0).position > 0.22)
+    for frame, y in (("camera", 0.3), ("base", 0.02)):
+        part = PoseStamped()
+        part.header.frame_id, part.pose.position.x, part.pose.position.y = frame, 0.45, y
+        part.pose.orientation.z, part.pose.orientation.w = math.sin(0.3), math.cos(0.3)
+        set_stamp(part.header.stamp, first_ns + 5 * 10**8)
+        camera.publish(part)
+    probe.until(lambda: belt.next_part)
+    # It was 50 mm along when the belt had run 125 mm.
+    assert belt.pose(belt.next_part, belt.next_part.offset + 0.125) == pytest.approx(
+        (0.45, 0.02, 0, 0.6), abs=1e-6
+    )
