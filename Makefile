@@ -87,7 +87,7 @@ generate: $(READY)
 	$(BIN)/python -m cart_pendulum_sim.reports.drawing
 	$(BIN)/python -m horseshoe_sim.reports.drawing
 
-# Those that take longer or need root are left out: soak.py, production_soak.py and two_hosts.py.
+# The two that take longer or need root are left out: soak.py and two_hosts.py.
 bench: .venv/.peers
 	for name in peers sweeps real_time start_up fastest_timing standard_cycle planning_time routes \
-		contact conveyor shaping resonance learning long_programs horseshoe_throws; do $(BIN)/python benchmarks/$$name.py || exit; done
+		contact conveyor production_soak shaping resonance learning long_programs horseshoe_throws; do $(BIN)/python benchmarks/$$name.py || exit; done
