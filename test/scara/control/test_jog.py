@@ -9,6 +9,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 from experiment_io.errors import RefusedError
+from motion_view.linkage import Linkage
 from scara_control.execution.controller import Setpoints
 from scara_control.execution.jog_path import JOINTS, ROOT, TOOL, Jog, jog_of_point, way_ahead
 from scara_control.execution.jogging import Jogger
@@ -241,3 +242,22 @@ def test_no_jog_is_faster_than_250_mm_a_second_or_passes_a_limit(operator, robot
     speeds = np.linalg.norm(np.diff(arm.poses[:, :3], axis=0), axis=1) * 1000
     assert 0.1 < speeds.max() <= 0.25
     assert_within_the_limits(arm)
+
+
+@pytest.mark.parametrize(("order", "up"), [("RRPR", "z"), ("PRRR", "y"), ("RRP", "x")])
+@pytest.mark.parametrize("frame", ["base", "tip"])
+def test_a_twist_is_along_the_axes_of_the_link_that_it_names(
+    ros, load, random_urdf, order, up, frame
+):
+    from geometry_msgs.msg import TwistStamped
+
+    from scara_control.ros.planner.jog_topics import read_twist
+
+    urdf = random_urdf(order, 5, np.eye(3)["xyz".index(up)])
+    robot, message = load(urdf, f"up: {up}"), TwistStamped()
+    message.header.frame_id, velocity = frame, message.twist.linear
+    velocity.x, velocity.y, velocity.z = 0.01, -0.02, 0.03
+    way = way_ahead(JointLimits(robot, None), read_twist(message, robot), robot.home, 100, 1e-3)
+    poses = Linkage(urdf, robot.role_names).poses(way.positions[[0, -1]])
+    moved = poses["tip"][1, :3, 3] - poses["tip"][0, :3, 3]
+    assert_allclose(moved, poses[frame][0, :3, :3] @ (0.001, -0.002, 0.003), atol=1e-9)

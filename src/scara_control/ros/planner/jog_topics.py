@@ -50,14 +50,14 @@ def serve_jog(node: Node, robot: Robot, jogger: Jogger) -> None:
 
     # Only the newest command counts: one that waited in a queue is no longer held.
     for kind, topic, read in (
-        (TwistStamped, topics.JOG_TOPIC, _read_twist),
+        (TwistStamped, topics.JOG_TOPIC, read_twist),
         (JointState, topics.JOG_JOINTS_TOPIC, _read_joint_rates),
     ):
         node.create_subscription(kind, topic, partial(receive, topic, read), qos.NEWEST_STATE)
     node.create_subscription(String, topics.JOG_TOUCH_TOPIC, touch, qos.NEWEST_STATE)
 
 
-def _read_twist(message: TwistStamped, robot: Robot) -> Jog:
+def read_twist(message: TwistStamped, robot: Robot) -> Jog:
     """A joystick has more axes than the arm, so turns about the level ones are left out."""
     frame, twist = message.header.frame_id, message.twist
     linear, angular = (np.array([v.x, v.y, v.z]) for v in (twist.linear, twist.angular))
