@@ -49,9 +49,9 @@ def test_course_kinematics_are_the_published_ones(robot):
         assert_allclose(pose, (x, y, 1 - d3, t1 + t2 + t4), rtol=0, atol=1e-12)
 
 
-def assert_equals_pinocchio_plus_motors(robot, ratios, rotors, frictions, up=(0, 0, 1)):
+def assert_equals_pinocchio_plus_motors(robot, urdf, ratios, rotors, frictions, up=(0, 0, 1)):
     """Row i of ``ratios`` is motor i's angle per unit of each joint, all from base to tool."""
-    model = pin.buildModelFromXML(robot.urdf)
+    model = pin.buildModelFromXML(urdf)
     model.gravity = pin.Motion(-9.81 * np.array(up, float), np.zeros(3))
     data, order, k = model.createData(), robot.chain_order, robot.dynamics()
     friction = np.diag(model.damping) + ratios.T @ np.diag(frictions) @ ratios
@@ -69,9 +69,9 @@ def assert_equals_pinocchio_plus_motors(robot, ratios, rotors, frictions, up=(0,
         assert_allclose(generated.forward_dynamics(*state[:2], effort, k), state[2], atol=1e-9)
 
 
-def test_course_dynamics_equal_pinocchios_plus_the_rotors(robot):
+def test_course_dynamics_equal_pinocchios_plus_the_rotors(robot, course_urdf):
     motors = [1e-4, 1e-4, 0.01, 0.005]
-    assert_equals_pinocchio_plus_motors(robot, np.diag([1, 1, 50, 20]), motors, motors)
+    assert_equals_pinocchio_plus_motors(robot, course_urdf, np.diag([1, 1, 50, 20]), motors, motors)
 
 
 @pytest.mark.parametrize("order", ORDERS)
@@ -89,8 +89,9 @@ def test_dynamics_of_any_scara_equal_pinocchios(load, random_urdf, order, up):
         }
         for i in range(size)
     }
-    robot = load(random_urdf(order, rng, UPS[up]), f"up: {up}\njoints: {joints}")
-    assert_equals_pinocchio_plus_motors(robot, ratios, rotors, frictions, UPS[up])
+    urdf = random_urdf(order, rng, UPS[up])
+    robot = load(urdf, f"up: {up}\njoints: {joints}")
+    assert_equals_pinocchio_plus_motors(robot, urdf, ratios, rotors, frictions, UPS[up])
 
 
 def test_a_belt_drives_motor_rides_on_the_link_that_is_named(load, course_urdf):

@@ -21,7 +21,7 @@ XACRO = "urdf/course_scara.ros2_control.xacro"
     ],
 )
 def test_the_hardware_has_what_its_controller_claims(root, robot, load, arguments, controller):
-    text = expand_xacro(root / XACRO, arguments)
+    text = expand_xacro(root / XACRO, arguments, ())
     assert load(text, tool="tool").identity == robot.identity
     (block,) = ElementTree.fromstring(text).findall("ros2_control")
     assert block.attrib == {"name": "course_scara", "type": "system"}
@@ -46,4 +46,4 @@ def test_the_hardware_has_what_its_controller_claims(root, robot, load, argument
 
 def test_another_interface_is_refused(root):
     with pytest.raises(InputError, match="interface must be position or effort, but is velocity"):
-        expand_xacro(root / XACRO, {"interface": "velocity"})
+        expand_xacro(root / XACRO, {"interface": "velocity"}, ())
