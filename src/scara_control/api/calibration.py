@@ -6,9 +6,7 @@ import csv
 import io
 import tempfile
 from collections.abc import Mapping
-from functools import cached_property
 from pathlib import Path
-from types import MappingProxyType
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -17,9 +15,9 @@ from experiment_io.charts import Chart
 from experiment_io.errors import InputError
 from experiment_io.keywords import takes_keywords
 from experiment_io.progress import log_notes
-from experiment_io.result import Contents, Result
+from experiment_io.result import Contents
 from experiment_io.text import printable, read_text, user_path
-from scara_control.api.identification import ROBOT_NAME
+from scara_control.api.fitted import ROBOT_NAME, FittedRobot
 from scara_control.api.inputs import robot_files
 from scara_control.api.keywords import File, RobotOptions
 from scara_control.commissioning.calibration.fit import fit_geometry
@@ -27,7 +25,6 @@ from scara_control.commissioning.calibration.robot_yaml import robot_document
 from scara_control.commissioning.calibration.touches import parse_touches
 from scara_control.commissioning.identification.robot_yaml import robot_text
 from scara_control.description.loading import load_description, load_robot
-from scara_control.model.robot import Robot
 from scara_control.reports import calibration as report
 from scara_control.settings.robot import RobotSettings
 
@@ -35,16 +32,10 @@ if TYPE_CHECKING:
     from typing_extensions import Unpack
 
 
-class Calibration(Result):
+class Calibration(FittedRobot):
     """A calibrated robot. ``columns`` has each touch's error before, after and held out, in m."""
 
-    SUMMARY_KEY, TABLE_NAME, FILE_NAMES = "error_held_out_m", "errors.csv", (ROBOT_NAME,)
-    ANNOUNCED = MappingProxyType({"Robot": ROBOT_NAME})
-
-    @cached_property
-    def robot(self) -> Robot:
-        """The robot with the fitted geometry, for `plan` and `simulate`."""
-        return load_robot(RobotSettings(str(Path(self.folder or "", ROBOT_NAME))))
+    SUMMARY_KEY, TABLE_NAME = "error_held_out_m", "errors.csv"
 
     def _charts(self) -> list[Chart]:
         return [report.error_chart(self.columns)]

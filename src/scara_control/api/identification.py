@@ -4,9 +4,7 @@ from __future__ import annotations
 
 import os
 import tempfile
-from functools import cached_property
 from pathlib import Path
-from types import MappingProxyType
 from typing import TYPE_CHECKING
 
 from experiment_io.charts import Chart
@@ -16,6 +14,7 @@ from experiment_io.progress import Progress, log_notes, no_progress
 from experiment_io.result import Contents, Result
 from experiment_io.settings import build_settings, check_number
 from experiment_io.text import printable, user_path
+from scara_control.api.fitted import ROBOT_NAME, FittedRobot
 from scara_control.api.inputs import robot_files
 from scara_control.api.keywords import File, LoadOptions
 from scara_control.commissioning.identification.fit import Fit, fit_arm
@@ -32,21 +31,13 @@ if TYPE_CHECKING:
 
     from scara_control.api.results import RunResult
 
-ROBOT_NAME = "robot.yaml"
 
-
-class Identification(Result):
+class Identification(FittedRobot):
     """A fitted robot. ``summary["parameters"]`` has each value with its interval."""
 
-    SUMMARY_KEY, TABLE_NAME, FILE_NAMES = "held_out_error", None, (ROBOT_NAME,)
-    ANNOUNCED = MappingProxyType({"Robot": ROBOT_NAME})
+    SUMMARY_KEY, TABLE_NAME = "held_out_error", None
 
     _fit: Fit | None = None
-
-    @cached_property
-    def robot(self) -> Robot:
-        """The robot with the fitted masses and friction, for `plan` and `simulate`."""
-        return load_robot(RobotSettings(str(Path(self.folder or "", ROBOT_NAME))))
 
     def _charts(self) -> list[Chart]:
         if self._fit is None:

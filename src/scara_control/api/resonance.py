@@ -4,9 +4,7 @@ from __future__ import annotations
 
 import os
 import tempfile
-from functools import cached_property
 from pathlib import Path
-from types import MappingProxyType
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -19,7 +17,7 @@ from experiment_io.result import Contents, Result
 from experiment_io.settings import check_number
 from experiment_io.text import printable, user_path
 from scara_control.api.excitation import PROGRAM_NAME, Excitation
-from scara_control.api.identification import ROBOT_NAME
+from scara_control.api.fitted import ROBOT_NAME, FittedRobot
 from scara_control.api.inputs import input_files, joint_vector, load_experiment
 from scara_control.api.keywords import CellOptions, File, LoadOptions
 from scara_control.commissioning.calibration.robot_yaml import whole_document
@@ -30,7 +28,6 @@ from scara_control.commissioning.resonance.taps import taps_text
 from scara_control.description.loading import Description, load_description, load_robot
 from scara_control.execution.motion import prepare_motion
 from scara_control.model.kinematics import padded
-from scara_control.model.robot import Robot
 from scara_control.programs.program import parse_program
 from scara_control.reports import resonance as report
 from scara_control.reports.tracking import format_length
@@ -45,16 +42,10 @@ if TYPE_CHECKING:
 _WEAKER, _WEAKEST = 0.8, 0.01
 
 
-class Resonances(Result):
+class Resonances(FittedRobot):
     """An arm's resonances, in ``summary["resonances"]``. ``columns`` has the spectrum."""
 
-    SUMMARY_KEY, TABLE_NAME, FILE_NAMES = "resonances", "spectrum.csv", (ROBOT_NAME,)
-    ANNOUNCED = MappingProxyType({"Robot": ROBOT_NAME})
-
-    @cached_property
-    def robot(self) -> Robot:
-        """The robot with its resonances, springs and shaping, for `plan` and `simulate`."""
-        return load_robot(RobotSettings(str(Path(self.folder or "", ROBOT_NAME))))
+    SUMMARY_KEY, TABLE_NAME = "resonances", "spectrum.csv"
 
     def _charts(self) -> list[Chart]:
         return [report.spectrum_chart(self.columns, self.summary)]

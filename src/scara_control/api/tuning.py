@@ -39,7 +39,7 @@ class Tuning(Result):
     @property
     def settings(self) -> dict[str, Any]:
         """The proposal, as the ``settings`` keyword of the other functions takes it."""
-        nodes = yaml.safe_load(str(self.contents.files()[SETTINGS_NAME]))
+        nodes = yaml.safe_load(self.contents.files()[SETTINGS_NAME])
         shared: dict[str, Any] = nodes.get("/**", {}).get("ros__parameters", {})
         return shared | {"controller": nodes["/**/controller"]["ros__parameters"]}
 

@@ -41,12 +41,9 @@ def base_document(description: Description, xacro_args: str | None, folder: Path
     """Return all of the robot YAML but its ``joints`` and ``links``."""
     file, robot = description.file, description.robot
     assert description.path is not None
-    urdf = description.path.resolve()
-    # A file that was installed with this package, say, does not move with the user's folders.
-    near = len(Path(os.path.commonpath((urdf, folder.resolve()))).parts) > 1
     document: dict[str, Any] = {
         "format": ROBOT_FORMAT,
-        "urdf": os.path.relpath(urdf, folder.resolve()) if near else str(urdf),
+        "urdf": path_from(folder, description.path),
         "tool": description.arm.tool,
     }
     arguments = {name: entry.text() for name, entry in file.by_name("xacro_args", None).items()}
@@ -69,6 +66,14 @@ def base_document(description: Description, xacro_args: str | None, folder: Path
     if description.arm.locked:
         document["locked"] = description.arm.locked
     return document
+
+
+def path_from(folder: Path, file: Path) -> str:
+    """Return how a robot YAML in ``folder`` names ``file``."""
+    folder, file = folder.resolve(), file.resolve()
+    # A file that was installed with this package, say, does not move with the user's folders.
+    near = len(Path(os.path.commonpath((file, folder))).parts) > 1
+    return os.path.relpath(file, folder) if near else str(file)
 
 
 def robot_text(document: Mapping[str, Any], comments: Sequence[str]) -> str:

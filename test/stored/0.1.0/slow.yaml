@@ -1,0 +1,2 @@
+/**:
+  ros__parameters: {rate: 200.0}
