@@ -229,7 +229,7 @@ class Pendant:
             lines = text.splitlines()[:_MOST_LINES]
             seen = preview(self._experiment, program, self.q, self.teacher.tool)
             self.selection = Selection(kind, name, lines, seen)
-            self._outputs = self._outputs | set(devices_for(program, program.devices).outputs)
+            self._outputs = self._outputs | set(devices_for(program, None).outputs)
         except (InputError, RefusedError) as error:
             self.selection = Selection(kind, name, lines, refusal=str(error))
 

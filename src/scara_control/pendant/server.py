@@ -250,6 +250,9 @@ class _PageSocket(_Guarded, websocket.WebSocketHandler):
                 self._send({"said": said})
         except ScaraControlError as error:
             self._send({"said": str(error), "refused": True})
+        except Exception:
+            self._send({"said": "that has failed; the terminal has the cause", "refused": True})
+            raise
 
     def _send(self, message: dict[str, Any]) -> asyncio.Future[None] | None:
         with suppress(websocket.WebSocketClosedError):

@@ -27,7 +27,7 @@ from scara_control.reports.stage import describe_stage
 _MOST_POINTS = 200
 _POINT_COLOR = (0, 114, 178)
 # As fractions of the arm's reach.
-_AXES_LENGTH, _POINT_RADIUS, _CAMERA_DISTANCE = 0.12, 0.008, 3.0
+_AXES_LENGTH, _POINT_RADIUS, _CAMERA_DISTANCE = 0.12, 0.008, 3.8
 
 
 class View:
@@ -37,7 +37,6 @@ class View:
         self._experiment, token = experiment, secrets.token_urlsafe(24)
         self._server = _guarded_server(token)
         self._server.gui.configure_theme(show_share_button=False, show_logo=False)
-        self._server.gui.main_panel.minimize()
         self.address = f"ws://{HOST}:{self._server.get_port()}/{token}"
         self.folder = Path(viser.__file__).with_name("client") / "build"
         self._subject: tuple[object, ...] = ()

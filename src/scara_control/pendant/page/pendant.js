@@ -186,7 +186,8 @@ function showRun(run) {
   if (line !== marked) {
     marked?.classList.remove("current");
     line?.classList.add("current");
-    line?.scrollIntoView({ block: "nearest", inline: "start" });
+    line?.scrollIntoView({ block: "nearest" });
+    $("listing").scrollLeft = 0;
   }
 }
 
@@ -308,7 +309,8 @@ $("view").onload = () => {
   view.addEventListener("keydown", stopOnEscape, true);
   // Viser's own panel would cover the arm, and show the token.
   const style = view.document.createElement("style");
-  style.textContent = "[data-floating-window] { display: none !important }";
+  style.textContent = `body * { visibility: hidden !important }
+    body canvas, body [role=alert], body [role=alert] * { visibility: visible !important }`;
   view.document.head.append(style);
 };
 
