@@ -41,6 +41,25 @@ def test_a_simulated_plant_that_was_held_up_keeps_its_own_time():
         assert sampler.take(stamp, arrived, REST, REST, REST).time_ns == stamp
 
 
+@pytest.mark.parametrize("offset", [0, 7 * 10**9, -7 * 10**9], ids=["one clock", "behind", "ahead"])
+def test_states_that_waited_for_us_are_no_readings_but_a_clock_may_slip(offset):
+    sampler = Sampler()
+
+    def take(stamp_ms, arrived_ms):
+        stamp = 10**18 + stamp_ms * MS
+        sample = sampler.take(stamp + offset, 10**18 + arrived_ms * MS, REST, REST, REST)
+        return (sample.time_ns - 10**18 - offset) // MS, sample.position is not None
+
+    assert all(take(t, t) == (t, True) for t in range(0, 100, 4))
+    # We are held up twice, and each time find an old state first.
+    assert take(100, 400) == (400, False)
+    assert take(404, 700) == (700, False)
+    assert take(700, 700) == (700, True)
+    # The driver loses a second, for good.
+    readings = [take(t, t + 1000)[1] for t in range(704, 800, 4)]
+    assert readings == [False] * 8 + [True] * 16
+
+
 def test_gears_multiply_motion_and_keep_the_power(load, course_urdf):
     joints = "joints: {d3: {gear_ratio: 250, coupling: {theta4: 12}}, theta4: {gear_ratio: -12}}"
     gears = Transmission(load(course_urdf, f"tool: tool\n{joints}"))

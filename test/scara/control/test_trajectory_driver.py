@@ -10,6 +10,7 @@ from numpy.testing import assert_allclose
 from experiment_io.errors import RefusedError
 from scara_control.execution.controller import Setpoints
 from scara_control.execution.path_error import lag_and_path_error
+from scara_control.execution.sampling import UNKNOWN, Sampler
 from scara_control.model.dynamics import efforts
 from scara_control.model.trajectory import Trajectory
 from scara_control.simulation.offline import simulate
@@ -103,6 +104,19 @@ def test_a_controller_that_was_held_up_goes_on_without_a_step(servoed, held):
     rig = servoed(JUMPS, **FAST).start().run_to(0.2).without_controller(held).finish()
     assert rig.state == "ready"
     assert_smooth_on_the_path(rig.run(0.05))
+
+
+@pytest.mark.parametrize("held", [0.06, 0.25, 0.4])
+def test_a_state_from_before_a_hold_up_does_not_make_the_command_step(servoed, held):
+    rig = servoed(JUMPS, **FAST).start().run_to(0.2)
+    sent = len(rig.sent)
+    rig.until(lambda: len(rig.sent) > sent).run(0.03)
+    # By this stamp, the next extension is due.
+    stamp_ns, q, sampler = rig.now_ns() + 30 * 10**6, rig.plant.position, rig._sampler
+    rig._sampler = Sampler()
+    rig.without_controller(held)._sampler = sampler
+    rig.controller.tick(sampler.take(stamp_ns, rig.now_ns(), q, UNKNOWN, UNKNOWN))
+    assert_smooth_on_the_path(rig.finish().run(0.05))
 
 
 def test_an_hours_program_starts_at_once_in_small_messages(servoed):

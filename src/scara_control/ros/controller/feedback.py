@@ -7,6 +7,7 @@ from rclpy.node import Node
 from sensor_msgs.msg import JointState
 
 from plant_ros import qos
+from plant_ros.clocks import uses_sim_time
 from plant_ros.joint_wire import JointDecoder
 from scara_control.execution.output import Clock
 from scara_control.execution.sampling import Sample, Sampler
@@ -34,7 +35,7 @@ class Feedback:
         on_sample: Callable[[Sample], None],
     ) -> None:
         self._simulated = settings.driver == PLANT
-        self.sampler = Sampler(self._simulated)
+        self.sampler = Sampler(self._simulated, not uses_sim_time(node))
         self.missing = f"no positions come on {node.resolve_topic_name(settings.states)}"
         self._clock, self._on_sample, self._names = clock, on_sample, robot.role_names
         self._decoder = JointDecoder(self._names)
