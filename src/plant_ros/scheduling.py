@@ -21,12 +21,13 @@ def priority_setting() -> Any:
     return setting(40, description, minimum=0, maximum=98)
 
 
-def take_priority(priority: int, namespace: str, cpu: int | None = None) -> int:
+def take_priority(priority: int, namespace: str | None, cpu: int | None = None) -> int:
     """Schedule all threads in real time. Return the priority obtained, which is 0 if none.
 
     It needs root, CAP_SYS_NICE or an ``rtprio`` limit. DDS's threads carry the loop too.
     Plant and controller take turns, and waking another core is slow, so the processes of a
     namespace also share one core. That is ``cpu`` if it is given, with or without priority.
+    Without a ``namespace`` the process may use any core, so a busy one cannot hold it up.
     """
     if cpu is not None and cpu not in _CORES:
         raise InputError("cpu", f"must be one of this process's cores, {_CORES}, but is {cpu}")
@@ -39,7 +40,7 @@ def take_priority(priority: int, namespace: str, cpu: int | None = None) -> int:
                 os.sched_setscheduler(thread, os.SCHED_FIFO, os.sched_param(priority))
     except OSError:
         return 0
-    if threads and cpu is None:
+    if threads and cpu is None and namespace is not None:
         _pin(_CORES[zlib.crc32(namespace.encode()) % len(_CORES)])
     return priority if threads else 0
 

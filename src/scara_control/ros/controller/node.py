@@ -88,7 +88,9 @@ class ControllerNode:
         self._feedback = Feedback(node, robot, driver, start.lockstep, clock, self._on_sample)
         serve_operator(node, status, controller, self._reset)
         create_steady_timer(node, _CHECK_SECONDS, self._check)
-        priority = take_priority(loop.priority, node.get_namespace(), loop.cpu)
+        priority = take_priority(
+            loop.priority, node.get_namespace() if simulated else None, loop.cpu
+        )
         reporter.on_status(WAITING, priority=priority)
 
     def wind_down(self) -> bool:
