@@ -15,7 +15,7 @@ from scara_control.simulation.scripts import NO_SCRIPTS
 from scara_control.simulation.world import World
 
 EVERY, RIDE = 1.83, 0.3
-STEADY, CHANGING = [[0, 250]], [[second, 250 - 50 * (second % 2)] for second in range(20)]
+STEADY, CHANGING = [[0, 250]], [[second, 250 - 50 * (second % 2)] for second in range(100)]
 CELL = """units: {length: mm, angle: deg}
 conveyors:
   belt: {origin: {x: 400, y: -560, z: 120, yaw: 90}, window: [300, 860], encoder: wheel, scale: 40}
@@ -36,8 +36,8 @@ ARMS = {
 }
 
 
-def errors(settings: list, speeds: list) -> tuple[float, float]:  # type: ignore[type-arg]
-    """Return the largest error in the belt's plane and in height, in mm."""
+def errors(settings: list, speeds: list) -> tuple[str, str]:  # type: ignore[type-arg]
+    """Return the largest error in the belt's plane with any misses, and that in height."""
     program = parse_program(PROGRAM % (embedded(CELL % (EVERY, speeds), "cell"), RIDE), "belt")
     run = scara_control.simulate(program, robot="light", settings=settings)
     assert run.fault is None, run.fault
@@ -46,17 +46,18 @@ def errors(settings: list, speeds: list) -> tuple[float, float]:  # type: ignore
         rows = (run.t >= event["t"]) & (run.t <= event["t"] + RIDE - 0.05)
         x, y, z, _ = run.tool[rows].T
         travel = np.array([world.travel("belt", t) for t in run.t[rows]])
-        parts = (travel - world.travel("belt", EVERY * number) - 0.56 for number in range(20))
+        parts = (travel - world.travel("belt", EVERY * number) - 0.56 for number in range(40))
         level = max(level, min(np.hypot(x - 0.4, y - part).max() for part in parts))
         height = max(height, np.abs(z - 0.12).max())
-    return 1e3 * level, 1e3 * height
+    misses = run.summary["production"]["misses"]
+    return f"{1e3 * level:.2f} mm" + f", {misses} missed" * bool(misses), f"{1e3 * height:.2f} mm"
 
 
 def main() -> None:
     print("| Arm | Steady belt | Changing belt | In height |\n|---|---|---|---|")
     for name, settings in ARMS.items():
         (steady, height), (changing, _) = errors(settings, STEADY), errors(settings, CHANGING)
-        print(f"| {name} | {steady:.2f} mm | {changing:.2f} mm | {height:.2f} mm |", flush=True)
+        print(f"| {name} | {steady} | {changing} | {height} |", flush=True)
     start = time.process_time()
     run = scara_control.simulate("belt-pick", robot="light")
     figures, seconds = run.summary["production"], time.process_time() - start

@@ -1,14 +1,9 @@
 """The planner's decisions: when each goal is sent, and what the nodes' answers mean for it."""
 
-import bisect
 import math
-from collections import deque
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import NamedTuple
 
 from experiment_io.errors import ScaraControlError
-from scara_control.control.reference import Reference
 from scara_control.execution.controller import HEAD_START
 from scara_control.execution.experiment import Experiment
 from scara_control.execution.goal_planner import GoalPlanner
@@ -24,14 +19,12 @@ from scara_control.execution.sequencing.peripherals import Peripherals
 from scara_control.execution.sequencing.running import COMMITTED, EVENTS, PATH, RATE
 from scara_control.execution.sequencing.sequencer import Sequencer
 from scara_control.execution.sequencing.stretches import State
-from scara_control.execution.splices import Splice, load_at, splice_lead
+from scara_control.execution.splicer import Splicer
 from scara_control.execution.states import (
     ABORTED,
     APPROACHING,
     CANCELED,
     DONE,
-    MOVING,
-    QUEUED,
     READY,
     REFUSED,
     RUNNING,
@@ -39,12 +32,12 @@ from scara_control.execution.states import (
     WAITING,
 )
 from scara_control.model.kinematics import Array, Vector
-from scara_control.model.load import Event, Load, Outputs
+from scara_control.model.load import Load, Outputs
 from scara_control.model.shapes import Carried
 from scara_control.model.trajectory import Trajectory
 from scara_control.programs.program import Program
 from scara_control.settings.driver import PLANT, TRAJECTORY
-from scara_control.timing.plan import Plan, Segment
+from scara_control.timing.plan import Plan
 
 CHECK_SECONDS = 0.25
 """How often `Dispatcher.check` is to be called.
@@ -55,23 +48,6 @@ Waiting is counted in these calls, so that our own planning is not held against 
 # A joint rests below this fraction of its speed. One that never does is the CLIK's to refuse.
 _RESTING_FRACTION, _NS_TO_REST = 0.005, 2 * 10**9
 _SECONDS_FOR_CONTROLLER = 10.0
-# The next goal is blended in this many seconds before the running one ends.
-_BLEND_NOTICE = 1.5
-
-
-class _Progress(NamedTuple):
-    seen_ns: int
-    committed: float
-    rate: float
-
-
-@dataclass
-class _Blend:
-    """The next goal, and the splice that blends it into the running one if there is any."""
-
-    goal: Goal
-    splice: Splice | None
-    is_accepted: bool = False
 
 
 class Dispatcher:
@@ -93,18 +69,7 @@ class Dispatcher:
         self._goals = GoalQueue(experiment.settings.goals.queue_length, link.announce)
         self._last_motion = self._silent_checks = self._blind_checks = self._unready_checks = 0
         self._due_ns: int | None = None
-        # Of the running motion: its events, its joint setpoints, and how far it has got.
-        self._events: Sequence[Event] = ()
-        self._segments: Sequence[Segment] = ()
-        self._running: Reference | None = None
-        self._progress: _Progress | None = None
-        # Goals that are to take over. The first one's splice may be on its way.
-        self._replacements: deque[Goal] = deque()
-        self._splice: Splice | None = None
-        self._lead_factor = 1
-        # The blend that the running program's last move asks for, in m.
-        self._radius = 0.0
-        self._blend: _Blend | None = None
+        self._splicer = Splicer(self._goals, self._planner, self.bookmarks, link, clock)
 
     @property
     def current(self) -> Goal | None:
@@ -125,10 +90,7 @@ class Dispatcher:
         if cause := self.controller.fault:
             self._goals.enter(goal, REFUSED, f"the arm was stopped ({cause}), and needs a reset")
         elif replace:
-            while len(self._replacements) > bool(self._splice):
-                self._goals.enter(self._replacements.pop(), ABORTED, f"replaced by {name}")
-            self._replacements.append(goal)
-            self._goals.enter(goal, QUEUED)
+            self._splicer.replace_by(goal)
             self._take_over()
         else:
             self._goals.add(goal)
@@ -139,16 +101,11 @@ class Dispatcher:
         if goal.has_ended:
             return
         goal.is_canceling = True
-        if goal in self._replacements:
-            if not (self._splice and goal is self._replacements[0]):
-                self._replacements.remove(goal)
-                self._goals.enter(goal, CANCELED, "it was canceled")
-        elif self.sequencer and goal is self.current:
+        if self._splicer.cancel(goal):
+            return
+        if self.sequencer and goal is self.current:
             self.sequencer.cancel()
             self.poll()
-        elif self._blend and self._blend.splice and goal is self._blend.goal:
-            # Its motion is with the controller already, and is halted as it begins.
-            return
         elif goal.motion is None:
             self._goals.finish(goal, CANCELED, "it was canceled")
         else:
@@ -176,6 +133,7 @@ class Dispatcher:
 
     def on_controller(self, status: ControllerStatus) -> None:
         self.controller, self._silent_checks, goal = status, 0, self._goals.current
+        self._splicer.controller = status
         self.bookmarks.advance(status.motion, status.path_time, status.events_done)
         running = self.sequencer and self.sequencer.arm.running
         if running:
@@ -187,10 +145,7 @@ class Dispatcher:
                 self._abort_all("the controller was restarted")
             self.poll()
         elif goal and goal.motion and status.motion == goal.motion:
-            if self._splice and status.splice_time == self._splice.time:
-                goal = self._accept_splice(self._splice, goal)
-            self._follow_blend(status.splice_time, status.path_time)
-            goal = self._goals.current or goal
+            goal = self._splicer.on_status(status, goal)
             if goal.is_canceling and not goal.has_started:
                 self._link.halt()
             goal.has_started = True
@@ -213,23 +168,15 @@ class Dispatcher:
                 self._goals.finish(goal, CANCELED, "it was canceled")
             else:
                 self._goals.finish(goal, REFUSED, reason)
-        elif self._blend and self._blend.splice and not self._blend.is_accepted:
-            self._blend.splice = None
-            if self._blend.goal.is_canceling:
-                self.cancel(self._blend.goal)
-        elif self._splice:
-            self._splice = None
-            if "too late" in reason:
-                self._lead_factor *= 2
-            else:
-                self._goals.enter(self._replacements.popleft(), REFUSED, reason)
+        else:
+            self._splicer.on_refusal(reason)
         self._take_over()
 
     def on_setpoints(self, motion: int, windows: Sequence[Trajectory]) -> None:
         """The controller has been sent these joint setpoints."""
         goal = self._goals.current
-        if goal and goal.motion == motion and windows[0].time[0] == 0:
-            self._running = Reference(windows, self._events)
+        if goal and goal.motion == motion:
+            self._splicer.on_setpoints(windows)
 
     def on_event(self, motion: int, count: int, outputs: Outputs) -> None:
         """The measured arm has come to this many of a motion's events, and the last sets these."""
@@ -262,8 +209,8 @@ class Dispatcher:
             self._keep_bookmark()
         if sequencer.outcome:
             self.sequencer, (state, reason) = None, sequencer.outcome
-            if self._replacements and not goal.is_canceling:
-                self._make_current(self._replacements[0])
+            if self._splicer.replacements and not goal.is_canceling:
+                self._splicer.make_current(self._splicer.replacements[0])
             else:
                 self._goals.finish(goal, state, reason)
             self.bookmarks.close(state == DONE)
@@ -271,17 +218,7 @@ class Dispatcher:
     def on_progress(self, motion: int, path_time: float, rate: float, committed: float) -> None:
         goal = self._goals.current
         if goal and goal.motion == motion:
-            self._progress = _Progress(self._clock(), committed, rate)
-            self._follow_blend(None, path_time)
-            goal = self._goals.current or goal
-            if goal.state == RUNNING:
-                first, last = goal.span
-                goal.progress = min(max((path_time - first) / (last - first), 0.0), 1.0)
-                begun = bisect.bisect(self._segments, path_time - first, key=lambda s: s.start)
-                if begun:
-                    target = self._segments[begun - 1].target
-                    goal.move, goal.place = target.name, target.place
-                self._send_blend(goal, committed)
+            self._splicer.on_progress(path_time, rate, committed)
             self._take_over()
 
     def check(self) -> None:
@@ -346,10 +283,7 @@ class Dispatcher:
         if state == RUNNING and isinstance(setpoints, Plan):
             duration = float(setpoints.task.time[-1])
             self.bookmarks.offer(Bookmark(setpoints.program, State(), q, load, motion, duration))
-        self._running = self._progress = self._blend = None
-        self._radius = _last_blend(setpoints) if isinstance(setpoints, Plan) else 0.0
-        self._events = setpoints.events if isinstance(setpoints, Plan) else ()
-        self._segments = setpoints.segments if isinstance(setpoints, Plan) else ()
+        self._splicer.begin(setpoints if isinstance(setpoints, Plan) else None)
         points = setpoints.task if isinstance(setpoints, Plan) else setpoints
         goal.motion, goal.span, goal.has_started = motion, (0.0, float(points.time[-1])), False
         self._goals.enter(goal, state)
@@ -407,39 +341,8 @@ class Dispatcher:
             bookmark.move, bookmark.place = goal.move, goal.place
             self.bookmarks.save()
 
-    def _send_blend(self, goal: Goal, committed: float) -> None:
-        following, running = self._goals.following, self._running
-        if not (self._radius and following and running and goal.motion) or goal.is_canceling:
-            return
-        is_early = running.end_ns / 1e9 > committed + _BLEND_NOTICE
-        if self._blend or self._replacements or following.stepwise or is_early:
-            return
-        earliest = committed + 2 * splice_lead(self.controller.driver == TRAJECTORY)
-        load = self.controller.load
-        splice = self._planner.plan_following(following, running, load, self._radius, earliest)
-        self._blend = _Blend(following, splice)
-        if splice:
-            self._link.send_joints(goal.motion, splice.joints, splice.events)
-
-    def _follow_blend(self, splice_time: float | None, path_time: float) -> None:
-        """A goal that is blended is done when its own motion would have ended."""
-        blend, goal = self._blend, self._goals.current
-        if not (blend and goal and self._running and (splice := blend.splice)):
-            return
-        if splice_time == splice.time and not blend.is_accepted:
-            blend.is_accepted = True
-            self._running.splice([splice.joints], splice.events, not_before_ns=0.0)
-        if blend.is_accepted and path_time >= goal.span[1] and not goal.is_canceling:
-            self._blend = None
-            self._begin_spliced(blend.goal, splice, goal)
-            blend.goal.has_started = True
-            self._goals.finish(goal, DONE)
-            self._goals.enter(blend.goal, RUNNING)
-            if blend.goal.is_canceling:
-                self._link.halt()
-
     def _end_leg(self, goal: Goal) -> None:
-        self._splice = self._blend = None
+        self._splicer.end()
         self._keep_bookmark()
         if self.bookmarks.current and self.bookmarks.current.motion == goal.motion:
             self.bookmarks.close(not goal.is_canceling)
@@ -458,64 +361,15 @@ class Dispatcher:
             self._keep_bookmark()
             self.bookmarks.close(False)
         self._goals.abort_all(reason)
-        self._splice = self._blend = self.sequencer = None
-        while self._replacements:
-            self._goals.enter(self._replacements.popleft(), ABORTED, reason)
+        self._splicer.abort(reason)
+        self.sequencer = None
 
     def _take_over(self) -> None:
-        """Splice the newest target into the running motion, or else put it first in line."""
-        is_blending = self._blend and self._blend.splice and not self._blend.is_accepted
-        if self._splice or is_blending or not self._replacements:
-            return
-        goal, running = self._replacements[0], self._goals.current
-        if self.sequencer and isinstance(goal.target, ScaraControlError):
-            self._goals.enter(self._replacements.popleft(), REFUSED, str(goal.target))
-        elif self.sequencer:
+        """A program that reacts is not spliced into. It brakes, and then its replacement starts."""
+        replacements = self._splicer.replacements
+        if not self.sequencer:
+            self._splicer.take_over()
+        elif replacements and isinstance(error := replacements[0].target, ScaraControlError):
+            self._goals.enter(replacements.popleft(), REFUSED, str(error))
+        elif replacements:
             self.sequencer.cancel()
-        elif running is None or running.motion is None:
-            self._make_current(goal)
-        elif self._running and self._progress and self.controller.state == MOVING:
-            seen_ns, committed, rate = self._progress
-            lead = self._lead_factor * splice_lead(self.controller.driver == TRAJECTORY)
-            time = committed + rate * (self._clock() - seen_ns) / 1e9 + lead
-            # So near its end, the running motion may as well finish first.
-            if time * 1e9 < self._running.end_ns and not running.is_canceling:
-                self._send_splice(goal, self._running, running.motion, time)
-
-    def _send_splice(self, goal: Goal, running: Reference, motion: int, time: float) -> None:
-        load = load_at(self.controller.load, running.events, time)
-        try:
-            self._splice = splice = self._planner.plan_takeover(goal, running, load, time)
-        except ScaraControlError as error:
-            self._goals.enter(self._replacements.popleft(), REFUSED, str(error))
-            return
-        self._link.send_joints(motion, splice.joints, splice.events)
-
-    def _accept_splice(self, splice: Splice, replaced: Goal) -> Goal:
-        assert self._running is not None
-        goal, self._splice, self._blend = self._replacements[0], None, None
-        self._running.splice([splice.joints], splice.events, not_before_ns=0.0)
-        self._begin_spliced(goal, splice, replaced)
-        self._make_current(goal)
-        return goal
-
-    def _begin_spliced(self, goal: Goal, splice: Splice, before: Goal) -> None:
-        plan = splice.motion.plan
-        if self.bookmarks.current and self.bookmarks.current.motion == before.motion:
-            self.bookmarks.close(True)
-        goal.state, goal.motion = RUNNING, before.motion
-        goal.span = splice.time, float(splice.joints.time[-1])
-        self._segments, self._radius = plan.segments, _last_blend(plan)
-        self._planner.took_over(splice, self.controller.load)
-        self._link.show(plan, splice.motion.notes)
-
-    def _make_current(self, goal: Goal) -> None:
-        self._replacements.remove(goal)
-        self._lead_factor = 1
-        self._goals.abort_all(f"replaced by {goal.name}")
-        self._goals.add(goal)
-
-
-def _last_blend(plan: Plan) -> float:
-    via = plan.program.steps[-1].style.via
-    return via.value if via.kind == "blend" else 0.0

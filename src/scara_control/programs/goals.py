@@ -18,7 +18,10 @@ def program_to_pose(pose: Vector, speed_share: float, tool: Vector = REST) -> Pr
         cause = f"is a yaw of {yaw:g} in degrees? It must be in radians: {math.radians(yaw):.6g}"
         raise InputError("the pose", cause)
     target = {"name": "goal", **dict(zip(AXES, pose, strict=True))}
-    keys = {"tools": {"own": dict(zip(AXES, tool, strict=True))}, "tool": "own"}
+    keys = {
+        "tools": {"own": {**dict(zip(AXES, tool, strict=True)), "shape": "held"}},
+        "tool": "own",
+    }
     move: dict[str, object] = {"line": target, "otherwise": "joint"}
     return _program(move, speed_share, "the pose", **keys if tool != REST else {})
 

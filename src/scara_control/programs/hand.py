@@ -41,7 +41,12 @@ class Hand:
             fields = entry.mapping((*AXES, *_LOAD_KEYS, "shape"))
             weighs = any(key in fields for key in _LOAD_KEYS)
             load = self._load(entry, *AXES, "shape") if weighs else None
-            self.tools[name] = Tool(units.offset(fields), load, self._shapes(fields))
+            stated = fields.get("shape")
+            is_held = (
+                stated and not (stated.is_mapping or stated.is_list) and stated.text() == "held"
+            )
+            shapes = None if is_held else self._shapes(fields)
+            self.tools[name] = Tool(units.offset(fields), load, shapes)
         self.tool = Tool()
         self._payload = self._assumed = Load(0.0)
         self._part: tuple[Shape, ...] | None = None

@@ -74,6 +74,13 @@ def test_a_part_in_the_window_is_met_about_as_soon_as_one_that_lies_still(shop):
     assert closes - 0.045 < 1.15 * shop.prepare(still)[1].joints.time[-1]
 
 
+def test_a_part_is_not_lost_when_the_belt_slows_down_while_the_arm_waits_for_it(shop):
+    speeds, part = [(0, 250), (0.3, 250), (1.3, 200)], (0.0, 0.4, -0.46, 1.6)
+    log, tool = shop.simulate(shop.program(f"[{RIDE}]", START, belt(speeds)), parts=[part])
+    assert [entry.kind for entry in log.journal].count("motion") == 2
+    assert error_on_the_part(log, tool, part, speeds) < 1.0
+
+
 def test_doubles_are_dropped_and_a_part_that_is_too_late_is_counted(shop):
     late, double = (0.0, 0.4, 0.15, 1.6), (0.1, 0.421, -0.3 + 0.025 + 0.002, 2.0)
     moves = f"[{{repeat: forever, moves: [{RIDE}, {DROP}]}}]"

@@ -6,6 +6,7 @@ from numpy.testing import assert_allclose
 
 from scara_control.execution.dispatcher import Dispatcher
 from scara_control.model.kinematics import tool_poses
+from scara_control.programs.goals import program_to_pose
 
 HEAD = """start: [350, -100, 150, 0]
 pallets: {tray: {first: [350, -50, 150], counts: [2], pitch: [30]}}"""
@@ -124,3 +125,15 @@ def test_a_goal_that_ends_in_a_blend_does_not_stop_for_the_next(shop, presets, b
     slowest = np.linalg.norm(np.diff(tool, axis=0), axis=1)[corner[1:] < 30].min()
     assert (slowest > 0.1, 1 < corner.min() < 20) == (bool(blend), bool(blend))
     assert_allclose(tool[-1], (290, 100, 200), atol=0.5)
+
+
+def test_a_pose_for_a_tool_point_is_checked_with_the_shape_that_the_arm_holds(shop):
+    head = (
+        "start: [350, 0, 200, 0]\ntool: rod\ntools: {rod: {shape: {box: [9, 9, 80], at: {z: -40}}}}"
+    )
+    job = shop.start(shop.program("[dwell: 0]", head), planner__cell="workcell")
+    assert job.finish() == "done"
+    assert (
+        job.send(program_to_pose((0.35, 0, 0.072, 0), 0.25, (0, 0, -0.01, 0))).finish() == "refused"
+    )
+    assert "the tool would come" in job.goal.reason

@@ -47,6 +47,7 @@ class Part:
     # The first place along the belt at which it may be met.
     entry: float
     is_waiting: bool = True
+    lost_rides: int = 0
     # Why it could not be met earlier, if that was tried.
     refusal: str = ""
 

@@ -5,7 +5,7 @@ added to the tool's path, and the joints are solved and checked again. With s(t)
 from the meeting point, the shift is ``w(t) s(t)``, where w rises smoothly from 0 to 1 during the
 approach. After the last move the part's clock slows to a stop, and with it the shift.
 
-A correction is the same blend, from the old shift to a new forecast of s.
+A correction blends in what a new forecast of s differs by.
 """
 
 from __future__ import annotations
@@ -41,6 +41,7 @@ _SHARES = (0.9, 0.75, 0.55, 0.35)
 _ACCELERATION, _SHORTEST_BLEND = 4.0, 0.06
 # The meeting point is planned again if the part will be further from it than this, in m.
 _NEAR_ENOUGH, _MOST_REPLANS = 0.025, 2
+_LONGEST_WAIT = 5.0
 
 
 class WindowError(RefusedError):
@@ -76,8 +77,9 @@ class Ride:
     meeting: float
     # When the shift begins, when the tool has caught up, and when it begins to leave.
     times: tuple[float, float, float]
-    # Position, speed and acceleration at each row.
+    # Position, speed and acceleration at each row, and what they lack while catching up.
     shift: Array
+    gap: Array
 
     def wanted_shift(self, timing: Timing, time: Array) -> Array:
         """Return the shift that keeps up with the part, and then comes to rest."""
@@ -153,12 +155,14 @@ class RidePlanner:
         time, (begins, has_met, leaves) = ride.still.joints.time, ride.times
         if since < has_met and timing.part_at(np.array(leaves))[0] > ride.belt.conveyor.window[1]:
             raise WindowError("it would leave the window before the moves on it are over")
-        first = max(since, begins)
-        least = math.sqrt(6 * ride.drift(timing, first, first) / _ACCELERATION) if since else 0.0
+        first, has_begun = max(since, begins), since > begins
+        least = math.sqrt(6 * ride.drift(timing, first, first) / _ACCELERATION) * has_begun
         last = min(max(has_met, first + max(least, _SHORTEST_BLEND)), float(time[-1]))
-        (w, w1, w2), (d, d1, d2) = _blend(time, first, last), ride.wanted_shift(timing, time)
-        d, d1, d2 = (d, d1, d2) - ride.shift
-        shift = ride.shift + (w * d, w1 * d + w * d1, w2 * d + 2 * w1 * d1 + w * d2)
+        (w, w1, w2), wanted = _blend(time, first, last), ride.wanted_shift(timing, time)
+        old, gap = (ride.shift, ride.gap) if has_begun else np.zeros((2, *wanted.shape))
+        d, d1, d2 = wanted - gap - old
+        shift = old + (w * d, w1 * d + w * d1, w2 * d + 2 * w1 * d1 + w * d2)
+        gap = gap if has_begun else wanted - shift
         joints = self._shifted(ride, shift)
         plan, events, robot = ride.still.plan, ride.still.events, self._robot
         check_ranges(robot, time, joints.position, plan.locate, joints.position[0], plan.units)
@@ -168,7 +172,7 @@ class RidePlanner:
             raise RateError(str(error)) from None
         least_clearance = check_plan(plan, time, joints.position, tuple(joints.position[0])).least
         leg = replace(ride.still, joints=joints, plan=replace(plan, clearance=least_clearance))
-        return replace(ride, leg=leg, shift=shift)
+        return replace(ride, leg=leg, shift=shift, gap=gap)
 
     def _arrange(
         self,
@@ -194,15 +198,19 @@ class RidePlanner:
             there = max(float(timing.part_at(np.array(self.approach))[0]), part.entry)
             if abs(there - meeting) <= _NEAR_ENOUGH:
                 break
-        early = part.entry - float(timing.part_at(np.array(has_met))[0])
+        # Two steps of Newton's method tell how long to wait for the part to enter the window.
+        wait = 0.0
+        for _ in range(2):
+            along, rate, _ = timing.part_at(np.array(has_met + wait)).tolist()
+            wait = min(max(wait + (part.entry - along) / max(rate, 1e-3), 0.0), _LONGEST_WAIT)
         period = self._period_ns / 1e9
-        before = math.ceil(max(early / max(speed, 1e-3), -begins, 0.0) / period) + 1
+        before = math.ceil(max(wait, -begins) / period) + 1
         delay, leaves = before * period, before * period + leg.duration
         joints = _padded(leg.joints, before, math.ceil(shortest / period), self._period_ns)
         plan = replace(leg.plan, delay=delay, program=replace(leg.plan.program, cell=self._cell))
         still = replace(leg.later(delay), joints=joints, plan=plan)
         times = begins + delay, has_met + delay, leaves
-        return Ride(still, still, stretch, belt, meeting, times, np.zeros((3, len(joints))))
+        return Ride(still, still, stretch, belt, meeting, times, *np.zeros((2, 3, len(joints))))
 
     def _still(
         self, state: State, pose: Vector, q: Vector, load: Load, share: float

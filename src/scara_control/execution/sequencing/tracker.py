@@ -30,8 +30,8 @@ _HOLD, _NOTICE = 2.0, 0.5
 # The forecast is looked at this often, in s, and this far ahead of the earliest splice.
 _PERIOD, _HORIZON = 0.02, 0.15
 # In m: a drift that is worth a splice, and one at which the part is lost.
-_LEAST_DRIFT, _MOST_DRIFT = 3e-5, 0.01
-_SECONDS_FOR_ENCODER, _MOST_LATE_SPLICES = 2.0, 6
+_LEAST_DRIFT, _MOST_DRIFT = 3e-5, 0.005
+_SECONDS_FOR_ENCODER, _MOST_LATE_SPLICES, _MOST_LOST_RIDES = 2.0, 6, 3
 # Where the lag is measured: this high above the belt, over this way, in m, and at this m/s.
 _PARKING_HEIGHT, _PARKING_WAY, _PARKING_SPEED = 0.05, 0.06, 0.25
 
@@ -198,7 +198,9 @@ class Tracker:
         if running.is_complete:
             return ride.stretch.after
         if (after := bookmark.without_ride().state) is state:
-            self._miss(part, loss)
+            part.is_waiting, part.refusal, part.lost_rides = True, loss, part.lost_rides + 1
+            if part.lost_rides >= _MOST_LOST_RIDES:
+                self._miss(part, loss)
         return after
 
     def _correct(
@@ -223,7 +225,7 @@ class Tracker:
         try:
             corrected = self._rides.follow(ride, timing, since, load)
         except RefusedError:
-            if ride.drift(timing, since, since + _HORIZON) > _MOST_DRIFT / 5:
+            if ride.drift(timing, since, since + _HORIZON) > _MOST_DRIFT / 2:
                 raise
             return ride
         running.send_splice(corrected.leg.later(start), start + since)
