@@ -89,6 +89,8 @@ class Jogger:
         self._dispatcher, self._link, self._clock = dispatcher, link, clock
         self._period_ns = self._settings.loop.period_ns
         self._chain: _Chain | None = None
+        # A chain that was let go at once may yet start, after the next one has been sent.
+        self._motions: deque[int] = deque(maxlen=16)
         self._commanded_ns = self._touching_ns = 0
         self._touching: frozenset[Contact] = frozenset()
         # Why this press is refused for good, why its last start failed, and what is ahead of it.
@@ -139,7 +141,7 @@ class Jogger:
             return f"the arm was stopped ({controller.fault}), and needs a reset"
         if controller.state == WAITING or dispatcher.position is None:
             return f"the arm is not ready: {controller.waiting_for or 'no joint states come'}"
-        is_ours = self._chain and self._chain.motion == controller.motion
+        is_ours = controller.motion in self._motions
         if dispatcher.current or (controller.state == MOVING and not is_ours):
             return "the arm is busy with a goal"
         return ""
@@ -174,6 +176,7 @@ class Jogger:
         if link := self._plan(jog, 0, 0, np.array([self._resting_position()]), lead + length):
             self._chain = chain = _Chain(self._clock(), jog)
             chain.links.append(link)
+            self._motions.append(chain.motion)
             self._link.keep_moving(chain.motion)
             self._link.send_joints(chain.motion, link.joints, ())
 

@@ -1,6 +1,6 @@
 // Shows what the server sends, and sends what is pressed. Names only ever become text nodes.
 
-const HOLD_MS = 25, SILENCE_MS = 600, RETRY_MS = 1000, SAID_MS = 8000;
+const HOLD_MS = 25, SILENCE_MS = 600, RETRY_MS = 1000, SAID_MS = 8000, SLOW_FRAME_MS = 400;
 const HINTS = {
   points: "Jog the tool to the place, name it, and save. Choose a point below to go to it.",
   frames: "Record 2 touches: the frame's origin, and a point along its x axis.",
@@ -279,6 +279,20 @@ function run(stepwise) {
   send("run", { name: catalog.selection.name, touch: touched(), stepwise });
 }
 
+function drawsInSoftware() {
+  const gl = document.createElement("canvas").getContext("webgl");
+  const renderer = gl?.getExtension("WEBGL_debug_renderer_info")?.UNMASKED_RENDERER_WEBGL;
+  return Boolean(renderer) && /swiftshader|llvmpipe|software|basic render/i.test(gl.getParameter(renderer));
+}
+
+// Without a graphics card a frame holds up the whole page, and so would break off a jog.
+function rationFrames(view) {
+  const draw = view.requestAnimationFrame.bind(view);
+  const later = frame => view.setTimeout(() => (held ? later(frame) : draw(frame)), SLOW_FRAME_MS);
+  view.requestAnimationFrame = later;
+  view.cancelAnimationFrame = view.clearTimeout.bind(view);
+}
+
 $("stop").onpointerdown = stop;
 $("stop").onclick = event => event.detail === 0 && stop();
 $("control").onclick = () => send(control === "mine" ? "give_up_control" : "take_control");
@@ -312,6 +326,7 @@ $("view").onload = () => {
   style.textContent = `body * { visibility: hidden !important }
     body canvas, body [role=alert], body [role=alert] * { visibility: visible !important }`;
   view.document.head.append(style);
+  if (drawsInSoftware()) rationFrames(view);
 };
 
 enable(false);
