@@ -127,7 +127,13 @@ def run(
             raise InputError("--rounds", "does not go with --recover")
         return _in_rounds(partial(run, progress=progress), program, rounds, options, progress)
     from plant_ros.deployment import Deployment
-    from scara_control.ros.job import Job, check_recovery, describe_dry_run, prepare_job
+    from scara_control.ros.job import (
+        Job,
+        check_recovery,
+        describe_dry_run,
+        prepare_job,
+        with_running_driver,
+    )
     from scara_control.ros.run import run_on_nodes
 
     experiment, loaded = load_experiment(options), as_program(program, options.get("correction"))
@@ -144,6 +150,8 @@ def run(
     deployment = Deployment.from_options(
         "scara", options.get("namespace"), lockstep, attach, driven, bool(options.get("no_wait"))
     )
+    if attach and not driven:
+        experiment = with_running_driver(experiment, deployment)
     if recovers := bool(options.get("recover")):
         check_recovery(experiment, loaded, deployment, dry_run)
     if (driven or attach) and not recovers:

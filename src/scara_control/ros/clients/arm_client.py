@@ -35,7 +35,7 @@ from scara_control.programs.program import Program
 from scara_control.ros.clients.goal_client import GoalClient, Result
 from scara_control.ros.clients.goal_handle import GoalHandle
 from scara_control.ros.clients.jog_client import JogClient
-from scara_control.ros.clients.planner_settings import read_planner_settings
+from scara_control.ros.clients.node_settings import read_settings
 from scara_control.ros.wire import topics
 from scara_control.ros.wire.arm import Arm, read_arm
 
@@ -143,7 +143,11 @@ class Client:
 
     def planner_settings(self, kind: type[Settings]) -> Settings:
         """Return one of the planner's groups of settings, such as `RobotSettings`."""
-        return read_planner_settings(self._node, self._goals, kind)
+        return read_settings(self._node, self._goals, "planner", kind)
+
+    def controller_settings(self, kind: type[Settings]) -> Settings:
+        """Return one of the controller's groups of settings, such as `DriverSettings`."""
+        return read_settings(self._node, self._goals, "controller", kind)
 
     def check_robot(self, robot: Robot) -> None:
         """Refuse a robot that is not the one which the nodes have."""

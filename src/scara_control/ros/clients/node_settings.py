@@ -1,4 +1,4 @@
-"""The settings that a running planner has, as its parameters tell them."""
+"""The settings that a running node has, as its parameters tell them."""
 
 from rcl_interfaces.msg import ParameterType, ParameterValue
 from rcl_interfaces.srv import GetParameters
@@ -15,12 +15,12 @@ _FIELDS = {
 }
 
 
-def read_planner_settings(node: Node, goals: GoalClient, kind: type[Settings]) -> Settings:
+def read_settings(node: Node, goals: GoalClient, owner: str, kind: type[Settings]) -> Settings:
     names = [declared.name for declared in declarations(kind)]
-    service = node.create_client(GetParameters, "planner/get_parameters")
-    goals.until(service.service_is_ready, "planner")
+    service = node.create_client(GetParameters, f"{owner}/get_parameters")
+    goals.until(service.service_is_ready, owner)
     answer = service.call_async(GetParameters.Request(names=names))
-    goals.until(answer.done, "planner")
+    goals.until(answer.done, owner)
     found: dict[str, ParameterValue] = dict(zip(names, answer.result().values, strict=True))
     values = {name: getattr(v, _FIELDS[v.type]) for name, v in found.items() if v.type in _FIELDS}
-    return build_settings(kind, values, "the planner's parameters")
+    return build_settings(kind, values, f"the {owner}'s parameters")
