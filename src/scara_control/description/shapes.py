@@ -18,6 +18,8 @@ from scara_control.model.shapes import Shape
 SOLIDS = ("box", "cylinder", "sphere", "mesh")
 _ANGLES = ("roll", "pitch", "yaw")
 _MOST_SHAPES = 1000
+# In m. A shape in the wrong unit is far away or tiny, and would let every motion pass.
+_SMALLEST_MESH, _LARGEST_SHAPE = 0.005, 20.0
 
 
 def read_shapes(
@@ -50,7 +52,13 @@ def _shape(entry: Entry, units: FileUnits, kinds: Collection[str]) -> Shape:
         sizes = value.mapping(keys, keys)
         shape = Shape(kind, tuple(units.size(sizes[key]) for key in keys))
     place = fields["at"].mapping((*"xyz", *_ANGLES)) if "at" in fields else {}
-    return shape.transformed(_placement(place, units))
+    placement = _placement(place, units)
+    largest = max(*np.abs(placement[:3, 3]), *shape.size * (kind != "mesh"))
+    if largest > _LARGEST_SHAPE and "length" not in units.scales:
+        raise entry.error(
+            f"is {largest:g} in mm? Lengths are in m, unless the file has 'units: {{length: mm}}'"
+        )
+    return shape.transformed(placement)
 
 
 def _placement(fields: Mapping[str, Entry], units: FileUnits) -> Array:
@@ -69,9 +77,15 @@ def _mesh(entry: Entry, units: FileUnits) -> Shape:
         scale *= bounded(fields["scale"], fields["scale"].positive())
     try:
         shape = mesh_shape(path, (scale,) * 3)
-        load_mesh(shape)
+        across = np.ptp(load_mesh(shape).vertices(), axis=0).max()
     except InputError as error:
         raise entry.error(str(error)) from None
+    if "scale" not in fields and not _SMALLEST_MESH <= across <= _LARGEST_SHAPE:
+        unit, factor = ("m", 1000) if across < _SMALLEST_MESH else ("mm", 0.001)
+        raise entry.error(
+            f"the mesh would be {units.named.length.text(across, 3)} across; "
+            f"if it is drawn in {unit}, write {{file: ..., scale: {factor}}}, or else a scale of 1"
+        )
     return shape
 
 

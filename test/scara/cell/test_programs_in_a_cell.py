@@ -275,3 +275,20 @@ def test_the_shipped_job_runs_and_its_view_has_the_cell(light):
     robot = ElementTree.fromstring(json.loads(plan.contents.files()["view.json"])["urdf"])
     sizes = [box.get("size") for box in robot.iterfind("link[@name='base_link']/visual//box")]
     assert "0.3 0.01 0.13" in sizes, "the wall"
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("obstacles: {wall: {box: [400, 2, 150], at: {x: 400}}}", "line 1: is 400 in mm"),
+        ("obstacles: {post: {sphere: {radius: 10}, at: {y: -300}}}", "line 1: is 300 in mm"),
+        ("obstacles: {jig: {mesh: mm.obj}}", "300 m across; .* scale: 0.001"),
+        ("units: {length: mm}\nobstacles: {jig: {mesh: m.obj}}", "0.3 mm across; .* scale: 1000"),
+    ],
+)
+def test_a_shape_in_the_wrong_unit_does_not_pass_as_clear(tmp_path, text, cause):
+    for unit, side in (("mm", 300), ("m", 0.3)):
+        (tmp_path / f"{unit}.obj").write_text(f"v 0 0 0\nv {side} 0 0\nv 0 0 {side}\nf 1 2 3\n")
+    (tmp_path / "cell.yaml").write_text(text)
+    with pytest.raises(api.InputError, match=cause):
+        api.plan("light-cycle", robot="light", cell=tmp_path / "cell.yaml")
