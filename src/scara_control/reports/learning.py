@@ -39,7 +39,7 @@ def describe_round(robot: Robot, summary: Mapping[str, Any]) -> dict[str, str]:
     distance = f"peak {format_length(summary['peak_path_error_m'])}, RMS {format_length(rms)}"
     distance += f" (uncorrected: RMS {format_length(first)})" * (summary["round"] > 1)
     units = {joint.name: joint.unit for joint in robot.joints}
-    sizes = (f"{n} {x * 1e3:.3g} m{units[n]}" for n, x in summary["largest_correction"].items())
+    sizes = (f"{n} {x * 1e3:.2f} m{units[n]}" for n, x in summary["largest_correction"].items())
     return {
         "Result": verdict,
         "Distance from the path": distance,

@@ -14,6 +14,7 @@ from scara_control.commissioning.resonance.springs import ROLES
 from scara_control.commissioning.signals import ACCELERATION, EFFORT, POSITION
 from scara_control.model.robot import Robot
 
+_BEYOND_THE_PEAKS = 3
 _UNITS = {ACCELERATION: "m/s²", EFFORT: "N m", POSITION: "rad"}
 
 
@@ -58,15 +59,18 @@ def describe_resonances(summary: Mapping[str, Any], found: Analysis) -> dict[str
 
 
 def spectrum_chart(columns: Columns, summary: Mapping[str, Any]) -> Chart:
-    frequency, amplitude = columns["frequency"], columns["amplitude"]
     peaks = [mode["frequency"] for mode in summary["resonances"]]
+    shown = columns["frequency"] <= _BEYOND_THE_PEAKS * max(peaks)
+    frequency, amplitude, residual = (
+        columns[name][shown] for name in ("frequency", "amplitude", "residual")
+    )
     curves = [
         Curve("measured", frequency, amplitude, BLUE),
-        Curve("left by the fit", frequency, columns["residual"], ORANGE, "thin"),
+        Curve("left by the fit", frequency, residual, ORANGE, "thin"),
         Curve("resonance", peaks, np.interp(peaks, frequency, amplitude), RED, "ring"),
     ]
     label, floor = f"amplitude ({_UNITS[summary['signal']]})", 1e-4 * float(amplitude.max())
-    return Chart(label, curves, "frequency (Hz)", log_floor=floor, log_x=True)
+    return Chart(label, curves, "frequency (Hz)", log_floor=floor)
 
 
 def resonance_report(

@@ -201,3 +201,17 @@ def test_shaping_and_rounds_reach_the_nodes(ros, scara, job, read_table, tmp_pat
     )
     assert_allclose(online["q_d.shoulder"][: len(planned.t)], planned.q[:, 0], atol=1e-9)
     assert np.ptp(online["imu.y"]) > 1
+
+
+def test_three_axes_with_the_slide_first_are_shaped_and_learn(load, random_urdf):
+    springs = "{stiffness: 20000, stiffness_damping: 20}"
+    robot = load(random_urdf("PRR", 2), f"joints: {{joint1: {springs}, joint2: {springs}}}")
+    start, end = robot.forward_kinematics([(0.0, 0.2, 1.2), (0.02, 0.3, 1.4)])[:, :3].tolist()
+    program = parse_program(f"start: {start}\nmoves: [{{line: {end}, duration: 0.4}}]", "job.yaml")
+    settings = ["denso", {"plant": {"servo_lag": 0.03}}]
+    run = api.simulate(program, robot=robot, shape="model", settings=settings, rounds=2)
+    first, second = run.summary["rounds_rms_path_error_m"]
+    assert second < first / 5
+    plain = api.simulate(program, robot=robot, settings=settings)
+    after, before = (np.ptp(each.tool[each.t > 1.0, :2], axis=0).max() for each in (run, plain))
+    assert after < before / 10, "the correction must not undo the shaping"

@@ -16,6 +16,7 @@ from scara_control.commissioning.learning.problem import (
     resting_events,
     tool_path,
 )
+from scara_control.commissioning.learning.quiet import ringing_rows
 from scara_control.commissioning.learning.response import fit_responses
 from scara_control.commissioning.learning.update import next_offsets
 from scara_control.commissioning.signals import Signal, check_rate
@@ -23,9 +24,11 @@ from scara_control.execution.experiment import Experiment
 from scara_control.execution.motion import Motion
 from scara_control.execution.nearest import distances
 from scara_control.model.kinematics import Array, tool_poses
+from scara_control.model.load import Load
 from scara_control.model.trajectory import Trajectory
 from scara_control.programs.correction import CORRECTION_NAME, Correction, History, robot_checksum
 from scara_control.timing.correction import by_role, check_belongs, corrected, with_offsets
+from scara_control.timing.shaping.shaping import choose_shaping
 
 LOWEST_RATE = 100.0
 
@@ -112,11 +115,15 @@ def _improved(
         at_knots(q, arm.time, knots) for q in (command.held_over(arm.time).position, arm.position)
     )
     responses = fit_responses(sent, reached, step, levers_of(robot.geometry))
+    knots = step * np.arange(-PADDING, len(offsets) + PADDING, dtype=np.float64)
+    load = Load(experiment.assumed_payload)
+    shaping = choose_shaping(robot, plan.program, experiment.settings.planner, load)
+    ringing = ringing_rows(robot, plan, joints, shaping, knots, levers_of(robot.geometry))
     # The nearest points of the path move with the arm, so it is solved again for where that goes.
     for _ in range(_PASSES):
         problem = make_problem(robot, dynamics, plan, joints, arm, offsets)
-        padded, moved = next_offsets(problem, responses, used.history.caution)
-        offsets, knots = padded[PADDING:-PADDING], step * (np.arange(len(padded)) - PADDING)
+        padded, moved = next_offsets(problem, responses, used.history.caution, ringing)
+        offsets = padded[PADDING:-PADDING]
         arm = arm._replace(position=arm.position + CubicSpline(knots, moved)(arm.time))
     change = offsets[:, [robot.role_names.index(name) for name in used.joint_names]] - used.offset
 

@@ -11,7 +11,7 @@ frequency ω, so noise cannot build up in it from round to round.
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -47,11 +47,13 @@ class Problem(NamedTuple):
 
 
 def next_offsets(
-    problem: Problem, responses: Sequence[Response], caution: float
+    problem: Problem, responses: Sequence[Response], caution: float, ringing: Any
 ) -> tuple[Array, Array]:
-    """Return the new correction, and the change Δ that it is expected to make."""
+    """Return the new correction, and the change Δ that it is expected to make.
+
+    The squares of ``ringing`` times the correction are added to the cost.
+    """
     from scipy import sparse
-    from scipy.sparse.linalg import splu
 
     step, levers, offsets, errors, weights, is_pinned, rooms = problem
     count = len(offsets)
@@ -62,7 +64,7 @@ def next_offsets(
     def for_each_joint(matrix: Any) -> Any:
         return sparse.kron(matrix, sparse.diags(levers), "csr")
 
-    effect = sum(
+    effect: Any = sum(
         sparse.kron(
             sparse.diags(taps, np.arange(-1, 2) - shift, (count, count)), sparse.diags(row), "csr"
         )
@@ -79,13 +81,14 @@ def next_offsets(
     normal = weight + through.T @ through
     right = weight @ errors.ravel() - through.T @ (penalty @ u)
 
+    right -= effect.T @ (ringing.T @ (ringing @ u))
     bounded, lower, upper = _bounds(rooms, differences, levers, step)
-    change = splu(normal.tocsc()).solve(right)
+    change = _solver(normal, ringing @ effect)(right)
     values = bounded @ (u + effect @ change)
     if ((values < lower) | (values > upper)).any():
         # The alternating direction method of multipliers (Boyd and others, 2011).
         through, present = (bounded @ effect).tocsr(), bounded @ u
-        solve = splu((normal + through.T @ through).tocsc()).solve
+        solve = _solver(normal + through.T @ through, ringing @ effect)
         inside, dual = np.clip(values, lower, upper), np.zeros(len(values))
         for _ in range(_ADMM_ROUNDS):
             change = solve(right + through.T @ (inside - dual - present))
@@ -97,6 +100,18 @@ def next_offsets(
                 break
     new = (u + effect @ change).reshape(offsets.shape) * ~is_pinned[:, None]
     return new, change.reshape(offsets.shape)
+
+
+def _solver(banded: Any, wide: Any) -> Callable[[Array], Array]:
+    """Return what solves ``(banded + wideᵀ wide) x = b``, without filling that matrix in."""
+    from scipy import sparse
+    from scipy.sparse.linalg import splu
+
+    extra, size = wide.shape
+    whole = sparse.bmat([[banded, wide.T], [wide, -sparse.identity(extra)]]) if extra else banded
+    # Such a matrix has factors in any symmetric order, so the sparsest one is kept.
+    factors = splu(whole.tocsc(), "MMD_AT_PLUS_A", 0.0, options={"SymmetricMode": True})
+    return lambda b: np.asarray(factors.solve(np.pad(b, (0, extra)))[:size])
 
 
 def _bounds(
