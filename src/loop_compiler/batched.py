@@ -25,21 +25,26 @@ from loop_compiler.vector_code import (
 from loop_compiler.vectorizer import vectorize
 
 _FORMATS = {BOOL: "q", INT: "q", FLOAT: "d"}
-_MASK, _SPARE = 0, 1
+# The first input is the address of a row that runs read and write while they wait for the others.
+_SPARE = 0
+# By their text, which tells 0.0 from -0.0.
+_NEUTRAL = frozenset(map(repr, (False, True, 0, 1, -1, 0.0, 1.0, -1.0)))
 
 
 class Specialization(NamedTuple):
-    """What some calls had in common: the ways that they took, and numbers by their places."""
+    """What some calls have in common. Numbers are named by their places among all arguments'."""
 
-    ways: frozenset[Hashable]
     constants: Mapping[int, float]
+    # The numbers that the runs of one call share, and the only ways that they take.
+    shared: frozenset[int] = frozenset()
+    ways: frozenset[Hashable] | None = None
 
 
 class Batched:
     """``function``, compiled for arguments of the same shapes and types as ``example``.
 
     An array that is empty in the example is taken to be so always. With a ``specialization`` the
-    code is about three times as fast, but serves only calls like those that it came from.
+    code is several times as fast, but serves only calls like those that it came from.
     Raises `NotCompilableError`.
     """
 
@@ -51,18 +56,19 @@ class Batched:
         specialization: Specialization | None = None,
     ) -> None:
         self._width = width
-        code = VectorCode(width, specialization.ways if specialization else None)
-        constants = specialization.constants if specialization else {}
+        constants, shared, ways = specialization or Specialization({})
+        code = VectorCode(width, ways)
         inputs: list[str] = []
-        self._addresses, self._spare = [_MASK, _SPARE], np.zeros(1)
+        self._addresses, self._spare = [_SPARE], np.zeros(1)
 
         def read(kind: str) -> Any:
-            place, stored = len(inputs), code.vector(INT if kind == BOOL else kind)
+            place = len(inputs)
             inputs.append(kind)
             if place in constants:
                 return bool(constants[place]) if kind == BOOL else constants[place]
+            stored = Vector(INT if kind == BOOL else kind, "", 1 if place in shared else width)
             pointer = _slot(code, "%inputs", place, stored)
-            value = code.vector(stored.kind, code.emit(f"load {stored.type}, {pointer}"))
+            value = Vector(stored.kind, code.emit(f"load {stored.type}, {pointer}"), stored.width)
             return code.compare("!=", value, 0) if kind == BOOL else value
 
         def argument(value: Any) -> Any:
@@ -73,16 +79,15 @@ class Batched:
             address, rows = read(INT), read(INT)
             return Table(address, rows if len(value) else 0, _columns(value))
 
-        mask, spare = read(BOOL), read(INT)
-        mask = code.cast(True, BOOL) if width == 1 else mask
+        spare = code.elements(read(INT))[0]
         try:
-            result = vectorize(code, function, map_numbers(argument, example), mask, spare)
+            result = vectorize(code, function, map_numbers(argument, example), spare)
         except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError) as error:
             raise NotCompilableError(f"{type(error).__name__}: {error}") from error
         outputs: list[str] = []
 
         def write(value: Any) -> None:
-            stored = code.cast(value, kind_of(value, 0))
+            stored = code.cast(value, kind_of(value, 0), width)
             code.lines.append(f"store {stored}, {_slot(code, '%outputs', len(outputs), stored)}")
             outputs.append(kind_of(value))
 
@@ -94,8 +99,8 @@ class Batched:
         self._ways, self._taken = code.ways, np.zeros(len(code.ways) + 1, np.uint8)
         self._is_watching = width > 1 and specialization is None
         self._first: NDArray[np.int64] | None = None
-        self._varies = np.zeros(len(inputs), bool)
-        self._fixed = np.array(list(constants), int)
+        self._varies, self._differs = np.zeros((2, len(inputs)), bool)
+        self._fixed, self._shared = np.array(list(constants), int), np.array(list(shared), int)
         bits = (struct.pack(_FORMATS[inputs[place]], constants[place]) for place in constants)
         self._fixed_bits = np.frombuffer(b"".join(bits), np.int64)[:, None]
         self._engine, self._native = machine_code(code)
@@ -106,11 +111,13 @@ class Batched:
         Specialized code returns None for a call that it cannot serve, and may have written arrays.
         """
         inputs = self._pack(runs)
-        if (inputs[self._fixed] != self._fixed_bits).any():
+        fixed, shared = inputs[self._fixed], inputs[self._shared]
+        if (fixed != self._fixed_bits).any() or (shared != shared[:, :1]).any():
             return None
         if self._is_watching:
             self._first = inputs[:, :1].copy() if self._first is None else self._first
             self._varies |= (inputs != self._first).any(axis=1)
+            self._differs |= (inputs != inputs[:, :1]).any(axis=1)
         outputs = np.empty((self._outputs.size // 8, self._width), np.int64)
         if not self._native(inputs.ctypes.data, outputs.ctypes.data, self._taken.ctypes.data):
             return None
@@ -122,18 +129,30 @@ class Batched:
         numbers = self._inputs.unpack(self._first.tobytes())
         same = np.flatnonzero(~self._varies).tolist()
         return Specialization(
-            frozenset(way for way, index in self._ways.items() if self._taken[index]),
             {place: numbers[place] for place in same if place not in self._addresses},
+            frozenset(np.flatnonzero(~self._differs).tolist()),
+            frozenset(way for way, index in self._ways.items() if self._taken[index]),
         )
 
     def _pack(self, runs: Sequence[tuple[Any, ...]]) -> NDArray[np.int64]:
-        """Return a row of bits for each number. Copies of the first run, masked off, fill it up."""
+        """Return a row of bits for each number. Copies of the first run fill it up.
+
+        They write what the first run writes, at the same moment, and so change nothing.
+        """
         spare = self._spare.ctypes.data
-        rows = [self._inputs.pack(True, spare, *self._flatten(run)) for run in runs]
+        rows = [self._inputs.pack(spare, *self._flatten(run)) for run in runs]
         rows += rows[:1] * (self._width - len(runs))
-        inputs = np.frombuffer(b"".join(rows), np.int64).reshape(self._width, -1).T.copy()
-        inputs[_MASK, len(runs) :] = False
-        return inputs
+        return np.frombuffer(b"".join(rows), np.int64).reshape(self._width, -1).T.copy()
+
+
+def neutral_numbers(first_argument: Any) -> dict[int, float]:
+    """Return those numbers of nested tuples that are 0, 1 or -1, by their places."""
+    numbers: list[Any] = []
+    if isinstance(first_argument, tuple):
+        map_numbers(numbers.append, first_argument)
+    plain = itertools.takewhile(lambda number: isinstance(number, int | float), numbers)
+    places = enumerate(plain, _SPARE + 1)
+    return {place: number for place, number in places if repr(number) in _NEUTRAL}
 
 
 def _slot(code: VectorCode, buffer: str, index: int, value: Vector) -> str:

@@ -17,7 +17,8 @@ from typing import Any, TypeVar, cast
 import numpy as np
 
 from experiment_io.errors import InputError
-from loop_compiler.batched import Batched
+from loop_compiler.batched import Batched, Specialization, neutral_numbers
+from loop_compiler.vector_code import NotCompilableError
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -47,24 +48,38 @@ def quickest(function: Function, python_seconds: float) -> Function:
 
     The compiled function releases the GIL. It is built at its first call, which raises
     `NotCompilableError` if the function is not plain enough.
+
+    A first argument that is a tuple should hold what seldom changes. Many of a robot's constants
+    are 0 or 1, so the code is built for those, and built again without any that turn out to vary.
     """
     return cast(Function, _compiled(function)) if should_compile(python_seconds) else function
 
 
 @functools.lru_cache(maxsize=32)
 def _compiled(function: Any) -> Callable[..., Any]:
-    versions: dict[tuple[Any, ...], Batched] = {}
+    versions: dict[tuple[Any, ...], tuple[Batched, dict[int, float]]] = {}
     lock = threading.Lock()
+
+    def version(key: tuple[Any, ...], arguments: tuple[Any, ...]) -> Batched:
+        neutral = neutral_numbers(arguments[0])
+        with lock:
+            code, assumed = versions.get(key, (None, neutral))
+            if code is None or not assumed.items() <= neutral.items():
+                assumed = dict(assumed.items() & neutral.items())
+                try:
+                    code = Batched(function, arguments, 1, Specialization(assumed))
+                except NotCompilableError:
+                    # A way that no run takes may divide by one of the zeros.
+                    code, assumed = Batched(function, arguments, 1), {}
+                versions[key] = code, assumed
+        return code
 
     def call(*arguments: Any) -> Any:
         arrays = (each for each in arguments if isinstance(each, np.ndarray | memoryview))
         form = tuple((len(array) > 0, np.shape(array)[1:]) for array in arrays)
         for attempt in ("first", "with floats"):
-            with lock:
-                if (form, attempt) not in versions:
-                    versions[form, attempt] = Batched(function, arguments, width=1)
             try:
-                return cast(list[Any], versions[form, attempt]([arguments]))[0]
+                return cast(list[Any], version((form, attempt), arguments)([arguments]))[0]
             except struct.error:
                 # A number that was whole in the first call is not so in this one.
                 continue

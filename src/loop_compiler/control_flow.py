@@ -1,18 +1,14 @@
 """Branches and loops for runs that share their instructions, as on a graphics card.
 
 A mask says which runs are on the present way through the code. A branch is computed for all runs,
-and its results are kept for those that take it. It is skipped when none does.
+and its results are kept for those that take it. It is skipped when none does. Where all runs share
+the condition, as a single run always does, it is a plain jump.
 """
 
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from loop_compiler.vector_code import (
-    NotCompilableError,
-    Vector,
-    VectorCode,
-    kind_of,
-)
+from loop_compiler.vector_code import NotCompilableError, Vector, VectorCode, kind_of, width_of
 
 Variables = dict[str, Any]
 # Takes the variables and the mask, and returns the variables afterwards.
@@ -73,26 +69,32 @@ def _take_way(
     may_skip: bool,
 ) -> Variables:
     """Run ``way`` from ``variables``, and lay its results over ``merged`` where it is ``taken``."""
-    inside = code.arithmetic("&", mask, taken)
+    inside = _narrowed(code, mask, taken)
 
     def unless_kept(new: Any, original: Any, old: Any) -> Any:
         return old if new is original else new
 
     def run() -> Variables:
-        after = way(dict(variables), mask if code.width == 1 else inside)
+        after = way(dict(variables), inside)
         for name in variables:
             after[name] = map_numbers(unless_kept, after[name], variables[name], merged[name])
         return merged | _blend(code, mask, taken, after, merged)
 
-    return _skippable(code, inside, run, merged) if may_skip or code.width == 1 else run()
+    if taken.width == 1:
+        return _skippable(code, taken, run, merged)
+    return _skippable(code, inside, run, merged) if may_skip else run()
+
+
+def _narrowed(code: VectorCode, mask: Vector, taken: Vector) -> Vector:
+    """Return the mask inside a way. One that all runs or none take is jumped over instead."""
+    return mask if taken.width == 1 else code.arithmetic("&", mask, taken)
 
 
 def _blend(
     code: VectorCode, mask: Vector, taken: Vector, new: Variables, old: Variables
 ) -> Variables:
     """Return ``new``, but ``old`` for the runs of the ``mask`` that have not ``taken`` its way."""
-    if code.width == 1:
-        # A single run jumps over the ways that it does not take.
+    if taken.width == 1:
         return new
     names, changes = [name for name in new if name in old], []
     for name in names:
@@ -120,7 +122,7 @@ def _skippable(
     """Return what ``run`` gives, or ``skipped`` if no run is in the ``mask``."""
 
     def widened(new: Any, old: Any) -> Any:
-        return new if _same(new, old) else code.cast(new, kind_of(new, old))
+        return new if _same(new, old) else code.cast(new, kind_of(new, old), width_of(old))
 
     before, jump, known = code.block, len(code.lines), dict(code.known)
     label = f"way{jump}"
@@ -137,10 +139,10 @@ def _skippable(
     def join(new: Any, old: Any = None) -> Any:
         if _same(new, old) or (old is None and not isinstance(new, Vector)):
             return new
-        other = "undef" if old is None else code.cast(old, new.kind).name
+        other = "undef" if old is None else code.cast(old, new.kind, new.width).name
         name = f"%{label}_{len(phis)}"
         phis.append(f"{name} = phi {new.type} [{new.name}, %{last}], [{other}, %{before}]")
-        return code.vector(new.kind, name)
+        return Vector(new.kind, name, new.width)
 
     joined = {
         name: map_numbers(join, new, *([skipped[name]] if name in skipped else []))
@@ -162,33 +164,59 @@ def loop(
     body: Body,
 ) -> Variables:
     """Repeat ``body`` for each run while its ``test`` holds, and until it sets `LEFT`."""
-    label, names = f"loop{len(code.lines)}", sorted(assigned & variables.keys())
-    carried = mask, *(variables[name] for name in names)
-    first = map_numbers(lambda x: code.cast(x, kind_of(x)), carried)
-    before = code.block
+    names = sorted(assigned & variables.keys())
+    carried = True, *(variables[name] for name in names)
+    # Specialized code takes the runs to share each number, until a pass shows that they do not.
+    least = code.width if code.only_ways is None else 1
+    widths = map_numbers(lambda value: max(width_of(value), least), carried)
+    size, block, known = len(code.lines), code.block, code.known
+    while True:
+        code.known = dict(known)
+        first = map_numbers(lambda x, width: code.cast(x, kind_of(x), width), carried, widths)
+        after, needed = _loop_from(code, variables, mask, names, first, test, body)
+        if needed == widths:
+            return after
+        code.lines[size:], code.block, widths = [], block, needed
+
+
+def _loop_from(
+    code: VectorCode,
+    variables: Variables,
+    mask: Vector,
+    names: list[str],
+    first: tuple[Any, ...],
+    test: Callable[[Variables, Vector], Any],
+    body: Body,
+) -> tuple[Variables, tuple[Any, ...]]:
+    """Return the variables after the loop, and the widths that ``first`` has after a pass.
+
+    ``first`` holds whether a run is still in the loop, and then the values of the ``names``.
+    """
+    label, before = f"loop{len(code.lines)}", code.block
     code.lines.append(f"br label %{label}")
     code.start_block(label)
     places: dict[Vector, int] = {}
 
     def reserve_phi(value: Vector) -> Vector:
-        phi = code.vector(value.kind, f"%v{len(code.lines)}")
+        phi = Vector(value.kind, f"%v{len(code.lines)}", value.width)
         places[phi] = len(code.lines)
         code.lines.append("")
         return phi
 
-    current = map_numbers(reserve_phi, first)
+    is_in, *_ = current = map_numbers(reserve_phi, first)
     variables = variables | dict(zip(names, current[1:], strict=True))
-    active = code.arithmetic("&", current[0], code.truth(test(variables, current[0])))
-    code.branch_if_any(active, f"in_{label}", f"after_{label}")
+    holds = code.truth(test(variables, code.arithmetic("&", mask, is_in)))
+    active = code.arithmetic("&", is_in, holds)
+    code.branch_if_any(code.arithmetic("&", mask, active), f"in_{label}", f"after_{label}")
     known = dict(code.known)
 
     code.start_block(f"in_{label}")
-    after = body(dict(variables), mask if code.width == 1 else active)
+    after = body(dict(variables), _narrowed(code, mask, active))
     going_on = code.arithmetic("&", active, code.negation(after[LEFT]))
 
     after = _blend(code, mask, active, {name: after[name] for name in names}, variables)
     again = going_on, *after.values()
-    following = map_numbers(lambda value, phi: code.cast(value, phi.kind), again, current)
+    following = map_numbers(lambda x, phi: code.cast(x, phi.kind, phi.width), again, current)
 
     def write_phi(phi: Vector, start: Vector, again: Vector) -> None:
         sources = f"[{start.name}, %{before}], [{again.name}, %{code.block}]"
@@ -198,7 +226,7 @@ def loop(
     code.lines.append(f"br label %{label}")
     code.known = known
     code.start_block(f"after_{label}")
-    return variables
+    return variables, map_numbers(width_of, following)
 
 
 def _same(a: Any, b: Any) -> bool:

@@ -17,7 +17,15 @@ from typing import Any
 
 from loop_compiler.control_flow import LEFT, Body, Table, Variables, branch, loop, map_numbers
 from loop_compiler.sincos import fast_sincos
-from loop_compiler.vector_code import FLOAT, NotCompilableError, Vector, VectorCode, kind_of
+from loop_compiler.vector_code import (
+    BOOL,
+    FLOAT,
+    NotCompilableError,
+    Vector,
+    VectorCode,
+    kind_of,
+    width_of,
+)
 
 _RESULT, _COUNTER, _STOP = "<result>", "<counter>", "<stop>"
 _LONGEST_UNROLLED = 16
@@ -44,11 +52,9 @@ _OPERATORS: dict[type, tuple[str, Callable[[Any, Any], Any]]] = {
 _C_LIBRARY = "exp expm1 log log1p tan tanh sinh cosh asin acos atan atan2 hypot erf"
 
 
-def vectorize(
-    code: VectorCode, function: Any, arguments: Sequence[Any], mask: Vector, spare: Vector
-) -> Any:
+def vectorize(code: VectorCode, function: Any, arguments: Sequence[Any], spare: Vector) -> Any:
     """Add a call to ``code``, and return its result. ``spare`` is the address of an unused row."""
-    return _Translator(code, spare).call(function, arguments, {}, mask)
+    return _Translator(code, spare).call(function, arguments, {}, code.cast(True, BOOL))
 
 
 class _Translator:
@@ -234,7 +240,7 @@ class _Translator:
                 self._assign(part, item, variables, mask)
         elif isinstance(target, ast.Subscript):
             table, index = (self._value(x, variables, mask) for x in (target.value, target.slice))
-            self._code.store(*self._address(table, index, mask), value)
+            self._code.store(*self._address(table, index, mask, width_of(value)), value)
         else:
             raise _not_translated(target)
 
@@ -348,7 +354,9 @@ class _Translator:
             chosen = self._choose(is_here, item, chosen)
         return chosen
 
-    def _address(self, table: Table, index: Any, mask: Vector) -> tuple[Vector, int]:
+    def _address(
+        self, table: Table, index: Any, mask: Vector, width: int = 1
+    ) -> tuple[Vector, int]:
         """Return addresses and a shared offset. Runs that are not on this way get the spare row."""
         row, column = index if isinstance(index, tuple) else (index, 0)
         is_shared = isinstance(column, int) and 0 <= column < table.columns
@@ -357,7 +365,9 @@ class _Translator:
             row = self._apply(ast.Add, table.rows, row)
         offset = self._apply(ast.Add, self._apply(ast.Mult, row, table.columns), column)
         address = self._apply(ast.Add, table.address, self._apply(ast.Mult, offset, 8))
-        return self._code.select(mask, address, self._spare), shared
+        address = self._code.cast(address, kind_of(address), width)
+        wanted = self._code.any(mask) if address.width == 1 else mask
+        return self._code.select(wanted, address, self._spare), shared
 
 
 @functools.lru_cache(maxsize=512)

@@ -95,6 +95,48 @@ def test_specialized_code_gives_up_on_what_it_has_not_seen():
     assert special([(4.0, 2.0), (5.0, 3.0)]) is None, "another number"
 
 
+@pytest.mark.parametrize("shared", [("x",), ("y",), ("count",), ("x", "count"), ("x", "y", "flag")])
+def test_numbers_that_runs_share_mix_with_those_that_they_do_not(shared):
+    table = np.arange(-5.0, 5).reshape(5, 2) / 2
+
+    def groups():
+        random = np.random.default_rng(1)
+
+        def draw():
+            x, y = random.uniform(-3, 3, 2).tolist()
+            return {"x": x, "y": y, "count": int(random.integers(7)), "flag": random.random() < 0.5}
+
+        for size in [8, 8, 3] * 30:
+            common = {name: value for name, value in draw().items() if name in shared}
+            runs = [draw() | common for _ in range(size)]
+            yield [(Point(r["x"], r["count"], r["flag"]), r["y"], table, np.zeros(2)) for r in runs]
+
+    example = next(groups())[0]
+    general = Batched(branches, example, 8)
+    for group in groups():
+        general(group)
+    special = Batched(branches, example, 8, general.specialization())
+    for group, expected in zip(groups(), groups(), strict=True):
+        for (point, three), run, same in zip(special(group), group, expected, strict=True):
+            wanted = branches(*same)
+            assert (*point, *three) == pytest.approx((*wanted[0], *wanted[1]), rel=1e-13)
+            assert run[3] == pytest.approx(same[3], rel=1e-13)
+    assert special([group[0] for group in groups()][:8]) is None, "these share nothing"
+
+
+def test_a_single_run_is_built_again_when_a_zero_or_one_changes():
+    def line(constants, x):
+        return constants[0] * x + constants[1]
+
+    def guarded(constants, x):
+        return x if x > 0 else 1 / constants[0]
+
+    compiled = compiler.quickest(line, 100)
+    for slope, offset in ((1.0, 0.0), (1.0, 2.0), (0.0, 0.0), (-1.0, 5.0), (1.0, 0.0)):
+        assert compiled((slope, offset), 3.0) == 3 * slope + offset
+    assert compiler.quickest(guarded, 100)((0.0,), 3.0) == 3
+
+
 def test_what_cannot_be_compiled_is_named():
     def with_a_dict(x):
         return {"x": x}["x"]

@@ -17,5 +17,8 @@ class Fault(NamedTuple):
     value: float
 
 
+_NONE = Fault(NO_FAULT, 0, 0.0)
+
+
 def no_fault() -> Fault:
-    return Fault(NO_FAULT, 0, 0.0)
+    return _NONE

@@ -58,8 +58,8 @@ class Run:
     events: tuple[Event, ...] = ()
 
 
-# Yields the arguments of `ticks.Ticks`, a run's own and then the others, and is sent the result.
-Steps = Generator[tuple[tuple[ticks.Setup, ticks.State], Any], tuple[int, ticks.State], Run]
+# Yields the arguments of `ticks.Ticks`, and is sent the result.
+Steps = Generator[tuple[Any, ...], tuple[int, ticks.State], Run]
 
 
 class ClosedLoop:
@@ -125,10 +125,10 @@ class ClosedLoop:
     ) -> Run:
         """What is not given is the experiment's. Given ``gains`` are used without a check."""
         steps = self.steps(payload, assumed_payload, plant, gains, keep_rows, progress)
-        own, shared = next(steps)
+        arguments = next(steps)
         try:
             while True:
-                own, shared = steps.send(self._ticks(*own, *shared))
+                arguments = steps.send(self._ticks(*arguments))
         except StopIteration as end:
             run: Run = end.value
         return run
@@ -167,8 +167,9 @@ class ClosedLoop:
                 state = state._replace(control=state.control._replace(supervision=passed))
             progress("Simulating", state.control.supervision.clock.path_ns / self._end_ns)
             log, first = np.empty((batch if keep_rows else 0, width)), state.tick
-            setup = ticks.Setup(arm, model, self._limits, command, *fixed)
-            status, state = yield (setup, state), (*self._tables, bus, self._readable(log), batch)
+            setup = ticks.Setup(arm, model, self._limits, *fixed)
+            arrays = *self._tables, bus, self._readable(log)
+            status, state = yield setup, command, state, *arrays, batch
             # A view would keep the whole batch alive, however soon an event ended it.
             used = log[: state.tick - first]
             parts.append(used.copy() if status == ticks.AT_CHECKPOINT else used)

@@ -25,12 +25,11 @@ _UNKNOWN = (math.nan, math.nan, math.nan, math.nan)
 
 
 class Setup(NamedTuple):
-    """All that stays the same from one checkpoint to the next."""
+    """All that stays the same until the load changes."""
 
     arm: Arm | ElasticArm
     model: Model
     limits: SafetyLimits
-    command: ClockCommand
     position_only: bool
     # How many ticks a run goes on once a stop has ended.
     settle_ticks: int
@@ -51,7 +50,9 @@ class State(NamedTuple):
     totals: Totals
 
 
-Ticks = Callable[[Setup, State, Rows, Rows, MutableSequence[float], Rows, int], tuple[int, State]]
+Ticks = Callable[
+    [Setup, ClockCommand, State, Rows, Rows, MutableSequence[float], Rows, int], tuple[int, State]
+]
 
 
 @functools.lru_cache(maxsize=32)
@@ -62,6 +63,7 @@ def ticks_for(law: Law, with_contact: bool = False, mechanics: Mechanics = RIGID
 
     def run_ticks(
         setup: Setup,
+        command: ClockCommand,
         state: State,
         joints: Rows,
         task: Rows,
@@ -78,7 +80,7 @@ def ticks_for(law: Law, with_contact: bool = False, mechanics: Mechanics = RIGID
             measurement = Measurement(True, q, _UNKNOWN if setup.position_only else body.v)
             elapsed_ns = limits.period_ns if tick > 0 else 0.0
             action, control = control_step(
-                limits, model, joints, setup.command, control, elapsed_ns, measurement
+                limits, model, joints, command, control, elapsed_ns, measurement
             )
             if action == EVENTS_DUE:
                 status = AT_CHECKPOINT
@@ -99,14 +101,11 @@ def ticks_for(law: Law, with_contact: bool = False, mechanics: Mechanics = RIGID
             error = _square_error(arm.geometry, position, _wanted(task, tick, path_time))
             totals = _add(totals, error, applied, reaches(control.effort, model.effort_limits))
             if len(log) > 0:
-                row = tick - first
-                _put(log, row, POSITION, position)
-                _put(log, row, VELOCITY, velocity)
-                _put(log, row, APPLIED, applied)
-                _put(log, row, MEASURED, q)
-                _put(log, row, COMMANDED, control.effort)
-                _put(log, row, CLOCK, (path_time, clock.rate))
-                _put(log, row, ESTIMATES, estimate(model, control.memory))
+                arm_values = position + velocity + applied + q + control.effort
+                row = (*arm_values, path_time, clock.rate, *estimate(model, control.memory))
+                place = tick - first
+                for column, value in enumerate(row):
+                    log[place, column] = value
             tick += 1
             stopped += mode >= STOPPED
             if mode == HOLDING or stopped > setup.settle_ticks:
@@ -141,8 +140,3 @@ def _add(totals: Totals, square_error: float, effort: Vector, saturated: bool) -
     return Totals(
         max(largest, square_error), summed + square_error, peak, saturated_ticks + saturated
     )
-
-
-def _put(log: Rows, row: int, first: int, values: Vector) -> None:
-    for index in range(len(values)):
-        log[row, first + index] = values[index]

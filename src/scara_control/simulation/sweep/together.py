@@ -1,7 +1,6 @@
 """Several runs side by side in one core's vector registers, from the same ticks as a single run."""
 
 from collections.abc import Callable, Sequence
-from typing import Any
 
 from loop_compiler.batched import Batched
 from scara_control.simulation.closed_loop import ClosedLoop, Run, Steps
@@ -9,7 +8,6 @@ from scara_control.simulation.closed_loop import ClosedLoop, Run, Steps
 # Two AVX2 registers for each number, so that one is worked on while the other's result is due.
 WIDTH = 8
 
-Call = tuple[Any, ...]
 # Starts up to `WIDTH` runs afresh.
 Group = Callable[[], list[Steps]]
 
@@ -19,7 +17,7 @@ class SideBySide:
 
     def __init__(self, loop: ClosedLoop, example: Steps) -> None:
         self._ticks = loop.plain_ticks
-        self._example = _joined(next(example))
+        self._example = next(example)
         self._general = Batched(self._ticks, self._example, WIDTH)
         self._special: Batched | None = None
 
@@ -37,19 +35,15 @@ class SideBySide:
 
 def _finish(ticks: Batched, runs: list[Steps]) -> list[Run] | None:
     """Return None if the code gives up."""
-    waiting = {index: _joined(next(run)) for index, run in enumerate(runs)}
+    waiting = {index: next(run) for index, run in enumerate(runs)}
     ended: dict[int, Run] = {}
     while waiting:
         if (results := ticks(list(waiting.values()))) is None:
             return None
         for index, result in zip(list(waiting), results, strict=True):
             try:
-                waiting[index] = _joined(runs[index].send(result))
+                waiting[index] = runs[index].send(result)
             except StopIteration as end:
                 ended[index] = end.value
                 del waiting[index]
     return [ended[index] for index in range(len(runs))]
-
-
-def _joined(arguments: tuple[Call, Call]) -> Call:
-    return *arguments[0], *arguments[1]
