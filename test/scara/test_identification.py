@@ -203,8 +203,8 @@ def test_what_is_held_out_does_not_reach_the_fit(robot, bare_course):
     # The second twelfth of the motion is held out.
     tau = np.where(np.abs(TIME[:, None] - 1.65) < 0.3, after, before)
     fit = fit_arm(bare_course, Recording("log", TIME, q, tau), 0.0, 0.02)
-    assert fit.fitted.shares.max() < 0.01
-    assert fit.held_out.shares[2] > 0.2
+    assert fit.fitted.relative_errors.max() < 0.01
+    assert fit.held_out.relative_errors[2] > 0.2
     assert "poorly" in doubts(fit)[0]
 
 
@@ -214,7 +214,7 @@ def test_gaps_and_uneven_stamps_do_no_harm(robot, bare_course):
     time = time[(np.abs(time - 3) > 0.4) & (rng.uniform(size=1200) > 0.03)]
     q, v, a = waves(0, np.array([1.2, 0.9, 0.3, 3.0]), time)
     recording = Recording("log", time - time[0], q, predicted(robot, q, v, a))
-    assert fit_arm(bare_course, recording, 0.0, 0.02).held_out.shares.max() < 0.005
+    assert fit_arm(bare_course, recording, 0.0, 0.02).held_out.relative_errors.max() < 0.005
 
 
 def test_samples_that_were_stamped_on_arrival_still_fit(robot, bare_course):

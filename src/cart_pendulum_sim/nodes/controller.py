@@ -65,9 +65,9 @@ class ControllerNode:
         if self._task == SWING_UP and not self._silent:
             with progress_display() as show:
 
-                def progress(stage: str, share: float) -> None:
+                def progress(stage: str, fraction: float) -> None:
                     raise_if_stopping()
-                    show(stage, share)
+                    show(stage, fraction)
 
                 plan = plan_swing_up(self._cart, self._settings, progress)
         return Controller(self._task, self._cart, self._settings, plan)

@@ -65,10 +65,10 @@ def margin_charts(outcome: Outcome) -> list[Chart]:
         return math.nan, 0.0
 
     # Dense near equal lengths, where both curves plunge.
-    shares = np.linspace(0.05, 1, 20) ** 2
+    fractions = np.linspace(0.05, 1, 20) ** 2
     ends = (min(first / 4, 0.8 * second), max(1.75 * first, 1.2 * second))
     lengths = np.sort(
-        np.r_[first + np.outer(np.subtract(ends, first), shares).ravel(), first, second]
+        np.r_[first + np.outer(np.subtract(ends, first), fractions).ravel(), first, second]
     )
     return [
         Chart(

@@ -90,9 +90,9 @@ class Client:
         ending, wanted = self._endings.get(self._start_ns), self._rows_wanted()
         if ending is None and self._newest_ns > self._start_ns:
             raise RunFaultError("the shoe was thrown again before it had come to rest")
-        share = self._observer.log.ticks_since(self._start_ns) / wanted
+        fraction = self._observer.log.ticks_since(self._start_ns) / wanted
         complete = ending and len(self._impacts[self._start_ns]) == int(ending["impacts"])
-        return share if complete else min(share, 0.99)
+        return fraction if complete else min(fraction, 0.99)
 
     def _on_status(self, news: Status) -> None:
         if "start_ns" in news.values:

@@ -21,7 +21,7 @@ _BLOCK = 20_000
 _START_ADVICE = "begin the program with 'start: here' and a joint move, or use --approach"
 
 
-class Demand(NamedTuple):
+class ClikInput(NamedTuple):
     """What the planner asks for: task setpoints at every tick, and joint setpoints where needed.
 
     Each of the ``joints`` is a stretch of joint moves, or the start of a splice, at a run of the
@@ -36,7 +36,7 @@ class Demand(NamedTuple):
 def solve_checked(
     robot: Robot,
     dynamics: Vector | None,
-    demand: Demand,
+    clik_input: ClikInput,
     start: Vector,
     settings: ClikSettings,
     locate: Locate,
@@ -44,15 +44,15 @@ def solve_checked(
     units: ProgramUnits = SI,
 ) -> Trajectory:
     """Return joint setpoints from ``start`` that keep every limit, or refuse the motion."""
-    task = demand.task
+    task = clik_input.task
     check_start(robot.geometry, task, start, settings, units)
-    for stretch in demand.joints:
+    for stretch in clik_input.joints:
         check_stretch(robot, task, stretch, start, settings, units)
-    joints = solve_clik(robot, task, start, settings, progress, demand.joints)
-    check_on_path(robot.geometry, demand, joints, locate)
+    joints = solve_clik(robot, task, start, settings, progress, clik_input.joints)
+    check_on_path(robot.geometry, clik_input, joints, locate)
     check_ranges(robot, joints.time, joints.position, locate, joints.position[0], units)
     # The planner has checked the jerks. Closing a gap adds one step of at most 1 m/s² to them.
-    check_rates(robot, dynamics, joints, locate, demand.events, units, with_jerk=False)
+    check_rates(robot, dynamics, joints, locate, clik_input.events, units, with_jerk=False)
     check_arrival(robot.geometry, task, joints)
     return joints
 
@@ -98,16 +98,16 @@ def check_start(
         )
 
 
-def check_on_path(g: Geometry, demand: Demand, joints: Trajectory, locate: Locate) -> None:
+def check_on_path(g: Geometry, clik_input: ClikInput, joints: Trajectory, locate: Locate) -> None:
     """Refuse joint setpoints that get further from the task than they were as they took it up."""
-    task = demand.task
+    task = clik_input.task
     distance = np.empty(len(task))
     for first in range(0, len(task), _BLOCK):
         rows = slice(first, min(first + _BLOCK, len(task)))
         gaps = tool_poses(g, joints.position[rows])[:, :3] - task.position[rows, :3]
         distance[rows] = np.linalg.norm(gaps, axis=1)
     allowed = distance[0]
-    for stretch in demand.joints:
+    for stretch in clik_input.joints:
         # A gap in the joints is another one at the tool in each pose.
         rows = slice(*np.searchsorted(task.time, stretch.time[[0, -1]]) + (0, 1))
         allowed = max(allowed, distance[rows].max())

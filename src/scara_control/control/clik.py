@@ -43,6 +43,7 @@ from scara_control.model.kinematics import (
 from scara_control.model.path_kinematics import follow_path
 from scara_control.model.robot import Robot
 from scara_control.model.trajectory import Trajectory
+from scara_control.model.vectors import add, minus
 from scara_control.settings.planning import ClikSettings
 
 LONGEST_STEP = 0.005
@@ -115,8 +116,8 @@ class _Solver:
     def follow_joints(self, first: int, stretch: Trajectory) -> None:
         rows = self._rows[first : first + len(stretch)]
         rows[:, 1:] = np.hstack(stretch.arrays[1:])
-        gap = advance(self.q, tuple(stretch.position[0].tolist()), -1.0)
-        rate = advance(self.v, tuple(stretch.velocity[0].tolist()), -1.0)
+        gap = minus(self.q, tuple(stretch.position[0].tolist()))
+        rate = minus(self.v, tuple(stretch.velocity[0].tolist()))
         for row, span in enumerate(np.diff(stretch.time).tolist()):
             if _is_none(gap, rate):
                 gap = rate = REST
@@ -196,8 +197,8 @@ class _Solver:
         states = []
         for (xd, vd, ad, mean, fall), [span] in zip(ticks.tolist(), spans.tolist(), strict=True):
             pull = feedback(clik, xd, vd, *tool_motion(clik.geometry, q, v)[:2])
-            states.append(q + v + joint_acceleration(clik, side, q, v, advance(ad, pull, 1.0)))
-            q, v = step(clik, side, q, v, advance(mean, pull, 1.0), fall, span)
+            states.append(q + v + joint_acceleration(clik, side, q, v, add(ad, pull)))
+            q, v = step(clik, side, q, v, add(mean, pull), fall, span)
         self._rows[first:last, 1:] = states
         self.q, self.v = q, v
         return last - first

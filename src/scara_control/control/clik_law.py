@@ -21,6 +21,7 @@ from scara_control.model.kinematics import (
     tool_motion,
 )
 from scara_control.model.robot import Robot
+from scara_control.model.vectors import add, minus
 from scara_control.settings.planning import ClikSettings
 
 # How fast and how hard an error is closed: in m/s and m/s², and for the yaw in rad/s and rad/s².
@@ -75,14 +76,14 @@ def closed_loop_tick(
     sine = math.sin(g.elbow_offset + g.elbow_sign * planned_q[ELBOW])
     if abs(sine) < _NEARLY_SINGULAR:
         pull = feedback(clik, planned_q, planned_v, measured_q, measured_v)
-        a = advance(planned_a, pull, 1.0)
+        a = add(planned_a, pull)
         return advance(advance(q, v, span), a, span * span / 2), advance(v, a, span)
     wanted, wanted_rate, _ = tool_motion(g, planned_q, planned_v)
     pose, rate, _ = tool_motion(g, measured_q, measured_v)
     later_q = advance(advance(planned_q, planned_v, span), planned_a, span * span / 2)
     later_rate = tool_motion(g, later_q, advance(planned_v, planned_a, span))[1]
-    mean = advance(REST, advance(later_rate, wanted_rate, -1.0), 1 / span)
-    demand = advance(mean, feedback(clik, wanted, wanted_rate, pose, rate), 1.0)
+    mean = advance(REST, minus(later_rate, wanted_rate), 1 / span)
+    demand = add(mean, feedback(clik, wanted, wanted_rate, pose, rate))
     return step(clik, math.copysign(1.0, sine), q, v, demand, REST, span)
 
 
@@ -91,13 +92,13 @@ def step(
 ) -> tuple[Vector, Vector]:
     """Integrate a task acceleration that goes evenly from ``mean + fall`` to ``mean - fall``."""
     half = span / 2
-    a1 = joint_acceleration(clik, side, q, v, advance(mean, fall, 1.0))
+    a1 = joint_acceleration(clik, side, q, v, add(mean, fall))
     v2 = advance(v, a1, half)
     a2 = joint_acceleration(clik, side, advance(q, v, half), v2, mean)
     v3 = advance(v, a2, half)
     a3 = joint_acceleration(clik, side, advance(q, v2, half), v3, mean)
     v4 = advance(v, a3, span)
-    a4 = joint_acceleration(clik, side, advance(q, v3, span), v4, advance(mean, fall, -1.0))
+    a4 = joint_acceleration(clik, side, advance(q, v3, span), v4, minus(mean, fall))
     return advance(q, weigh(v, v2, v3, v4), span / 6), advance(v, weigh(a1, a2, a3, a4), span / 6)
 
 

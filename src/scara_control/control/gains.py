@@ -71,16 +71,16 @@ def _gain_behind_springs(robot: Robot, inertia: Array | None = None) -> float:
     k = elasticity.elastic_constants(robot, robot.masses.payload)
     mass = elasticity.mass_matrix(k, robot.home)
     motors = mass[:4, :4] - mass[:4, 4:] @ np.linalg.solve(mass[4:, 4:], mass[4:, :4])
-    shares = np.linalg.eigvals(
+    fractions = np.linalg.eigvals(
         np.linalg.solve(mass[:4, :4] if inertia is None else inertia, motors)
     )
-    if shares.real.min() < _LIGHTEST_MOTOR:
+    if fractions.real.min() < _LIGHTEST_MOTOR:
         raise RefusedError(
             f"a motor of {robot.name} has next to no inertia behind its spring, so no torque loop "
             "can hold it: give each joint that has a 'stiffness' its 'rotor_inertia' and "
             "'gear_ratio', or use a position servo, as with --settings denso"
         )
-    return float(1 / shares.real.min())
+    return float(1 / fractions.real.min())
 
 
 def robust_loop(bare: JointLoop, settings: ControllerSettings) -> JointLoop:

@@ -50,8 +50,8 @@ class JointLoop:
             velocity = position * (1 - pole) ** 2 / h * z * (z - 1) / (z - pole) ** 2
         feedback = (self.kp + self.ki * h / (z - 1)) * position + self.kd * velocity
         if self.observer:
-            share, arrived = self.observer * h, h / (h + self.expected_delay)
-            smooth, acting = share * z / (z - 1 + share), arrived / (z - 1 + arrived)
+            fraction, arrived = self.observer * h, h / (h + self.expected_delay)
+            smooth, acting = fraction * z / (z - 1 + fraction), arrived / (z - 1 + arrived)
             feedback = (feedback + smooth * velocity * (z - 1) / (z * h)) / (1 - smooth * acting)
         whole, part = divmod(self.delay / h, 1)
         late = np.exp(-1j * whole * _ANGLES) * (1 - part + part / z)
@@ -80,9 +80,11 @@ class JointLoop:
         """The delay at which the loop becomes unstable, or 0 if it is so without any."""
         return largest(lambda delay: replace(self, delay=delay).stable, _LONGEST_DELAY)
 
-    def slowed(self, share: float) -> "JointLoop":
-        """Return the loop whose gains give the same response, ``share`` times as fast."""
-        return replace(self, kp=self.kp * share**2, kd=self.kd * share, ki=self.ki * share**3)
+    def slowed(self, fraction: float) -> "JointLoop":
+        """Return the loop whose gains give the same response, ``fraction`` times as fast."""
+        return replace(
+            self, kp=self.kp * fraction**2, kd=self.kd * fraction, ki=self.ki * fraction**3
+        )
 
 
 def largest(holds: Callable[[float], bool], upper: float) -> float:

@@ -67,7 +67,9 @@ class Dispatcher:
         self._experiment, self._link, self._clock = experiment, link, clock
         self._planner = GoalPlanner(experiment, self.cell)
         self._goals = GoalQueue(experiment.settings.goals.queue_length, link.announce)
-        self._last_motion = self._silent_checks = self._blind_checks = self._unready_checks = 0
+        self._last_motion = self._silent_checks = self._checks_without_feedback = (
+            self._unready_checks
+        ) = 0
         self._due_ns: int | None = None
         self._splicer = Splicer(self._goals, self._planner, self.bookmarks, link, clock)
 
@@ -118,7 +120,7 @@ class Dispatcher:
             self.poll()
 
     def on_arm(self, q: Vector, v: Vector) -> None:
-        self.position, self._blind_checks, goal = q, 0, self._goals.current
+        self.position, self._checks_without_feedback, goal = q, 0, self._goals.current
         is_ready = self.controller.state == READY and self._silent_checks * CHECK_SECONDS < 2
         if self.sequencer:
             self.poll()
@@ -241,7 +243,7 @@ class Dispatcher:
             self._abort_all("the CLIK node is gone")
         elif not goal.has_started and controller.state == WAITING:
             self._goals.finish(goal, REFUSED, f"the arm is not ready: {controller.waiting_for}")
-        self._blind_checks += 1
+        self._checks_without_feedback += 1
 
     def _check_ready(self, goal: Goal) -> None:
         """A goal must not lie in wait, and move the arm when its driver comes up much later."""
@@ -250,7 +252,7 @@ class Dispatcher:
             reason = controller.waiting_for
         elif self._silent_checks * CHECK_SECONDS >= 2:
             reason = "the controller does not answer"
-        elif self._blind_checks:
+        elif self._checks_without_feedback:
             reason = "no joint states come"
         elif not self._link.reaches_clik:
             reason = "the CLIK node is not there"

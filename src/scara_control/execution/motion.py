@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 from experiment_io.errors import InputError
 from experiment_io.progress import Progress, no_progress
-from scara_control.control.checked_clik import Demand, solve_checked
+from scara_control.control.checked_clik import ClikInput, solve_checked
 from scara_control.execution.experiment import Experiment
 from scara_control.model.kinematics import Vector, padded
 from scara_control.model.load import Event, Load
@@ -65,8 +65,10 @@ def prepare_motion(
         robot, dynamics, program, period_ns, measured, settings.planner, closed_loop, moving, load
     )
     plan, first = checked.plan, checked.start if approached else measured or checked.start
-    demand = Demand(plan.task, plan.events, plan.joint_stretches)
-    joints = solve_checked(robot, dynamics, demand, first, clik, plan.locate, progress, plan.units)
+    clik_input = ClikInput(plan.task, plan.events, plan.joint_stretches)
+    joints = solve_checked(
+        robot, dynamics, clik_input, first, clik, plan.locate, progress, plan.units
+    )
     if math.dist(first, checked.start) > _ON_THE_PATH:
         # The CLIK leads the arm onto the path by a way of its own.
         plan = replace(plan, clearance=check_plan(plan, joints.time, joints.position, first).least)
@@ -75,10 +77,10 @@ def prepare_motion(
 
 def solve_plan(experiment: Experiment, plan: Plan, q: Vector, load: Load) -> Trajectory:
     """Do what the CLIK node does, for an arm that rests at ``q``."""
-    robot, demand = experiment.robot, Demand(plan.task, plan.events, plan.joint_stretches)
+    robot, clik_input = experiment.robot, ClikInput(plan.task, plan.events, plan.joint_stretches)
     clik = experiment.settings.clik
     return solve_checked(
-        robot, robot.known_dynamics(load), demand, q, clik, plan.locate, no_progress
+        robot, robot.known_dynamics(load), clik_input, q, clik, plan.locate, no_progress
     )
 
 

@@ -63,7 +63,7 @@ def derive_scara(elastic: bool = False) -> tuple[Equations, list[sp.Symbol]]:
         )
         if elastic:
             carried = (parameter(f"motor{motor}_carrier{joint}") for joint in range(4))
-            spin += sum(share * rate for share, rate in zip(carried, v[4:], strict=True))
+            spin += sum(fraction * rate for fraction, rate in zip(carried, v[4:], strict=True))
         kinetic += parameter(f"motor{motor}_inertia") * spin**2 / 2
         dissipation += parameter(f"motor{motor}_friction") * speed**2 / 2
 

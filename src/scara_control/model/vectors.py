@@ -4,7 +4,11 @@ from loop_compiler.tuples import clamp
 from scara_control.model.generated_dynamics import advance
 from scara_control.model.kinematics import Vector
 
-__all__ = ["advance", "blend", "gap", "minus", "reaches", "saturate", "times"]
+__all__ = ["add", "advance", "blend", "gap", "minus", "reaches", "saturate", "times"]
+
+
+def add(a: Vector, b: Vector) -> Vector:
+    return (a[0] + b[0], a[1] + b[1], a[2] + b[2], a[3] + b[3])
 
 
 def minus(a: Vector, b: Vector) -> Vector:
@@ -15,9 +19,9 @@ def times(a: Vector, b: Vector) -> Vector:
     return (a[0] * b[0], a[1] * b[1], a[2] * b[2], a[3] * b[3])
 
 
-def blend(a: Vector, b: Vector, share: float) -> Vector:
-    """Return the point that lies ``share`` of the way from a to b."""
-    return advance(a, minus(b, a), share)
+def blend(a: Vector, b: Vector, fraction: float) -> Vector:
+    """Return the point that lies ``fraction`` of the way from a to b."""
+    return advance(a, minus(b, a), fraction)
 
 
 def gap(a: Vector, b: Vector) -> float:

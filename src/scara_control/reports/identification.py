@@ -17,7 +17,9 @@ IDENTIFICATION_FORMAT = 1
 def summarise_fit(fit: Fit, notes: Sequence[str]) -> dict[str, Any]:
     """What is not known is null."""
     robot = fit.description.robot
-    tested = [share for share in fit.held_out.shares.tolist() if math.isfinite(share)]
+    tested = [
+        fraction for fraction in fit.held_out.relative_errors.tolist() if math.isfinite(fraction)
+    ]
     return {
         "format": IDENTIFICATION_FORMAT,
         "robot": robot.name,
@@ -26,8 +28,8 @@ def summarise_fit(fit: Fit, notes: Sequence[str]) -> dict[str, Any]:
         "held_out_error": max(tested, default=None),
         "joints": {
             robot.joints[role].name: {
-                "fitted_error": _known(fit.fitted.shares[role]),
-                "held_out_error": _known(fit.held_out.shares[role]),
+                "fitted_error": _known(fit.fitted.relative_errors[role]),
+                "held_out_error": _known(fit.held_out.relative_errors[role]),
                 "held_out_rms": _known(fit.held_out.errors[role]),
             }
             for role in robot.chain_order
@@ -52,8 +54,8 @@ def describe_fit(fit: Fit) -> dict[str, str]:
         "Load": describe_load(fit),
         "Parameters": f"{determined} of {len(fit.findings)} determined",
         "Shift": f"efforts fit best {fit.delay * 1e3:.1f} ms after they were logged",
-        "Error, fitted": _shares(robot, fit.fitted),
-        "Error, held out": _shares(robot, fit.held_out),
+        "Error, fitted": _errors_text(robot, fit.fitted),
+        "Error, held out": _errors_text(robot, fit.held_out),
     }
 
 
@@ -123,9 +125,11 @@ def effort_charts(robot: Robot, comparison: Comparison) -> list[Chart]:
     return charts
 
 
-def _shares(robot: Robot, comparison: Comparison) -> str:
-    shares = [(robot.joints[role].name, comparison.shares[role]) for role in robot.chain_order]
-    words = (f"{name} {'at rest' if math.isnan(x) else f'{x:.2%}'}" for name, x in shares)
+def _errors_text(robot: Robot, comparison: Comparison) -> str:
+    fractions = [
+        (robot.joints[role].name, comparison.relative_errors[role]) for role in robot.chain_order
+    ]
+    words = (f"{name} {'at rest' if math.isnan(x) else f'{x:.2%}'}" for name, x in fractions)
     return f"{', '.join(words)} (RMS, of the joint's effort)"
 
 

@@ -147,8 +147,8 @@ def _what_sets_the_time(summary: dict[str, Any], has_times: bool) -> str:
         lost = summary["cycle_s"] - summary["planned"]["cycle_s"]
         more = f", and by {lost:.3g} s of waiting or of an override"
     limits = [limit for limit in summary["binding_limits"] if limit["peak_use"] >= _BINDING]
-    share = sum(limit["share_of_time"] for limit in limits)
-    if limits and (summary["timing"] == "fastest" or (share > 0.5 and not has_times)):
+    fraction = sum(limit["share_of_time"] for limit in limits)
+    if limits and (summary["timing"] == "fastest" or (fraction > 0.5 and not has_times)):
         return f"the {_name(limits[0])} limit{more}"
     return f"the program's speeds and times{more}"
 
@@ -182,8 +182,8 @@ def _times(summary: dict[str, Any]) -> dict[str, str]:
         facts["Motion"] = f"ends at {motion:.6g} s{holds}"
         facts["Cycle time"] = f"{summary['cycle_s']:.6g} s{planned}"
     if binding := [each for each in summary["binding_limits"][:3] if each["share_of_time"] > 0.005]:
-        shares = (f"{_name(limit)} for {limit['share_of_time']:.0%}" for limit in binding)
-        facts["Nearest limit"] = f"{', '.join(shares)} of the motion"
+        fractions = (f"{_name(limit)} for {limit['share_of_time']:.0%}" for limit in binding)
+        facts["Nearest limit"] = f"{', '.join(fractions)} of the motion"
     if misses := [point for point in summary["via_points"] if point["miss_m"] > 1e-6]:
         listed = [f"{point['name']} by {format_length(point['miss_m'])}" for point in misses[:3]]
         more = f" and {len(misses) - 3} more" if len(misses) > 3 else ""
@@ -248,5 +248,5 @@ def _efforts(outcome: Outcome, summary: dict[str, Any]) -> dict[str, str]:
 
 
 def _effort(joint: Joint, effort: float, limit: float, of_what: str) -> str:
-    share = f" ({effort / limit:.0%}{of_what})" if math.isfinite(limit) else ""
-    return f"{joint.name} {float(f'{round(effort, 6):.3g}'):g} {joint.effort_unit}{share}"
+    fraction = f" ({effort / limit:.0%}{of_what})" if math.isfinite(limit) else ""
+    return f"{joint.name} {float(f'{round(effort, 6):.3g}'):g} {joint.effort_unit}{fraction}"

@@ -21,12 +21,12 @@ _MOVING = 2e-3
 
 @dataclass(frozen=True)
 class Usage:
-    """``shares`` has a row for each tick, and a column for each of the ``limits``."""
+    """``fractions`` has a row for each tick, and a column for each of the ``limits``."""
 
     time: Array
     # The joint's name, and one of `KINDS`.
     limits: tuple[tuple[str, str], ...]
-    shares: Array
+    fractions: Array
     # The column with the largest share in each row, or NONE while the arm rests.
     nearest: Indices
     # The columns whose limits the robot's description lacks, and the timing assumed.
@@ -46,13 +46,13 @@ class Usage:
                         assumed.add(len(limits))
                     limits.append((robot.joints[role].name, kind))
                     columns.append((values[:, role], limit))
-        shares, moving = np.empty((len(joints), len(limits))), np.zeros(len(joints), bool)
+        fractions, moving = np.empty((len(joints), len(limits))), np.zeros(len(joints), bool)
         for index, (column, limit) in enumerate(columns):
-            shares[:, index] = np.abs(column) / limit
+            fractions[:, index] = np.abs(column) / limit
         for column in (*joints.velocity.T, *joints.acceleration.T):
             moving |= np.abs(column) > _MOVING
-        nearest = np.where(moving, shares.argmax(axis=1) if limits else NONE, NONE)
-        return Usage(joints.time, tuple(limits), shares, nearest, frozenset(assumed))
+        nearest = np.where(moving, fractions.argmax(axis=1) if limits else NONE, NONE)
+        return Usage(joints.time, tuple(limits), fractions, nearest, frozenset(assumed))
 
     def binding(self) -> list[dict[str, Any]]:
         """Return the limits that are ever the nearest, from the one that is so for longest."""
@@ -63,7 +63,7 @@ class Usage:
                 "limit": self.limits[column][1],
                 "assumed": int(column) in self.assumed,
                 "share_of_time": float(counts[column] / counts.sum()),
-                "peak_use": float(self.shares[:, column].max()),
+                "peak_use": float(self.fractions[:, column].max()),
             }
             for column in np.argsort(-counts, kind="stable")
             if counts[column]

@@ -14,7 +14,7 @@ from plant_ros.parameters import declare_settings
 from plant_ros.scheduling import lower_priority
 from plant_ros.signals import raise_if_stopping
 from plant_ros.status import READY, WAITING
-from scara_control.control.checked_clik import Demand, solve_checked
+from scara_control.control.checked_clik import ClikInput, solve_checked
 from scara_control.model.kinematics import Vector, padded
 from scara_control.model.limits import at_time
 from scara_control.model.load import Load
@@ -37,7 +37,7 @@ class ClikNode:
         self._robot = robot = declare_robot(node)
         self._load = Load(declare_payload(node, robot))
         self._settings = declare_settings(node, ClikSettings)
-        self._pending: tuple[int, Demand] | None = None
+        self._pending: tuple[int, ClikInput] | None = None
         self._joint_moves: dict[int, tuple[Trajectory, ...]] = {}
 
         encode = partial(codec.encode_joints, names=robot.role_names)
@@ -82,8 +82,8 @@ class ClikNode:
                 if self._pending:
                     raise RefusedError("another motion is waiting to be solved")
                 events, joints = self._events.take(motion), self._joint_moves.pop(motion, ())
-                demand = Demand(join_task(windows), events, joints)
-                self._pending = motion or self._clock.now().nanoseconds, demand
+                clik_input = ClikInput(join_task(windows), events, joints)
+                self._pending = motion or self._clock.now().nanoseconds, clik_input
         except ScaraControlError as error:
             self._status.refuse(error, motion=motion or "")
 
@@ -98,19 +98,19 @@ class ClikNode:
             if self._sender.connected:
                 self._status.enter(READY)
         elif self._pending:
-            (motion, demand), self._pending = self._pending, None
+            (motion, clik_input), self._pending = self._pending, None
             try:
-                self._sender.send(motion, self._solve(demand, q, v))
+                self._sender.send(motion, self._solve(clik_input, q, v))
                 self._status.enter(READY, motion=motion)
             except ScaraControlError as error:
                 self._status.refuse(error, motion=motion)
 
-    def _solve(self, demand: Demand, q: Vector, v: Vector) -> Trajectory:
+    def _solve(self, clik_input: ClikInput, q: Vector, v: Vector) -> Trajectory:
         robot = self._robot
         for joint, speed in zip(robot.joints, v, strict=False):
             if abs(speed) > _MOVING_FRACTION * joint.working_speed:
                 raise RefusedError(f"joint {joint.name} is moving, at {speed:.3g} {joint.unit}/s")
         dynamics = robot.known_dynamics(self._load)
         return solve_checked(
-            robot, dynamics, demand, padded(q), self._settings, at_time, raise_if_stopping
+            robot, dynamics, clik_input, padded(q), self._settings, at_time, raise_if_stopping
         )

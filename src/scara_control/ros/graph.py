@@ -44,7 +44,7 @@ def describe_graph(
         "planner": robot | loop | asdict(settings.planner) | asdict(settings.goals),
         "clik": robot | assumed | asdict(settings.clik),
         "controller": robot | loop | assumed | timing | control,
-        "plant": arm | loop | world | asdict(settings.plant) | asdict(settings.stand_in),
+        "plant": arm | loop | world | asdict(settings.plant) | asdict(settings.mock),
     }
     if not simulated or settings.goals.bookmark_file:
         file = bookmark_file(settings.goals.bookmark_file, settings.driver.commands)

@@ -14,9 +14,9 @@ from scara_control.settings.controller import ControllerSettings
 from scara_control.settings.driver import PLANT, DriverSettings
 from scara_control.settings.goals import GoalSettings
 from scara_control.settings.loop import LoopSettings
+from scara_control.settings.mock import MockSettings
 from scara_control.settings.planning import ClikSettings, PlannerSettings
 from scara_control.settings.plant import PlantSettings
-from scara_control.settings.stand_in import StandInSettings
 from scara_control.settings.supervisor import SupervisorSettings
 
 
@@ -32,7 +32,7 @@ class Settings:
     supervisor: SupervisorSettings = field(default_factory=SupervisorSettings)
     driver: DriverSettings = field(default_factory=DriverSettings)
     plant: PlantSettings = field(default_factory=PlantSettings)
-    stand_in: StandInSettings = field(default_factory=StandInSettings)
+    mock: MockSettings = field(default_factory=MockSettings)
 
     def overridden(self, options: Mapping[str, Any]) -> "Settings":
         """Lay options named ``section__setting`` over these. None means not given."""
@@ -74,7 +74,7 @@ SECTIONS: dict[str, str | tuple[str, ...]] = {
     "/**/planner": ("planner", "goals"),
     "/**/clik": "clik",
     "/**/controller": ("controller", "supervisor", "driver"),
-    "/**/plant": ("plant", "stand_in"),
+    "/**/plant": ("plant", "mock"),
 }
 
 

@@ -7,7 +7,7 @@ from lagrange_dynamics.plant import RUNAWAY_SPEED
 from lagrange_dynamics.stops import apply_friction, apply_stops
 from scara_control.model.generated_dynamics import mass_matrix, step
 from scara_control.model.kinematics import REST, Geometry, Vector, link_vectors
-from scara_control.model.vectors import advance, saturate
+from scara_control.model.vectors import add, advance, saturate
 from scara_control.simulation.hardware import Drives, Encoders, drive
 
 
@@ -65,7 +65,7 @@ def move(
     applied, motor = motor_efforts(arm, bus, count, motor, command)
     effort, dry = add_push(arm, count, q, applied), arm.coulomb_friction
     for _ in range(arm.substeps):
-        q, v = step(q, v, advance(effort, friction, 1.0), arm.h, arm.k, 0.0)
+        q, v = step(q, v, add(effort, friction), arm.h, arm.k, 0.0)
         if diverged(v):
             break
         if dry[0] + dry[1] + dry[2] + dry[3] > 0 and not all_slide(v, friction, dry):
@@ -78,7 +78,7 @@ def move(
 def brake(arm: Arm, state: ArmState) -> ArmState:
     """Return the state a tick later, under brakes that stop all joints evenly and together."""
     v = advance(REST, state.v, 1 - 1 / max(arm.brake_ticks - state.braked_ticks, 1))
-    q = advance(state.q, advance(state.v, v, 1.0), arm.h * arm.substeps / 2)
+    q = advance(state.q, add(state.v, v), arm.h * arm.substeps / 2)
     if not between(q, arm.lower_stops, arm.upper_stops):
         q, v = apply_stops(q, v, mass_matrix(q, arm.k, 0.0), arm.lower_stops, arm.upper_stops)
     return ArmState(q, v, state.motor, state.friction, state.commands, state.braked_ticks + 1)
@@ -97,7 +97,7 @@ def motor_efforts(
 def add_push(arm: Arm, count: int, q: Vector, effort: Vector) -> Vector:
     push = arm.push
     if count >= push.start and (count - push.start) % push.interval < push.duration:
-        effort = advance(effort, _joint_efforts(arm.geometry, q, push.force), 1.0)
+        effort = add(effort, _joint_efforts(arm.geometry, q, push.force))
     return effort
 
 

@@ -12,7 +12,7 @@ from scara_control.model import generated_dynamics
 from scara_control.model.elasticity import IMMOVABLE
 from scara_control.model.generated_elastic import inverse_dynamics, mass_matrix, step
 from scara_control.model.kinematics import REST, Geometry, Vector
-from scara_control.model.vectors import advance, minus
+from scara_control.model.vectors import add, advance, minus
 from scara_control.simulation import arm as rigid
 from scara_control.simulation.hardware import Drives, Encoders
 
@@ -49,7 +49,7 @@ def at_rest(arm: ElasticArm, q: Vector) -> ElasticState:
 
 
 def links(state: ElasticState) -> tuple[Vector, Vector]:
-    return advance(state.q, state.deflection, 1.0), advance(state.v, state.deflection_rate, 1.0)
+    return add(state.q, state.deflection), add(state.v, state.deflection_rate)
 
 
 def move(
@@ -62,11 +62,11 @@ def move(
     body, count, friction = arm.rigid, state.commands, state.friction
     applied, motor = rigid.motor_efforts(body, bus, count, state.motor, command)
     push = rigid.add_push(body, count, links(state)[0], REST)
-    effort, dry = advance(applied, push, 1.0), body.coulomb_friction
+    effort, dry = add(applied, push), body.coulomb_friction
     x, v = _join(state.q, state.deflection), _join(state.v, state.deflection_rate)
     h = body.h * body.substeps / arm.substeps
     for _ in range(arm.substeps):
-        x, v = step(x, v, _join(advance(effort, friction, 1.0), push), h, arm.k, 0.0)
+        x, v = step(x, v, _join(add(effort, friction), push), h, arm.k, 0.0)
         if rigid.diverged(v):
             break
         if dry[0] + dry[1] + dry[2] + dry[3] > 0 and not rigid.all_slide(v, friction, dry):
@@ -102,7 +102,7 @@ def move_stiffly(
     bending = advance(REST, minus(after.deflection_rate, state.deflection_rate), 1 / period)
     needed = _motors(inverse_dynamics(x, v, _join(a, bending), arm.k, 0.0))
     extra = minus(needed, generated_dynamics.inverse_dynamics(state.q, state.v, a, body.k, 0.0))
-    return after, advance(applied, extra, 1.0)
+    return after, add(applied, extra)
 
 
 def brake(arm: ElasticArm, state: ElasticState) -> ElasticState:

@@ -38,21 +38,21 @@ class ServoLoop:
     ) -> None:
         robot, settings = experiment.robot, experiment.settings
         # The node would switch blending off, and its conversion would only undo the mock's.
-        habits = replace(settings.stand_in, blend=False, motor_positions=False)
+        mock = replace(settings.mock, blend=False, motor_positions=False)
         self.rows: list[Vector] = []
         self.refusal: ScaraControlError | None = None
-        self.takes_efforts, self.complaint = habits.feed_forward, ""
+        self.takes_efforts, self.complaint = mock.feed_forward, ""
         self.plant = make_servoed_plant(
             experiment.plant_robot,
             experiment.payload,
             settings.plant,
             start,
             settings.loop.period_ns,
-            habits.feed_forward,
+            mock.feed_forward,
         )
-        self.feedback = MockFeedback(robot, self.plant.period_ns, habits)
+        self.feedback = MockFeedback(robot, self.plant.period_ns, mock)
         self.driver = MockTrajectoryDriver(
-            experiment.plant_robot, experiment.payload, self.plant, self.feedback, habits
+            experiment.plant_robot, experiment.payload, self.plant, self.feedback, mock
         )
         load = Load(experiment.assumed_payload)
         output = TrajectoryOutput(robot, load, settings.driver, self, self.now_ns)
@@ -153,7 +153,7 @@ def simulate_servo(
 
 
 def describe_servo(experiment: Experiment, log: RunLog) -> RunLog:
-    delay = experiment.settings.stand_in.servo_delay
+    delay = experiment.settings.mock.servo_delay
     servo = "a mock position servo" + (f" with a delay of {delay * 1e3:g} ms" if delay else "")
     return replace(
         log,

@@ -88,16 +88,18 @@ class GridLimits:
         self, limits: PathLimits, grid: Grid, fractions: Array, slowdown: Array | float = 1.0
     ) -> None:
         self._limits, self._grid, self._count = limits, grid, len(fractions)
-        path, stated = limits.path, limits.constraints
+        path, constraints = limits.path, limits.constraints
         distance = (grid.low[:, None] + grid.length[:, None] * fractions).ravel()
         self._moves = moves = path.move_at(distance)
         self._joints = path.route.joints(path.sample(moves, distance), path.route.on_the_way(moves))
         self._slowdown = np.repeat(np.ones(len(grid.run)) * slowdown, self._count)
-        self._fractions = np.array([stated.speed_fraction[moves], stated.effort_fraction[moves]])
+        self._fractions = np.array(
+            [constraints.speed_fraction[moves], constraints.effort_fraction[moves]]
+        )
         self._unrounded = np.ones(len(moves), bool)
         self._unrounded[path.is_rounded(moves, distance)[0]] = False
         # As in its own profile, a move with a stated time may use all of the limits.
-        self._fractions[:, stated.timed[moves] & self._unrounded] = 1.0
+        self._fractions[:, constraints.timed[moves] & self._unrounded] = 1.0
         self._softness = np.where(distance < limits.opening[0], limits.opening[1], 1.0)
         self._fractions[1] = np.minimum(self._fractions[1], self._softness)
 

@@ -100,8 +100,10 @@ class OptimalTiming:
     def _coarse_grid(self, run: Indices) -> tuple[Grid, Mask, Mask]:
         """Cut wherever curvature, limits or load may jump. Mark those cuts, and the bends."""
         path, route, limits = self._path, self._path.route, self._limits
-        stated = limits.constraints
-        rules = np.vstack((stated.tool, stated.speed_fraction, stated.effort_fraction, limits.pace))
+        constraints = limits.constraints
+        rules = np.vstack(
+            (constraints.tool, constraints.speed_fraction, constraints.effort_fraction, limits.pace)
+        )
         changes = np.flatnonzero((rules[:, 1:] != rules[:, :-1]).any(axis=0)).tolist()
         corners = path.offsets[1:][np.array(changes + route.with_events, int)]
         nodes = np.unique(np.concatenate((path.knots, corners, limits.opening[:1])))

@@ -35,9 +35,9 @@ class Profiles:
 
     def switches(self) -> Array:
         """Return for each move the six times between its ends at which its jerk may jump."""
-        shares = np.column_stack((self.rounding, 1 - self.rounding, np.ones(len(self.rounding))))
-        ending = self.duration[:, None] - self.ramp_out[:, None] * shares[:, ::-1]
-        return np.column_stack((self.ramp_in[:, None] * shares, ending))
+        fractions = np.column_stack((self.rounding, 1 - self.rounding, np.ones(len(self.rounding))))
+        ending = self.duration[:, None] - self.ramp_out[:, None] * fractions[:, ::-1]
+        return np.column_stack((self.ramp_in[:, None] * fractions, ending))
 
     def at(self, moves: Indices, time: Array) -> tuple[Array, Array, Array]:
         """Return the fraction of the way, its rate and its acceleration, ``time`` into ``moves``.

@@ -150,8 +150,8 @@ class _Scheduler:
 
     def late(self, schedule: Schedule) -> Mask:
         """Return the blended moves that take longer than their stated times."""
-        stated = self._constraints
-        too_long = schedule.end - schedule.start > stated.duration + 2 * self._period
+        constraints = self._constraints
+        too_long = schedule.end - schedule.start > constraints.duration + 2 * self._period
         rounded = ~(self._path.stops & np.roll(self._path.stops, 1))
         return np.asarray(too_long & schedule.solved & rounded)
 

@@ -18,11 +18,11 @@ _BLOCK = 20_000
 
 
 def needed_stretches(
-    schedule: Schedule, setpoints: Setpoints, stated: TimingConstraints, limits: JointLimits
+    schedule: Schedule, setpoints: Setpoints, constraints: TimingConstraints, limits: JointLimits
 ) -> Array:
     """Return for each tick about how many times as long the motion must take to fit."""
     needed, events = np.zeros(len(setpoints.moves)), schedule.events()
-    speed_fraction = np.where(stated.timed, 1.0, stated.speed_fraction)
+    speed_fraction = np.where(constraints.timed, 1.0, constraints.speed_fraction)
     for first in range(0, len(needed), _BLOCK):
         block = slice(first, first + _BLOCK + 3)
         joints, moves = setpoints.joints[block], setpoints.moves[block]
@@ -31,16 +31,18 @@ def needed_stretches(
         for kind, values in rates.items():
             use = (values / getattr(limits, kind)).max(axis=1) / CHECKED
             needed[block] = np.maximum(needed[block], use ** (1 / _POWERS[kind]))
-        if np.isfinite(stated.tool).any():
-            needed[block] = np.maximum(needed[block], _for_tool(schedule, joints, moves, stated))
+        if np.isfinite(constraints.tool).any():
+            needed[block] = np.maximum(
+                needed[block], _for_tool(schedule, joints, moves, constraints)
+            )
     return needed
 
 
 def _for_tool(
-    schedule: Schedule, joints: Trajectory, moves: Indices, stated: TimingConstraints
+    schedule: Schedule, joints: Trajectory, moves: Indices, constraints: TimingConstraints
 ) -> Array:
     path = schedule.path
-    allowed, on_arc = stated.tool[:, moves], path.route.shapes.angle[moves] != 0
+    allowed, on_arc = constraints.tool[:, moves], path.route.shapes.angle[moves] != 0
     if len(rows := np.flatnonzero(on_arc & schedule.solved[moves])):
         distance = schedule.distance(joints.time[rows])[1]
         on_arc[rows[path.is_rounded(moves[rows], distance)[0]]] = False

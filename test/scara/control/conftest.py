@@ -145,7 +145,7 @@ class Torqued(Rig):
         self._record(experiment, motion)
         robot, settings = experiment.robot, experiment.settings
         self.plant = make_plant(robot, experiment.payload, settings.plant, motion.start, MS)
-        self.feedback = MockFeedback(robot, MS, settings.stand_in)
+        self.feedback = MockFeedback(robot, MS, settings.mock)
         self.rows, self.refusal, self.status, self.braked = [], None, {}, []
         self.is_held_up = self.is_stalled = False
         self._watchdog, self._command, self._commanded_ns = watchdog or math.inf, None, 0

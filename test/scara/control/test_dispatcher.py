@@ -9,7 +9,7 @@ from numpy.testing import assert_allclose
 
 from experiment_io.errors import InputError, RefusedError
 from experiment_io.progress import no_progress
-from scara_control.control.checked_clik import Demand, solve_checked
+from scara_control.control.checked_clik import ClikInput, solve_checked
 from scara_control.control.reference import Reference
 from scara_control.execution.controller import Setpoints
 from scara_control.execution.dispatcher import CHECK_SECONDS, Dispatcher
@@ -73,7 +73,7 @@ class Cell:
 
     def send_plan(self, motion, plan):
         robot, clik = self.rig.robot, self.rig.experiment.settings.clik
-        demand, q = Demand(plan.task, plan.events, plan.joint_stretches), self.rig.plant.position
+        demand, q = ClikInput(plan.task, plan.events, plan.joint_stretches), self.rig.plant.position
         joints = solve_checked(robot, robot.dynamics(), demand, q, clik, at_time, no_progress)
         self.dispatcher.on_setpoints(motion, [joints])
         self.send_joints(motion, joints, plan.events)

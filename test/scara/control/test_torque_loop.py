@@ -77,7 +77,7 @@ def test_the_controller_and_the_offline_loop_take_the_same_steps(torqued):
 def test_without_feedback_the_arm_is_braked_by_the_model_and_left_to_its_brakes(
     torqued, fault, velocity, cause
 ):
-    rig = torqued(stand_in__feedback_velocity=velocity, **FAST).start().run_to(0.6)
+    rig = torqued(mock__feedback_velocity=velocity, **FAST).start().run_to(0.6)
     rig.feedback.fault, since = fault, len(rig.braked)
     assert rig.finish().run(0.5).controller.cause.startswith(cause)
     assert rig.off_path(rig.positions) < 0.05

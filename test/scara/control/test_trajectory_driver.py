@@ -24,7 +24,7 @@ moves:
   - {jump: {y: 0.2, yaw: 1}, lift: 0.04}
 """
 DRIVERS = {
-    "jazzy": {"stand_in__feedback_velocity": "empty"},
+    "jazzy": {"mock__feedback_velocity": "empty"},
     "epson": {"presets": "epson", "loop__rate": 500.0},
     "denso": {"presets": "denso", "loop__rate": 250.0},
 }
@@ -147,7 +147,7 @@ def test_a_stalled_arm_keeps_its_part_and_does_not_leap_when_it_is_freed(servoed
 
 @pytest.mark.parametrize("delay", [0.0, 0.12])
 def test_a_lagging_arm_makes_the_program_wait_for_it(servoed, delay):
-    rig = servoed(timing="fastest", stand_in__servo_delay=delay, loop__rate=500.0).start().finish()
+    rig = servoed(timing="fastest", mock__servo_delay=delay, loop__rate=500.0).start().finish()
     assert rig.state == "ready"
     for planned, (event, q) in zip(rig.motion.events, rig.events, strict=True):
         assert event == planned
@@ -165,7 +165,7 @@ def test_a_lagging_arm_makes_the_program_wait_for_it(servoed, delay):
     ],
 )
 def test_bad_feedback_stops_the_arm_on_its_path_and_not_at_the_reading(servoed, fault, cause):
-    rig = servoed(JUMPS, **FAST, stand_in__feedback_velocity="empty").start().run_to(0.2)
+    rig = servoed(JUMPS, **FAST, mock__feedback_velocity="empty").start().run_to(0.2)
     rig.feedback.fault = fault
     assert (
         rig.finish()
@@ -191,7 +191,7 @@ def test_a_driver_that_lags_or_rejects_is_stopped_on_its_path(servoed, fault, ca
 
 def test_a_wrist_that_is_reported_within_half_a_turn_is_unwrapped(servoed):
     text = "start: {joints: [0, -1.2, 0.6, 2.8]}\nmoves: [{joint: {joints: {theta4: 3.6}}}]"
-    experiment, motion = (one := servoed(text, stand_in__wrap=True)).experiment, one.motion
+    experiment, motion = (one := servoed(text, mock__wrap=True)).experiment, one.motion
     *arm, wrist = experiment.robot.joints
     robot = replace(experiment.robot, joints=(*arm, replace(wrist, continuous=True)))
     rig = type(one)(replace(experiment, robot=robot), motion, ideal=True).start().finish()
@@ -206,7 +206,7 @@ def test_a_wrapped_wrist_that_is_found_past_half_a_turn_goes_on_from_there(plan,
     """A second run knows only the reading, which is a whole turn from where the first one ended."""
     text = f"start: {{joints: [0, -1.2, 0.6, {3.6 - 2 * np.pi}]}}\n"
     text += "moves: [{joint: {joints: {theta4: -2.5}}}]"
-    experiment, motion = plan(text, presets="denso", stand_in__wrap=True)
+    experiment, motion = plan(text, presets="denso", mock__wrap=True)
     *arm, wrist = experiment.robot.joints
     endless = replace(wrist, continuous=True, lower=-np.inf, upper=np.inf)
     experiment = replace(experiment, robot=replace(experiment.robot, joints=(*arm, endless)))
@@ -240,7 +240,7 @@ def test_a_driver_that_cannot_splice_ends_its_leg_at_the_rest_and_not_a_tick_bef
 
 
 def test_feed_forward_efforts_are_the_inverse_dynamics_and_hold_the_arm_if_we_die(servoed):
-    rig = servoed(stand_in__feed_forward=True).start().run_to(1.0)
+    rig = servoed(mock__feed_forward=True).start().run_to(1.0)
     points = rig.sent[-1].points
     q, v, effort = (
         np.array([getattr(p, f) for p in points]) for f in ("position", "velocity", "effort")
@@ -252,7 +252,7 @@ def test_feed_forward_efforts_are_the_inverse_dynamics_and_hold_the_arm_if_we_di
 
 
 def test_a_servo_arrives_against_dry_friction_and_its_lag_is_told_from_its_path_error(plan):
-    options = {"stand_in__servo_delay": 0.03}
+    options = {"mock__servo_delay": 0.03}
     experiment, motion = plan(JUMPS, "light", presets="epson", **options)
     log = simulate(experiment, motion)
     assert (log.fault, log.figures["controller"]) == (None, "servo")

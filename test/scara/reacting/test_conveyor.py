@@ -42,7 +42,7 @@ def error_on_the_part(log, tool, part, speeds=((0, 250),), seconds=0.28):
         ({}, [(0, 250)], 0.1),
         ({"planner__timing": "fastest"}, [(0, 250)], 0.1),
         ({"presets": "realistic"}, [(0, 250)], 0.5),
-        ({"presets": "denso", "stand_in__servo_delay": 0.04}, [(0, 250)], 0.5),
+        ({"presets": "denso", "mock__servo_delay": 0.04}, [(0, 250)], 0.5),
         ({}, [(0, 250), (0.35, 250), (1.35, 200)], 1.0),
         ({"presets": "realistic"}, [(0, 200), (0.4, 200), (1.4, 250)], 1.0),
     ],

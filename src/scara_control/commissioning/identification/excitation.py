@@ -34,8 +34,8 @@ class Move:
     duration: float
 
 
-def joint_box(robot: Robot, share: float) -> tuple[Array, Array]:
-    """Return the centre and the half-width of the ``share`` of each joint's range that is used."""
+def joint_box(robot: Robot, fraction: float) -> tuple[Array, Array]:
+    """Return the centre and half-width of the ``fraction`` of each joint's range that is used."""
     spans = []
     for role, joint in enumerate(robot.joints[: len(robot.role_names)]):
         if role == SLIDE and math.isinf(joint.upper):
@@ -56,7 +56,7 @@ def joint_box(robot: Robot, share: float) -> tuple[Array, Array]:
             low, high = max(low, joint.middle - most), min(high, joint.middle + most)
         spans.append((low, high))
     lower, upper = np.transpose(spans)
-    return (lower + upper) / 2, share * (upper - lower) / 2
+    return (lower + upper) / 2, fraction * (upper - lower) / 2
 
 
 def exciting_moves(

@@ -56,8 +56,8 @@ class Comparison:
         return root_mean_square(self.predicted - self.logged, self.equations)
 
     @property
-    def shares(self) -> Array:
-        """The `errors` as shares of the RMS efforts."""
+    def relative_errors(self) -> Array:
+        """The `errors` as fractions of the RMS efforts."""
         return self.errors / np.maximum(root_mean_square(self.logged, self.equations), 1e-12)
 
 

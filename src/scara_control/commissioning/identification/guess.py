@@ -80,17 +80,17 @@ def make_guess(model: PhysicalModel, equations: FilteredLog) -> Guess:
 
 def _masses(model: PhysicalModel, equations: FilteredLog) -> tuple[float, Array]:
     """Return a rough mass of the arm, and of each link."""
-    shares, efforts = _MASSES[: model.base.size], equations.effort(0.0)
+    fractions, efforts = _MASSES[: model.base.size], equations.effort(0.0)
     lifted = np.array([link.lifted for link in model.links])
     weight = efforts[:, SLIDE] - equations.regressor[:, SLIDE] @ model.load
     on_slide = max(abs(float(weight.mean())) / GRAVITY, 0.01)
-    mass, rows = on_slide / shares[lifted].sum(), equations.valid[:, SHOULDER]
+    mass, rows = on_slide / fractions[lifted].sum(), equations.valid[:, SHOULDER]
     if rows.any():
-        one_kilogram = model.base_values(_typical_links(model, shares)) - model.load
+        one_kilogram = model.base_values(_typical_links(model, fractions)) - model.load
         needed = equations.regressor[rows, SHOULDER] @ one_kilogram
         mass = np.linalg.norm(efforts[rows, SHOULDER]) / np.linalg.norm(needed)
-    lighter = min(on_slide / (mass * shares[lifted].sum()), 1.0)
-    masses = mass * shares * np.where(lifted, lighter, 1.0)
+    lighter = min(on_slide / (mass * fractions[lifted].sum()), 1.0)
+    masses = mass * fractions * np.where(lifted, lighter, 1.0)
     masses[SLIDE] += on_slide - masses[lifted].sum()
     return float(mass), masses
 

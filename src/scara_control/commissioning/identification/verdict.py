@@ -19,13 +19,13 @@ _PLACEHOLDER_EFFORT = 1.0
 
 def check_fit(fit: Fit, source: str) -> None:
     """Refuse a log that no arm of this geometry could have made."""
-    robot, shares = fit.description.robot, fit.fitted.shares
-    failed = shares > _USELESS
-    unphysical = failed & (shares > 2 * fit.unconstrained.shares)
-    if unphysical.any() or failed.sum() > np.isfinite(shares).sum() / 2:
+    robot, errors = fit.description.robot, fit.fitted.relative_errors
+    failed = errors > _USELESS
+    unphysical = failed & (errors > 2 * fit.unconstrained.relative_errors)
+    if unphysical.any() or failed.sum() > np.isfinite(errors).sum() / 2:
         raise RefusedError(
             f"no arm with positive masses explains {source}: the fit misses the efforts of "
-            f"{_listed(robot, shares, failed)}; {_CAUSES}"
+            f"{_listed(robot, errors, failed)}; {_CAUSES}"
         )
 
 
@@ -36,8 +36,8 @@ def doubts(fit: Fit) -> list[str]:
             f"the log cannot determine {', '.join(unknown)}. The robot file has the description's "
             "values for them, or guesses; log a longer, faster or wider motion from `scara excite`"
         )
-    fitted, held_out = fit.fitted.shares, fit.held_out.shares
-    if (strained := fitted > 1.5 * fit.unconstrained.shares + 0.01).any():
+    fitted, held_out = fit.fitted.relative_errors, fit.held_out.relative_errors
+    if (strained := fitted > 1.5 * fit.unconstrained.relative_errors + 0.01).any():
         notes.append(
             f"parameters that are not physical, or drives other than those described, would fit "
             f"{_listed(robot, fitted, strained)} much better; {_CAUSES}"
@@ -76,9 +76,9 @@ def _peaks(fit: Fit) -> list[float]:
     return [float(peak) for peak in np.abs(fit.fitted.logged).max(axis=0)]
 
 
-def _listed(robot: Robot, shares: Array, chosen: Mask) -> str:
+def _listed(robot: Robot, errors: Array, chosen: Mask) -> str:
     return ", ".join(
-        f"{robot.joints[role].name} ({shares[role]:.0%} RMS)"
+        f"{robot.joints[role].name} ({errors[role]:.0%} RMS)"
         for role in robot.chain_order
         if chosen[role]
     )

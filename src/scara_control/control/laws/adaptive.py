@@ -18,7 +18,7 @@ from scara_control.control.law import RESTING, Law, Model, corrected, directions
 from scara_control.model.generated_dynamics import inverse_dynamics
 from scara_control.model.kinematics import REST, SLIDE, Vector
 from scara_control.model.robot import GRAVITY
-from scara_control.model.vectors import advance, blend, minus, saturate, times
+from scara_control.model.vectors import add, advance, blend, minus, saturate, times
 
 # The filter's variances are relative to that of one second of measurements. The mass then settles
 # at this rate, in 1/s. Friction starts uncertain and changes slowly.
@@ -71,15 +71,18 @@ def step(
         # Differencing the error, and not the velocity, is harmless when a state was skipped.
         a = advance(memory.ad, minus(memory.lag, lag), 1 / h)
         needed, unit = _efforts(model, advance(q, v, -h / 2), advance(v, a, -h / 2), a)
-        unexplained, share = minus(memory.effort, needed), model.gains.observer * h
+        unexplained, fraction = minus(memory.effort, needed), model.gains.observer * h
         # Cancelling the friction that holds a resting joint would make it hunt. So there, only the
         # estimated weight counts as missed, and no weight turns the arm.
         if max(abs(vd[0]), abs(vd[1]), abs(vd[3])) <= RESTING:
             unexplained, unit = times(unexplained, _VERTICAL), times(unit, _VERTICAL)
         if asleep:
             unexplained = replaced(unexplained, SLIDE, belief.mass * unit[SLIDE])
-        missed, per_kilogram = blend(missed, unexplained, share), blend(per_kilogram, unit, share)
-        sliding += share * (memory.direction - sliding)
+        missed, per_kilogram = (
+            blend(missed, unexplained, fraction),
+            blend(per_kilogram, unit, fraction),
+        )
+        sliding += fraction * (memory.direction - sliding)
         if not asleep:
             belief = _learn(model, belief, missed[SLIDE], per_kilogram[SLIDE], sliding)
 
@@ -89,7 +92,7 @@ def step(
     # The terms in m and f of d cancel their filtered parts, and leave what the filter lags by.
     learnt = advance(missed, minus(unit, per_kilogram), belief.mass)
     learnt = advance(learnt, (0.0, 0.0, s[SLIDE] - sliding, 0.0), belief.friction)
-    effort = saturate(advance(advance(needed, dry, 1.0), learnt, 1.0), model.effort_limits)
+    effort = saturate(add(add(needed, dry), learnt), model.effort_limits)
 
     arrived = h / (h + model.delay) if memory.started else 1.0
     acting = blend(memory.effort, minus(effort, dry), arrived)
@@ -103,7 +106,7 @@ def _efforts(model: Model, q: Vector, v: Vector, a: Vector) -> tuple[Vector, Vec
     """Return the model's efforts, and what one more kilogram would add to them."""
     needed = inverse_dynamics(q, v, a, model.k, 0.0)
     unit = minus(inverse_dynamics(q, v, a, model.k_heavier, 0.0), needed)
-    return advance(needed, times(model.extra_inertia, a), 1.0), unit
+    return add(needed, times(model.extra_inertia, a)), unit
 
 
 def _learn(model: Model, belief: Belief, missed: float, unit: float, sliding: float) -> Belief:

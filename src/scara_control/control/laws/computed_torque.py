@@ -4,7 +4,7 @@ from loop_compiler.tuples import clamp
 from scara_control.control.law import RESTING, Law, Model, corrected, directions
 from scara_control.model.generated_dynamics import inverse_dynamics
 from scara_control.model.kinematics import REST, Vector
-from scara_control.model.vectors import advance, reaches, saturate, times
+from scara_control.model.vectors import add, advance, reaches, saturate, times
 
 # A larger error, in rad or m, is a transient. Integrating all of it would cause an overshoot.
 _LARGEST_ERROR = 0.01
@@ -19,10 +19,10 @@ def step(
     model is right, each joint's error obeys ``ë + K_d ė + K_p e + K_i ∫e = 0``.
     """
     ki, dry = model.gains.ki, model.coulomb_friction
-    y = corrected(model.gains, q, v, qd, vd, advance(ad, integral, 1.0))
-    wanted = advance(inverse_dynamics(q, v, y, model.k, 0.0), times(model.extra_inertia, y), 1.0)
+    y = corrected(model.gains, q, v, qd, vd, add(ad, integral))
+    wanted = add(inverse_dynamics(q, v, y, model.k, 0.0), times(model.extra_inertia, y))
     if dry[0] + dry[1] + dry[2] + dry[3] > 0:
-        wanted = advance(wanted, times(dry, directions(model, vd, ad)), 1.0)
+        wanted = add(wanted, times(dry, directions(model, vd, ad)))
     if ki[0] + ki[1] + ki[2] + ki[3] > 0:
         if reaches(wanted, model.effort_limits):
             # One saturated joint disturbs all others, so all integrals stop, and slowly let go.

@@ -289,13 +289,13 @@ class Client:
     def resume(self) -> None:
         self._goals.call("resume")
 
-    def set_override(self, share: float) -> None:
+    def set_override(self, fraction: float) -> None:
         """Move at this fraction of the planned speed, from 0 to 1."""
-        if not 0 <= share <= 1:
-            raise InputError("the speed override", f"must be from 0 to 1, but is {share:g}")
-        self._goals.set_override(share)
+        if not 0 <= fraction <= 1:
+            raise InputError("the speed override", f"must be from 0 to 1, but is {fraction:g}")
+        self._goals.set_override(fraction)
         self._goals.until(
-            lambda: abs(float(self._controller.values.get("override", "nan")) - share) < 1e-3,
+            lambda: abs(float(self._controller.values.get("override", "nan")) - fraction) < 1e-3,
             "controller",
         )
 

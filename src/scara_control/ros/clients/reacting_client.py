@@ -99,7 +99,7 @@ class ReactingClient(RunClient):
     def _send(self) -> str:
         return self._goals.recover() if self._recovers else super()._send()
 
-    def _moving_share(self) -> float:
+    def _fraction_moved(self) -> float:
         news = self._goals.news(self._goal) if self._goal else None
         return min(float(news.values.get("progress", 0)), 0.99) if news else 0.0
 

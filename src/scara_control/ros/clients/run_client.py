@@ -78,10 +78,10 @@ class RunClient:
         observer.expect("controller", "payload", experiment.assumed_payload, "--assumed-payload")
         self._goal = goal = self._send()
 
-        def until(stage: str, share: Callable[[], float]) -> None:
+        def until(stage: str, fraction: Callable[[], float]) -> None:
             observer.wait(
                 stage,
-                lambda: 1.0 if self._goals.result(goal) else share(),
+                lambda: 1.0 if self._goals.result(goal) else fraction(),
                 pulse=lambda: self._signs_of_life,
             )
 
@@ -91,7 +91,7 @@ class RunClient:
         )
         until("Approaching the start", lambda: self._goal_state == states.RUNNING)
         until("Planning on the nodes", lambda: self._has_begun)
-        until("Moving", self._moving_share)
+        until("Moving", self._fraction_moved)
         result = self._goals.result(goal)
         assert result is not None
         self._await_logs()
@@ -141,7 +141,7 @@ class RunClient:
     def _send(self) -> str:
         return self._goals.send(self._plan.program.to_yaml())
 
-    def _moving_share(self) -> float:
+    def _fraction_moved(self) -> float:
         return min(self._log.newest(self._motion)[1] / float(self._plan.task.time[-1]), 0.99)
 
     @property

@@ -1,1 +1,1 @@
-"""The plant node, as itself or as a stand-in for a driver."""
+"""The plant node, as itself or as mock hardware."""

@@ -9,7 +9,7 @@ from rclpy.node import Node
 from plant_ros.joint_wire import JointEncoder
 from plant_ros.plant_feedback import Feedback
 from scara_control.model.kinematics import Vector
-from scara_control.settings.stand_in import StandInSettings
+from scara_control.settings.mock import MockSettings
 from scara_control.simulation.mock.feedback import MockFeedback
 
 
@@ -17,7 +17,7 @@ class DriverFeedback(Feedback):
     """Publishes what ``mock`` reports, among other joints and in any order if so set."""
 
     def __init__(
-        self, node: Node, names: Sequence[str], mock: MockFeedback, settings: StandInSettings
+        self, node: Node, names: Sequence[str], mock: MockFeedback, settings: MockSettings
     ) -> None:
         self._mock, self._settings = mock, settings
         self._names = [*names, *settings.extra_joints]

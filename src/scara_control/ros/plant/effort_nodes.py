@@ -19,11 +19,11 @@ from scara_control.model.robot import Robot
 from scara_control.ros.plant.driver_feedback import DriverFeedback
 from scara_control.ros.wire import loads
 from scara_control.settings.loop import LoopSettings
-from scara_control.settings.stand_in import (
+from scara_control.settings.mock import (
     FEEDBACK_FAULTS,
     JOINT_STATE,
     FaultSettings,
-    StandInSettings,
+    MockSettings,
 )
 from scara_control.simulation.mock.feedback import MockFeedback
 from scara_control.simulation.plant import ScaraPlant
@@ -41,7 +41,7 @@ class ScaraPlantNode(PlantNode):
         node: Node,
         plant: SimulatedPlant,
         robot: Robot,
-        settings: StandInSettings,
+        settings: MockSettings,
         loop: LoopSettings,
         payload: float,
     ) -> None:

@@ -11,8 +11,8 @@ from scara_control.ros.plant.effort_nodes import ForwardCommandNode, ScaraPlantN
 from scara_control.ros.plant.servo_node import ServoNode
 from scara_control.ros.robot_parameters import declare_payload, declare_robot
 from scara_control.settings.loop import LoopSettings
+from scara_control.settings.mock import FORWARD_COMMAND, JOINT_STATE, SERVO, MockSettings
 from scara_control.settings.plant import PlantSettings
-from scara_control.settings.stand_in import FORWARD_COMMAND, JOINT_STATE, SERVO, StandInSettings
 from scara_control.simulation.mock.servo import weightless_plant
 from scara_control.simulation.plant import make_plant
 
@@ -32,12 +32,12 @@ def scara_plant_node(node: Node) -> PlantNode:
     stops = declare_settings(node, PlantSettings)
     position = declare_settings(node, PoseSettings).initial_position or robot.home
     loop = declare_settings(node, LoopSettings)
-    stand_in = declare_settings(node, StandInSettings)
+    mock = declare_settings(node, MockSettings)
     plant: SimulatedPlant
-    if stand_in.mode == SERVO and robot.problems:
+    if mock.mode == SERVO and robot.problems:
         node.get_logger().info(f"{robot.name} has no dynamics, so its joints move as unit masses")
         plant = weightless_plant(robot, position, loop.period_ns)
     else:
-        servoed = stand_in.mode == SERVO and not stand_in.feed_forward
+        servoed = mock.mode == SERVO and not mock.feed_forward
         plant = make_plant(robot, payload, stops, position, loop.period_ns, servoed)
-    return _NODES[stand_in.mode](node, plant, robot, stand_in, loop, payload)
+    return _NODES[mock.mode](node, plant, robot, mock, loop, payload)

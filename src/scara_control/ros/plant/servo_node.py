@@ -14,7 +14,7 @@ from experiment_io.settings import setting
 from plant_ros.parameters import declare_settings
 from plant_ros.stamps import to_nanoseconds
 from scara_control.ros.plant.effort_nodes import ScaraPlantNode
-from scara_control.settings.stand_in import FEEDBACK_FAULTS, SERVO_FAULTS
+from scara_control.settings.mock import FEEDBACK_FAULTS, SERVO_FAULTS
 from scara_control.simulation.mock.driver import MockTrajectoryDriver
 from scara_control.simulation.mock.splines import Point, Request
 from scara_control.simulation.mock.trajectory_controller import Code, Goal

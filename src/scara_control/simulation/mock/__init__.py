@@ -1,1 +1,1 @@
-"""The simulated arm as a stand-in for real drivers, with their rules, habits and faults."""
+"""Mock hardware: the simulated arm with the rules, behaviour and faults of real drivers."""

@@ -8,8 +8,8 @@ from experiment_io.errors import RefusedError
 from lagrange_dynamics.plant import Plant
 from scara_control.model.kinematics import Array, Vector, padded
 from scara_control.model.robot import Robot
+from scara_control.settings.mock import MockSettings
 from scara_control.settings.plant import PlantSettings
-from scara_control.settings.stand_in import StandInSettings
 from scara_control.simulation.mock.feedback import MockFeedback
 from scara_control.simulation.mock.servo import EffortLoop, Servo, weightless_plant
 from scara_control.simulation.mock.splines import Point, Request, accept
@@ -48,7 +48,7 @@ class MockTrajectoryDriver:
         payload: float,
         plant: Plant | ScaraPlant,
         feedback: MockFeedback,
-        settings: StandInSettings,
+        settings: MockSettings,
     ) -> None:
         self._plant, self._feedback, self._settings = plant, feedback, settings
         self.controller = TrajectoryController(

@@ -6,7 +6,7 @@ from experiment_io.errors import InputError
 from scara_control.execution.transmission import Transmission
 from scara_control.model.kinematics import REST, SHOULDER, Vector, padded
 from scara_control.model.robot import Robot
-from scara_control.settings.stand_in import StandInSettings
+from scara_control.settings.mock import MockSettings
 
 Report = tuple[int, Vector, Vector, Vector]
 """A stamp, and positions, velocities and efforts. A field that is not reported is empty."""
@@ -19,7 +19,7 @@ _JUMP = 1.0
 class MockFeedback:
     """A ``fault`` of 'frozen' repeats the values under new stamps, and 'repeated' the stamp too."""
 
-    def __init__(self, robot: Robot, period_ns: int, settings: StandInSettings) -> None:
+    def __init__(self, robot: Robot, period_ns: int, settings: MockSettings) -> None:
         self.fault = "none"
         self.ticks_per_state = _ticks_per_state(settings.feedback_rate, period_ns)
         self.transmission = Transmission(robot) if settings.motor_positions else None

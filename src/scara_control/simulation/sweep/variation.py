@@ -22,7 +22,7 @@ Range = tuple[float, float]
 
 _LOAD_FACTORS, _MODEL_ERROR, _LARGEST_GAIN_FACTOR = (0.5, 1.5), 0.2, 1000.0
 # An arm that carries nothing gets up to this share of the mass that its slide lifts.
-_UNLOADED_SHARE = 0.1
+_UNLOADED_FRACTION = 0.1
 
 
 class Quantity(NamedTuple):
@@ -123,10 +123,10 @@ def _default_loads(experiment: Experiment, motion: Motion) -> dict[str, Range]:
         return {"load_factor": (low * factor, high * factor)}
     if experiment.payload:
         return {"payload": (low * experiment.payload, high * experiment.payload)}
-    return {"payload": (0.0, _UNLOADED_SHARE * experiment.plant_robot.masses.lifted)}
+    return {"payload": (0.0, _UNLOADED_FRACTION * experiment.plant_robot.masses.lifted)}
 
 
-def _short(low: float, high: float, share: float) -> float:
-    """Return the value at ``share`` of a range, with no more digits than are worth typing."""
+def _short(low: float, high: float, fraction: float) -> float:
+    """Return the value at ``fraction`` of a range, with no more digits than are worth typing."""
     digits = 6 - math.floor(math.log10(high - low))
-    return min(max(round(low + share * (high - low), digits), low), high)
+    return min(max(round(low + fraction * (high - low), digits), low), high)

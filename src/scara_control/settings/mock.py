@@ -11,7 +11,7 @@ SERVO_FAULTS = ("ignore", "stall", "lag", "abort")
 
 
 @dataclass(frozen=True)
-class StandInSettings:
+class MockSettings:
     mode: str = setting(
         JOINT_STATE,
         "What it takes: efforts by name, efforts in the order of 'joints', or trajectories",
