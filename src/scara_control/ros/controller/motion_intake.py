@@ -37,6 +37,9 @@ class MotionIntake:
     def gave_up(self, timeout: float) -> bool:
         """Drop a motion whose windows stopped coming ``timeout`` seconds ago, and say so."""
         self._forget_ended()
+        # The controller itself watches how much of a motion that has begun is in hand.
+        if self._begun:
+            return False
         if not self._collector.is_waiting or time.monotonic() < self._last_window_at + timeout:
             return False
         self._collector.abandon()
