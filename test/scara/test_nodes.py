@@ -170,6 +170,8 @@ def test_attach_runs_a_program_and_rviz_gets_what_its_layout_asks_for(
     assert "--payload: the running plant has payload 5.0, not 1.0" in wrong.stderr
     wrong = scara(*command, "--tool", "gripper", status=2, cwd=tmp_path)
     assert "the running planner has robot course_scara with the tool tool" in wrong.stderr
+    wrong = scara(*command, "--timing", "fastest", status=2, cwd=tmp_path)
+    assert "--timing: the running planner has timing program, not fastest" in wrong.stderr
     scara(*command, "--controller", "adaptive", cwd=tmp_path)
     summary = json.loads((tmp_path / "out/run/summary.json").read_text())
     assert summary["controller"] == "computed-torque", "the law that ran is the node's"

@@ -132,7 +132,6 @@ def run(
         check_recovery,
         describe_dry_run,
         prepare_job,
-        with_running_driver,
     )
     from scara_control.ros.run import run_on_nodes
 
@@ -150,8 +149,10 @@ def run(
     deployment = Deployment.from_options(
         "scara", options.get("namespace"), lockstep, attach, driven, bool(options.get("no_wait"))
     )
-    if attach and not driven:
-        experiment = with_running_driver(experiment, deployment)
+    if attach:
+        from scara_control.ros import attaching
+
+        experiment = attaching.as_running(experiment, deployment.namespace, options)
     if recovers := bool(options.get("recover")):
         check_recovery(experiment, loaded, deployment, dry_run)
     if (driven or attach) and not recovers:
@@ -167,9 +168,11 @@ def run(
             experiment, motion.plan.task, motion.joints, program=motion.plan.program
         )
         deployment = viewer.follow(stage, deployment, progress)
-    log = run_on_nodes(experiment, motion, deployment, progress, recovers)
     if attach and (options.get("controller") or options.get("gains")):
         log_notes(["the running nodes keep their own control law and gains"])
+    if attach and options.get("speed") is not None:
+        attaching.set_override(deployment.namespace, experiment.settings.supervisor.speed_override)
+    log = run_on_nodes(experiment, motion, deployment, progress, recovers)
     log_fault(log.fault)
     return RunResult.of(experiment, motion, log, attach)
 

@@ -2,7 +2,7 @@
 
 import math
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from experiment_io.errors import InputError, RefusedError, RunFaultError
 from experiment_io.progress import Progress
@@ -20,7 +20,7 @@ from scara_control.model.load import Load
 from scara_control.programs.goals import program_to_joints
 from scara_control.programs.places import is_here
 from scara_control.programs.program import Program
-from scara_control.settings.driver import PLANT, TRAJECTORY, DriverSettings
+from scara_control.settings.driver import PLANT, TRAJECTORY
 from scara_control.settings.goals import ALREADY_THERE
 
 _SECONDS_FOR_DRIVER, _SECONDS_FOR_NODES, _SECONDS_IN_DRY_RUN = 15.0, 30.0, 5.0
@@ -32,17 +32,6 @@ class Job:
     approach: Motion | None = None
     # None in a dry run without the arm.
     measured: Vector | None = None
-
-
-def with_running_driver(experiment: Experiment, deployment: Deployment) -> Experiment:
-    """Return ``experiment`` with the driver of the running nodes, if they have one."""
-    from scara_control.ros.clients.arm_client import Client
-
-    with Client(deployment.namespace, _SECONDS_FOR_NODES) as client:
-        driver = client.controller_settings(DriverSettings)
-    if driver.driver == PLANT:
-        return experiment
-    return replace(experiment, settings=replace(experiment.settings, driver=driver).for_driver())
 
 
 def prepare_job(

@@ -39,7 +39,7 @@ def run_on_nodes(
         else:
             client = RunClient(observer, experiment, motion.plan)
         try:
-            client.run()
+            client.run(approach=deployment.attach and experiment.settings.goals.approach)
             log = client.recording()
         except (RunFaultError, KeyboardInterrupt) as error:
             client.halt()

@@ -96,11 +96,14 @@ def test_an_effort_run_saves_its_results_and_holds_the_arm_until_it_is_relieved(
     assert "nothing else holds the arm" in cell.finish(0)[0]
 
 
-def test_attaching_finds_out_that_the_nodes_have_a_driver(start_cell, start_node, spawn, tmp_path):
+def test_attaching_finds_the_nodes_driver_and_obeys_the_speed(
+    start_cell, start_node, spawn, tmp_path
+):
     cell = start_cell("servo")
     start_node("nodes", **cell.settings, rate=200.0)
-    (tmp_path / "job.yaml").write_text("moves: [{line: {by: {z: 0.01}}}]")
-    words = ["--attach", "--namespace", cell.probe.namespace, "--out", tmp_path]
+    (tmp_path / "job.yaml").write_text("moves: [{line: {by: {z: 0.01}}, duration: 0.2}]")
+    words = ["--attach", "--namespace", cell.probe.namespace, "--speed", 25, "--out", tmp_path]
     cell.out, cell.process = tmp_path, spawn("scara_control", "run", tmp_path / "job.yaml", *words)
-    assert cell.finish(0)[1]["driver"] == "trajectory"
+    summary = cell.finish(0)[1]
+    assert (summary["driver"], summary["cycle_s"]) == ("trajectory", pytest.approx(0.8, abs=0.1))
     assert cell.arm.position[2] == pytest.approx(cell.arm.start[2] - 0.01, abs=2e-3)

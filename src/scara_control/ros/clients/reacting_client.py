@@ -96,8 +96,8 @@ class ReactingClient(RunClient):
             return with_parts(log, world, tool_poses(g, log.position), start_ns / 1e9 - world.start)
         return log
 
-    def _send(self) -> str:
-        return self._goals.recover() if self._recovers else super()._send()
+    def _send(self, approach: bool) -> str:
+        return self._goals.recover() if self._recovers else super()._send(approach)
 
     def _fraction_moved(self) -> float:
         news = self._goals.news(self._goal) if self._goal else None

@@ -23,7 +23,7 @@ from scara_control.model.trajectory import Trajectory
 from scara_control.ros.clients.goal_client import GoalClient
 from scara_control.ros.clients.recording import Recording, driver_log, simulated_log
 from scara_control.ros.graph import node_names
-from scara_control.ros.wire import codec
+from scara_control.ros.wire import codec, topics
 from scara_control.ros.wire.controller_log import ControllerLogReader
 from scara_control.ros.wire.controller_status import read_controller_status
 from scara_control.ros.wire.events import EventInbox
@@ -67,8 +67,11 @@ class RunClient:
             node, JointTrajectory, codec.JOINT_TOPIC, read_joints, self._on_joints
         )
 
-    def run(self) -> None:
-        """Return when the motion is over. Afterwards, and after an error, see `recording`."""
+    def run(self, approach: bool = False) -> None:
+        """Return when the motion is over. Afterwards, and after an error, see `recording`.
+
+        ``approach`` asks for a slow way to the start, of a planner that is not set to take one.
+        """
         observer, experiment = self._observer, self._experiment
         observer.connect(node_names(experiment), self._on_status)
         observer.expect("planner", "robot", experiment.robot.identity, "--robot and --tool")
@@ -76,7 +79,7 @@ class RunClient:
         if self._simulated:
             observer.expect("plant", "payload", experiment.payload, "--payload")
         observer.expect("controller", "payload", experiment.assumed_payload, "--assumed-payload")
-        self._goal = goal = self._send()
+        self._goal = goal = self._send(approach)
 
         def until(stage: str, fraction: Callable[[], float]) -> None:
             observer.wait(
@@ -138,8 +141,8 @@ class RunClient:
             self._experiment, recording, observer, self._starts[motion], has_rested
         )
 
-    def _send(self) -> str:
-        return self._goals.send(self._plan.program.to_yaml())
+    def _send(self, approach: bool) -> str:
+        return self._goals.send(topics.APPROACH_LINE * approach + self._plan.program.to_yaml())
 
     def _fraction_moved(self) -> float:
         return min(self._log.newest(self._motion)[1] / float(self._plan.task.time[-1]), 0.99)
