@@ -28,6 +28,7 @@ from scara_control.programs.correction import CORRECTION_NAME
 from scara_control.programs.loading import load_program
 from scara_control.programs.program import Program, with_correction
 from scara_control.settings import SECTIONS, Settings
+from scara_control.settings.driver import TRAJECTORY
 from scara_control.settings.planning import parse_shaping
 from scara_control.settings.robot import RobotSettings
 
@@ -52,6 +53,7 @@ _SETTINGS = {
     "joints": "driver__command_joints",
 }
 _JOINT_GAINS = ("kp", "kd", "ki")
+_LAW_OPTIONS = {"controller", "gains", "integral"}
 
 
 def load_experiment(options: Mapping[str, Any]) -> Experiment:
@@ -81,6 +83,8 @@ def load_experiment(options: Mapping[str, Any]) -> Experiment:
         **overrides,
     )
     log_notes(experiment.robot.remarks)
+    if experiment.settings.driver.driver == TRAJECTORY and given.keys() & _LAW_OPTIONS:
+        log_notes(["a trajectory driver has its own servo, so no control law of ours runs"])
     return with_law(experiment, given.get("controller"), given.get("gains"))
 
 

@@ -6,6 +6,7 @@ from typing import Any
 
 from scara_control.execution.experiment import Experiment
 from scara_control.settings import Settings, load_settings
+from scara_control.settings.driver import TRAJECTORY
 
 
 def summarise_settings(experiment: Experiment, without: Collection[str] = ()) -> dict[str, Any]:
@@ -14,10 +15,14 @@ def summarise_settings(experiment: Experiment, without: Collection[str] = ()) ->
     Those that are ``changed`` differ from the shipped ones, and ``overrides`` from the files.
     """
     # No option sets the CLIK's limits. Where they differ, they follow from the driver.
-    files_alone = replace(experiment.file_settings, clik=experiment.settings.clik)
-    changed, overrides = (
-        _differences(experiment.settings, base, without) for base in (load_settings(), files_alone)
-    )
+    settings, shipped = experiment.settings, load_settings()
+    files_alone = replace(experiment.file_settings, clik=settings.clik)
+    if settings.driver.driver == TRAJECTORY:
+        # No control law of ours runs.
+        settings, files_alone = (
+            replace(each, controller=shipped.controller) for each in (settings, files_alone)
+        )
+    changed, overrides = (_differences(settings, base, without) for base in (shipped, files_alone))
     files = {"robot": experiment.files, "plant_robot": experiment.plant_files}
     return {
         "files": list(experiment.settings_files),

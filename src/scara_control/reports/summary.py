@@ -243,7 +243,9 @@ def _efforts(outcome: Outcome, summary: dict[str, Any]) -> dict[str, str]:
     ]
     facts = {"Peak effort": ", ".join(peak), "RMS effort": ", ".join(rms)}
     if summary.get("saturated_ticks"):
-        facts["Saturation"] = f"an effort was at its limit in {summary['saturated_ticks']} ticks"
+        facts["Saturation"] = (
+            f"an effort was at its limit in {summary['saturated_ticks']} of the ticks"
+        )
     return facts
 
 

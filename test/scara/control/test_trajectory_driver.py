@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
+import scara_control as api
 from experiment_io.errors import RefusedError
 from scara_control.execution.controller import Setpoints
 from scara_control.execution.path_error import lag_and_path_error
@@ -314,3 +315,11 @@ def test_a_long_motion_is_stopped_well_before_its_setpoints_run_out(servoed):
     assert "arrive more slowly than it runs" in rig.controller.cause
     assert 0.3 < rig.log.path_time[-1] < 0.9
     assert_smooth_on_the_path(rig)
+
+
+def test_a_law_that_a_servo_leaves_no_part_for_is_not_reported(caplog):
+    job = api.ProgramBuilder().line(api.By(z=0.005))
+    run = api.simulate(job, settings="denso", controller="adaptive")
+    assert run.summary["settings"]["overrides"] == {}
+    assert "adaptive" not in f"{run} {run.summary}"
+    assert "no control law of ours runs" in caplog.text
