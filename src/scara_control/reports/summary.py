@@ -125,6 +125,8 @@ def _verdict(outcome: Outcome, summary: dict[str, Any]) -> dict[str, str]:
         when = f"{summary['duration_s']:.3f} s"
         return {"Stopped early": summary["fault"], "Ended": f"at {when}{where}, with {done}"}
     verdict = "done in" if outcome.log else "only planned, and nothing moved; it would take"
+    if cause := summary.get("ended_because"):
+        return {"Result": f"the simulation was ended after {summary['duration_s']:.6g} s: {cause}"}
     if outcome.plan.program.reacts:
         usual = (
             ""

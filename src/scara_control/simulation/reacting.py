@@ -144,7 +144,11 @@ def simulate_reacting(
     while run.time < 0.03 or (run.loop.controller.cause and run.loop.controller.state != STOPPED):
         run.tick()
     has_failed = goal.state != DONE and not (goal.is_canceling and goal.state != "aborted")
-    return run.log(goal.reason if has_failed else fault)
+    log = run.log(goal.reason if has_failed else fault)
+    if goal.state == DONE or log.fault:
+        return log
+    cause = "its time was up" if run.time >= limit else "nothing more would come"
+    return replace(log, figures=log.figures | {"ended_because": cause})
 
 
 def is_endless(program: Program) -> bool:

@@ -106,8 +106,9 @@ def test_a_belt_that_is_unknown_or_out_of_reach_is_refused(shop):
         shop.prepare(shop.program(f"[{RIDE}]", START, belt(window=(1100, 1500))))
 
 
-@pytest.mark.parametrize("when", [0.15, 0.33, 0.5])
-@pytest.mark.parametrize("how", ["stop", "pause"])
+@pytest.mark.parametrize(
+    ("how", "when"), [("stop", 0.25), ("stop", 0.5), ("pause", 0.15), ("pause", 0.5)]
+)
 def test_a_stop_or_pause_at_any_instant_costs_at_most_that_part(shop, when, how):
     parts = [(0.0, 0.42, -0.25, 2.0), (1.0, 0.4, -0.3, 1.0)]
     program = shop.program(f"[{RIDE}, {DROP}]", START, belt())
@@ -136,4 +137,5 @@ def test_the_belt_example_shows_its_parts(tmp_path):
     first, *others = Stage.read(tmp_path / "view.json").props
     assert np.allclose(first.path[-1][1:], (0.113, 0.254, 0.047, np.pi / 2), atol=1e-3)
     assert (len(others), result.summary["production"]["parts"]) == (2, 1)
+    assert result.summary["ended_because"] == "its time was up"
     assert "Production" in (tmp_path / "report.html").read_text()

@@ -88,5 +88,6 @@ def as_run(rehearsed: JoinedPlan, task: Trajectory, journal: Iterable[Entry]) ->
         moves.append(Segment(move["move"], origin, target, move["start"], end, *about))
     # A wait before the first move is part of the run.
     moves[0] = replace(moves[0], end=moves[1].start if moves[1:] else float(task.time[-1]))
-    kept = moves[1:] if moves[1:] and moves[0].end < 0.01 else moves
-    return replace(rehearsed, task=task, moves=tuple(kept), clearance=None)
+    if moves[1:] and moves[0].end < 0.01:
+        moves[:2] = [replace(moves[1], start=0.0)]
+    return replace(rehearsed, task=task, moves=tuple(moves), clearance=None)

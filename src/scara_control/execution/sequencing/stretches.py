@@ -122,7 +122,7 @@ def _resolved(program: Program, step: Step, state: State) -> Step:
 
 
 def _default_name(step: Step) -> str:
-    return "" if step.kind == "dwell" else step.place.rpartition(", ")[2]
+    return {"dwell": "", "start": "start"}.get(step.kind, step.place.rpartition(", ")[2])
 
 
 def _carried(program: Program, stated: Carried, state: State) -> Carried:

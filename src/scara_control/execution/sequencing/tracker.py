@@ -7,6 +7,8 @@ is spliced into it.
 
 import math
 import re
+import statistics
+from collections import deque
 from collections.abc import Generator
 from dataclasses import replace
 
@@ -40,8 +42,9 @@ class Tracker:
     def __init__(self, program: Program, arm: Arm) -> None:
         self._program, self._arm, self._cell = program, arm, arm.cell
         self._rides = RidePlanner(arm.legs, program)
-        # The splices' lead grows when one comes too late. Planning a ride takes this long, in s.
-        self._lead_factor, self._late_splices, self._planning = 1.0, 0, 0.0
+        # The splices' lead grows when one comes too late. The last rides took this long to plan.
+        self._lead_factor, self._late_splices = 1.0, 0
+        self._planning_times = deque([0.0], maxlen=3)
         self._has_parked = False
         for belt in self._cell.belts.values():
             belt.forget_passed(self._cell.now())
@@ -159,7 +162,7 @@ class Tracker:
             if isinstance(error, WindowError) or part.entry >= last or timing.belt.speed < 1e-3:
                 self._miss(part, part.refusal)
             return None
-        self._planning = max((arm.clock() - began) / 1e9, 0.8 * self._planning)
+        self._planning_times.append((arm.clock() - began) / 1e9)
         return ride
 
     def _ride(
@@ -241,6 +244,11 @@ class Tracker:
             return None
         lag = self._arm.lag_meter.lag if self._arm.lag_meter else 0.0
         return Timing(forecast, part.offset, running.time_at(start, rate) + lag, rate)
+
+    @property
+    def _planning(self) -> float:
+        """The seconds to allow for planning a ride. One slow plan must not delay many parts."""
+        return 1.5 * statistics.median_high(self._planning_times)
 
     def _lead(self) -> float:
         return self._lead_factor * splice_lead(self._arm.is_servoed)
