@@ -47,7 +47,7 @@ Waiting is counted in these calls, so that our own planning is not held against 
 
 # A joint rests below this fraction of its speed. One that never does is the CLIK's to refuse.
 _RESTING_FRACTION, _NS_TO_REST = 0.005, 2 * 10**9
-_SECONDS_FOR_CONTROLLER = 10.0
+_SECONDS_FOR_CONTROLLER, _SECONDS_TO_START = 10.0, 30.0
 
 
 class Dispatcher:
@@ -70,6 +70,7 @@ class Dispatcher:
         self._last_motion = self._silent_checks = self._checks_without_feedback = (
             self._unready_checks
         ) = 0
+        self._unstarted_checks = 0
         self._due_ns: int | None = None
         self._splicer = Splicer(self._goals, self._planner, self.bookmarks, link, clock)
 
@@ -243,7 +244,15 @@ class Dispatcher:
             self._abort_all("the CLIK node is gone")
         elif not goal.has_started and controller.state == WAITING:
             self._goals.finish(goal, REFUSED, f"the arm is not ready: {controller.waiting_for}")
+        elif not goal.has_started and self._is_overdue(goal):
+            self._link.halt()
+            self._abort_all("its motion was neither started nor refused")
         self._checks_without_feedback += 1
+
+    def _is_overdue(self, goal: Goal) -> bool:
+        """A refusal can be lost, since only a node's newest status is sent again."""
+        self._unstarted_checks += 1
+        return self._unstarted_checks * CHECK_SECONDS > _SECONDS_TO_START + goal.span[1]
 
     def _check_ready(self, goal: Goal) -> None:
         """A goal must not lie in wait, and move the arm when its driver comes up much later."""
@@ -281,7 +290,7 @@ class Dispatcher:
         if isinstance(setpoints, Program):
             self._start_sequencer(goal, setpoints, q, None)
             return
-        motion = self._new_stamp()
+        motion, self._unstarted_checks = self._new_stamp(), 0
         if state == RUNNING and isinstance(setpoints, Plan):
             duration = float(setpoints.task.time[-1])
             self.bookmarks.offer(Bookmark(setpoints.program, State(), q, load, motion, duration))

@@ -210,6 +210,17 @@ def test_a_stop_aborts_all_goals_and_refuses_more_until_a_reset(cell):
     assert arm.finish(arm.run(0.01).dispatcher.submit("e", ACROSS)) == ["done"]
 
 
+def test_a_goal_whose_refusal_is_lost_does_not_wait_for_ever(cell):
+    arm = cell()
+    arm.send_plan = lambda *_: None
+    goal = arm.dispatcher.submit("lost", ELSEWHERE)
+    arm.run(0.1)
+    for _ in range(round(40 / CHECK_SECONDS)):
+        arm.dispatcher.on_controller(arm.dispatcher.controller)
+        arm.dispatcher.check()
+    assert (goal.state, goal.reason) == ("aborted", "its motion was neither started nor refused")
+
+
 def test_an_arm_past_a_limit_can_be_led_back(torqued):
     rig = torqued("start: {joints: [0, -1.2, 0.6, 0]}\nmoves: [{dwell: 0.01}]", "effort")
     outside = np.add(rig.motion.joints.position, [rig.robot.joints[0].upper + 0.03, 0, 0, 0])
