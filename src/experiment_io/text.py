@@ -51,6 +51,8 @@ def read_text(path: Path) -> str:
         raise InputError(str(path), f"cannot be read: {error.strerror}") from None
     if len(data) > MAX_FILE_BYTES:
         raise InputError(str(path), f"is larger than the limit of {MAX_FILE_BYTES:,} bytes")
+    if not data:
+        return ""
     text = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
     if "\0" in text:
         raise InputError(str(path), "is not a text file; save it as UTF-8")
