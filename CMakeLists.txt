@@ -11,6 +11,7 @@ find_package(rosidl_default_generators REQUIRED)
 drop_missing_include_folders()
 
 rosidl_generate_interfaces(${PROJECT_NAME} action/Move.action DEPENDENCIES action_msgs geometry_msgs)
+keep_python_include_folders_private()
 ament_export_dependencies(rosidl_default_runtime)
 
 # The generator has made a Python package of our name, and ament refuses a second one. So the files

@@ -23,3 +23,13 @@ function(drop_missing_include_folders)
     endif()
   endforeach()
 endfunction()
+
+# CMake refuses to export a folder inside the sources, and .venv, with NumPy's headers, is there.
+function(keep_python_include_folders_private)
+  set(target ${PROJECT_NAME}__rosidl_generator_py)
+  if(ROS_WHEELS AND TARGET ${target})
+    get_target_property(folders ${target} INTERFACE_INCLUDE_DIRECTORIES)
+    list(TRANSFORM folders REPLACE "^(/.*)$" "$<BUILD_INTERFACE:\\1>")
+    set_target_properties(${target} PROPERTIES INTERFACE_INCLUDE_DIRECTORIES "${folders}")
+  endif()
+endfunction()
