@@ -70,7 +70,7 @@ colcon: export PYTEST_ADDOPTS := -k "test_installation or test_action_servers"
 colcon: .venv/.colcon
 	. $(BIN)/activate && for how in "" --symlink-install; do \
 		bases="--build-base build/colcon$$how --install-base install/colcon$$how"; \
-		colcon build $$bases $$how --event-handlers console_direct- console_stderr+ && \
+		colcon build $$bases $$how --event-handlers console_direct+ && \
 		colcon test $$bases --return-code-on-test-failure --event-handlers console_direct+ || exit; \
 	done
 
