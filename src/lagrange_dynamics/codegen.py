@@ -60,7 +60,7 @@ def step(
     q: Vector, v: Vector, u: Vector, h: float, k: Vector, t: float = 0.0
 ) -> tuple[Vector, Vector]:
     """Return q and v after ``h`` seconds under the efforts ``u``, by classical Runge-Kutta."""
-    half, sixth = h / 2, h / 6
+    half, sixth = h / 2.0, h / 6.0
     a1 = forward_dynamics(q, v, u, k, t)
     v2 = advance(v, a1, half)
     a2 = forward_dynamics(advance(q, v, half), v2, u, k, t + half)
@@ -132,7 +132,7 @@ def generate_module(
         inverse_dynamics=_body(*evaluate(list(inverse))),
         forward_dynamics=_body(solving, list(map(str, accelerations))),
         advance=_body([], [f"x[{i}] + h * rate[{i}]" for i in range(size)]),
-        weigh=_body([], [f"a[{i}] + 2 * (b[{i}] + c[{i}]) + d[{i}]" for i in range(size)]),
+        weigh=_body([], [f"a[{i}] + 2.0 * (b[{i}] + c[{i}]) + d[{i}]" for i in range(size)]),
     )
 
 

@@ -16,6 +16,12 @@ class _Printer(PythonCodePrinter):  # type: ignore[misc]
         # SymPy's 15 digits do not give the same float back.
         return repr(float(number))
 
+    def _print_Pow(self, power: sp.Pow, rational: bool = False) -> str:  # noqa: N802
+        if power.exp == 2 and power.base.is_Symbol and power.base.name[0] != "(":
+            # Python multiplies three times as fast as it squares.
+            return f"({power.base.name}*{power.base.name})"
+        return str(super()._print_Pow(power, rational))
+
     emptyPrinter = _print_Derivative = _print_Subs = _print_not_supported  # noqa: N815
 
 
@@ -33,7 +39,7 @@ def solve(mass: sp.Matrix, force: sp.Matrix) -> tuple[list[str], list[str]]:
     lines += [f"{name} = ({value})" for name, value in zip(names, values, strict=True)]
     pivots = size - 2 if size > 1 else size
     for pivot in range(pivots):
-        lines.append(f"inverse{pivot} = 1 / m{pivot}_{pivot}")
+        lines.append(f"inverse{pivot} = 1.0 / m{pivot}_{pivot}")
         coupled = [j for j in range(pivot + 1, size) if (pivot, j) in filled]
         for row in coupled:
             lines.append(f"ratio = m{pivot}_{row} * inverse{pivot}")
@@ -47,7 +53,7 @@ def solve(mass: sp.Matrix, force: sp.Matrix) -> tuple[list[str], list[str]]:
         i, j = pivots, pivots + 1
         both = f"m{i}_{j}" if (i, j) in filled else "0.0"
         lines += [
-            f"inverse = 1 / (m{i}_{i} * m{j}_{j} - {both} * {both})",
+            f"inverse = 1.0 / (m{i}_{i} * m{j}_{j} - {both} * {both})",
             f"a{i} = (m{j}_{j} * f{i} - {both} * f{j}) * inverse",
             f"a{j} = (m{i}_{i} * f{j} - {both} * f{i}) * inverse",
         ]

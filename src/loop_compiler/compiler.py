@@ -60,26 +60,26 @@ def _compiled(function: Any) -> Callable[..., Any]:
     versions: dict[tuple[Any, ...], tuple[Batched, dict[int, float]]] = {}
     lock = threading.Lock()
 
-    def version(key: tuple[Any, ...], arguments: tuple[Any, ...]) -> Batched:
-        neutral = neutral_numbers(arguments[0])
+    def build(key: tuple[Any, ...], arguments: tuple[Any, ...]) -> Batched:
+        """Return code that serves these arguments, and all that the last version served."""
+        assumed = neutral_numbers(arguments[0])
         with lock:
-            code, assumed = versions.get(key, (None, neutral))
-            if code is None or not assumed.items() <= neutral.items():
-                assumed = dict(assumed.items() & neutral.items())
-                try:
-                    code = Batched(function, arguments, 1, Specialization(assumed))
-                except NotCompilableError:
-                    # A way that no run takes may divide by one of the zeros.
-                    code, assumed = Batched(function, arguments, 1), {}
-                versions[key] = code, assumed
-        return code
+            if key in versions:
+                assumed = dict(assumed.items() & versions[key][1].items())
+            try:
+                versions[key] = Batched(function, arguments, 1, Specialization(assumed)), assumed
+            except NotCompilableError:
+                # A way that no run takes may divide by one of the zeros.
+                versions[key] = Batched(function, arguments, 1), {}
+            return versions[key][0]
 
     def call(*arguments: Any) -> Any:
         arrays = (each for each in arguments if isinstance(each, np.ndarray | memoryview))
         form = tuple((len(array) > 0, np.shape(array)[1:]) for array in arrays)
-        for attempt in ("first", "with floats"):
+        for key in ((form, "first"), (form, "with floats")):
             try:
-                return cast(list[Any], version((form, attempt), arguments)([arguments]))[0]
+                results = versions[key][0]([arguments]) if key in versions else None
+                return cast(list[Any], results or build(key, arguments)([arguments]))[0]
             except struct.error:
                 # A number that was whole in the first call is not so in this one.
                 continue

@@ -25,11 +25,11 @@ def machine_code(code: VectorCode) -> tuple[Any, Native]:
     """Return the engine that owns the code, and its entry, which releases the GIL."""
     body = ["entry:", *filter(None, code.lines), "ret i32 1", "give_up:", "ret i32 0"]
     with _lock:
-        return _load("\n".join([*sorted(code.declarations), _HEAD, *body, "}"]))
+        return _load("\n".join([*sorted(code.declarations), _HEAD, *body, "}"]), code.width)
 
 
 @functools.lru_cache(maxsize=16)
-def _load(text: str) -> tuple[Any, Native]:
+def _load(text: str, width: int) -> tuple[Any, Native]:
     from llvmlite import binding as llvm
 
     llvm.initialize_native_target()
@@ -44,7 +44,10 @@ def _load(text: str) -> tuple[Any, Native]:
         module = llvm.parse_assembly(text)
         module.triple, module.data_layout = machine.triple, str(machine.target_data)
         module.verify()
-        passes = llvm.create_pass_builder(machine, llvm.create_pipeline_tuning_options(1))
+        # A single run gains from doing its joints two at a time. Several fill the registers anyway.
+        tuning = llvm.create_pipeline_tuning_options(2 if width == 1 else 1)
+        tuning.slp_vectorization, tuning.loop_unrolling = width == 1, False
+        passes = llvm.create_pass_builder(machine, tuning)
         passes.getModulePassManager().run(module, passes)
         compiled = machine.emit_object(module)
         _write(file, compiled)

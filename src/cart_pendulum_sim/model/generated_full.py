@@ -13,8 +13,8 @@ def constants(p: Vector) -> Vector:
     """Return ``k``, all that is fixed by the values ``p`` of PARAMETERS."""
     x0 = (p[1]*p[3])
     x1 = (p[2]*p[4])
-    x2 = (p[1]*p[3]**2)
-    x3 = (p[2]*p[4]**2)
+    x2 = (p[1]*(p[3]*p[3]))
+    x3 = (p[2]*(p[4]*p[4]))
     return (
         p[0] + p[1] + p[2],
         x0,
@@ -47,8 +47,8 @@ def energy(q: Vector, v: Vector, k: Vector, t: float = 0.0) -> float:
     """Return the kinetic plus the potential energy."""
     x0 = (math.cos(q[1]))
     x1 = (math.cos(q[2]))
-    return (k[10]*v[1]**2 + k[11]*v[2]**2 + k[12]*v[0]**2 - k[1]*v[0]*v[1]*x0 - k[2]*v[0]*v[2]*x1 +
-            k[7]*x0 + k[9]*x1)
+    return (k[10]*(v[1]*v[1]) + k[11]*(v[2]*v[2]) + k[12]*(v[0]*v[0]) - k[1]*v[0]*v[1]*x0 -
+            k[2]*v[0]*v[2]*x1 + k[7]*x0 + k[9]*x1)
 
 
 def inverse_dynamics(q: Vector, v: Vector, a: Vector, k: Vector, t: float = 0.0) -> Vector:
@@ -58,7 +58,7 @@ def inverse_dynamics(q: Vector, v: Vector, a: Vector, k: Vector, t: float = 0.0)
     x2 = (math.sin(q[1]))
     x3 = (math.sin(q[2]))
     return (
-        a[0]*k[0] - a[1]*x0 - a[2]*x1 + k[1]*v[1]**2*x2 + k[2]*v[2]**2*x3 + k[5]*v[0],
+        a[0]*k[0] - a[1]*x0 - a[2]*x1 + k[1]*(v[1]*v[1])*x2 + k[2]*(v[2]*v[2])*x3 + k[5]*v[0],
         -a[0]*x0 + a[1]*k[3] + k[6]*v[1] - k[7]*x2,
         -a[0]*x1 + a[2]*k[4] + k[8]*v[2] - k[9]*x3,
     )
@@ -73,22 +73,21 @@ def forward_dynamics(q: Vector, v: Vector, u: Vector, k: Vector, t: float = 0.0)
     m0_2 = (-k[2]*math.cos(q[2]))
     m1_1 = (k[3])
     m2_2 = (k[4])
-    f0 = (-k[1]*v[1]**2*x0 - k[2]*v[2]**2*x1 - k[5]*v[0] + u[0])
+    f0 = (-k[1]*(v[1]*v[1])*x0 - k[2]*(v[2]*v[2])*x1 - k[5]*v[0] + u[0])
     f1 = (-k[6]*v[1] + k[7]*x0)
     f2 = (-k[8]*v[2] + k[9]*x1)
-    ratio = m0_1 / m0_0
+    inverse0 = 1.0 / m0_0
+    ratio = m0_1 * inverse0
     m1_1 = m1_1 - ratio * m0_1
     m1_2 = - ratio * m0_2
     f1 = f1 - ratio * f0
-    ratio = m0_2 / m0_0
+    ratio = m0_2 * inverse0
     m2_2 = m2_2 - ratio * m0_2
     f2 = f2 - ratio * f0
-    ratio = m1_2 / m1_1
-    m2_2 = m2_2 - ratio * m1_2
-    f2 = f2 - ratio * f1
-    a2 = (f2) / m2_2
-    a1 = (f1 - m1_2 * a2) / m1_1
-    a0 = (f0 - m0_1 * a1 - m0_2 * a2) / m0_0
+    inverse = 1.0 / (m1_1 * m2_2 - m1_2 * m1_2)
+    a1 = (m2_2 * f1 - m1_2 * f2) * inverse
+    a2 = (m1_1 * f2 - m1_2 * f1) * inverse
+    a0 = ((f0 - m0_2 * a2 - m0_1 * a1) * inverse0)
     return (
         a0,
         a1,
@@ -100,7 +99,7 @@ def step(
     q: Vector, v: Vector, u: Vector, h: float, k: Vector, t: float = 0.0
 ) -> tuple[Vector, Vector]:
     """Return q and v after ``h`` seconds under the efforts ``u``, by classical Runge-Kutta."""
-    half, sixth = h / 2, h / 6
+    half, sixth = h / 2.0, h / 6.0
     a1 = forward_dynamics(q, v, u, k, t)
     v2 = advance(v, a1, half)
     a2 = forward_dynamics(advance(q, v, half), v2, u, k, t + half)
@@ -123,7 +122,7 @@ def advance(x: Vector, rate: Vector, h: float) -> Vector:
 def weigh(a: Vector, b: Vector, c: Vector, d: Vector) -> Vector:
     """Return the Runge-Kutta sum ``a + 2 b + 2 c + d``."""
     return (
-        a[0] + 2 * (b[0] + c[0]) + d[0],
-        a[1] + 2 * (b[1] + c[1]) + d[1],
-        a[2] + 2 * (b[2] + c[2]) + d[2],
+        a[0] + 2.0 * (b[0] + c[0]) + d[0],
+        a[1] + 2.0 * (b[1] + c[1]) + d[1],
+        a[2] + 2.0 * (b[2] + c[2]) + d[2],
     )

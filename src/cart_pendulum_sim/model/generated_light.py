@@ -11,8 +11,8 @@ PARAMETERS = (
 
 def constants(p: Vector) -> Vector:
     """Return ``k``, all that is fixed by the values ``p`` of PARAMETERS."""
-    x0 = (p[1]*p[3]**2)
-    x1 = (p[2]*p[4]**2)
+    x0 = (p[1]*(p[3]*p[3]))
+    x1 = (p[2]*(p[4]*p[4]))
     x2 = (p[1]*p[3])
     x3 = (1/p[0])
     x4 = (x2*x3)
@@ -48,7 +48,7 @@ def mass_matrix(q: Vector, k: Vector, t: float = 0.0) -> tuple[Vector, ...]:
 
 def energy(q: Vector, v: Vector, k: Vector, t: float = 0.0) -> float:
     """Return the kinetic plus the potential energy."""
-    return (k[12]*v[1]**2 + k[13]*v[2]**2 + k[14]*v[0]**2 + k[5]*math.cos(q[1]) +
+    return (k[12]*(v[1]*v[1]) + k[13]*(v[2]*v[2]) + k[14]*(v[0]*v[0]) + k[5]*math.cos(q[1]) +
             k[8]*math.cos(q[2]))
 
 
@@ -71,9 +71,11 @@ def forward_dynamics(q: Vector, v: Vector, u: Vector, k: Vector, t: float = 0.0)
     f0 = (-k[3]*v[0] + u[0])
     f1 = (k[10]*u[0]*x0 - k[4]*v[1] + k[5]*math.sin(q[1]) - k[6]*v[0]*x0)
     f2 = (k[11]*u[0]*x1 - k[7]*v[2] + k[8]*math.sin(q[2]) - k[9]*v[0]*x1)
-    a2 = (f2) / m2_2
-    a1 = (f1) / m1_1
-    a0 = (f0) / m0_0
+    inverse0 = 1.0 / m0_0
+    inverse = 1.0 / (m1_1 * m2_2 - 0.0 * 0.0)
+    a1 = (m2_2 * f1 - 0.0 * f2) * inverse
+    a2 = (m1_1 * f2 - 0.0 * f1) * inverse
+    a0 = ((f0) * inverse0)
     return (
         a0,
         a1,
@@ -85,7 +87,7 @@ def step(
     q: Vector, v: Vector, u: Vector, h: float, k: Vector, t: float = 0.0
 ) -> tuple[Vector, Vector]:
     """Return q and v after ``h`` seconds under the efforts ``u``, by classical Runge-Kutta."""
-    half, sixth = h / 2, h / 6
+    half, sixth = h / 2.0, h / 6.0
     a1 = forward_dynamics(q, v, u, k, t)
     v2 = advance(v, a1, half)
     a2 = forward_dynamics(advance(q, v, half), v2, u, k, t + half)
@@ -108,7 +110,7 @@ def advance(x: Vector, rate: Vector, h: float) -> Vector:
 def weigh(a: Vector, b: Vector, c: Vector, d: Vector) -> Vector:
     """Return the Runge-Kutta sum ``a + 2 b + 2 c + d``."""
     return (
-        a[0] + 2 * (b[0] + c[0]) + d[0],
-        a[1] + 2 * (b[1] + c[1]) + d[1],
-        a[2] + 2 * (b[2] + c[2]) + d[2],
+        a[0] + 2.0 * (b[0] + c[0]) + d[0],
+        a[1] + 2.0 * (b[1] + c[1]) + d[1],
+        a[2] + 2.0 * (b[2] + c[2]) + d[2],
     )

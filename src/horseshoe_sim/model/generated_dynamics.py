@@ -32,7 +32,7 @@ def mass_matrix(q: Vector, k: Vector, t: float = 0.0) -> tuple[Vector, ...]:
 
 def energy(q: Vector, v: Vector, k: Vector, t: float = 0.0) -> float:
     """Return the kinetic plus the potential energy."""
-    return (k[4]*v[2]**2 + k[5]*v[0]**2 + k[5]*v[1]**2)
+    return (k[4]*(v[2]*v[2]) + k[5]*(v[0]*v[0]) + k[5]*(v[1]*v[1]))
 
 
 def inverse_dynamics(q: Vector, v: Vector, a: Vector, k: Vector, t: float = 0.0) -> Vector:
@@ -52,9 +52,11 @@ def forward_dynamics(q: Vector, v: Vector, u: Vector, k: Vector, t: float = 0.0)
     f0 = (-k[2]*v[0] + u[0])
     f1 = (-k[2]*v[1] + u[1])
     f2 = (-k[3]*v[2] + u[2])
-    a2 = (f2) / m2_2
-    a1 = (f1) / m1_1
-    a0 = (f0) / m0_0
+    inverse0 = 1.0 / m0_0
+    inverse = 1.0 / (m1_1 * m2_2 - 0.0 * 0.0)
+    a1 = (m2_2 * f1 - 0.0 * f2) * inverse
+    a2 = (m1_1 * f2 - 0.0 * f1) * inverse
+    a0 = ((f0) * inverse0)
     return (
         a0,
         a1,
@@ -66,7 +68,7 @@ def step(
     q: Vector, v: Vector, u: Vector, h: float, k: Vector, t: float = 0.0
 ) -> tuple[Vector, Vector]:
     """Return q and v after ``h`` seconds under the efforts ``u``, by classical Runge-Kutta."""
-    half, sixth = h / 2, h / 6
+    half, sixth = h / 2.0, h / 6.0
     a1 = forward_dynamics(q, v, u, k, t)
     v2 = advance(v, a1, half)
     a2 = forward_dynamics(advance(q, v, half), v2, u, k, t + half)
@@ -89,7 +91,7 @@ def advance(x: Vector, rate: Vector, h: float) -> Vector:
 def weigh(a: Vector, b: Vector, c: Vector, d: Vector) -> Vector:
     """Return the Runge-Kutta sum ``a + 2 b + 2 c + d``."""
     return (
-        a[0] + 2 * (b[0] + c[0]) + d[0],
-        a[1] + 2 * (b[1] + c[1]) + d[1],
-        a[2] + 2 * (b[2] + c[2]) + d[2],
+        a[0] + 2.0 * (b[0] + c[0]) + d[0],
+        a[1] + 2.0 * (b[1] + c[1]) + d[1],
+        a[2] + 2.0 * (b[2] + c[2]) + d[2],
     )

@@ -31,6 +31,7 @@ _CLOSING_TURN_SPEED, _CLOSING_TURN_ACCELERATION = 0.5, 4.0
 # motion may do, so that they never hide from the check that a motion is too fast.
 GUARD_RATE = 100.0
 _GUARD_ANGLE = SINGULAR_MARGIN / 2
+_GUARD_ANGLE_SQUARED = _GUARD_ANGLE**2
 _GUARD_SPEED_FACTOR, _FASTEST, _STRONG_RATE = 5.0, 100.0, 500.0
 # With the sine of the elbow's angle below this, J⁻¹ would magnify a measured error too much.
 _NEARLY_SINGULAR = 0.1
@@ -149,7 +150,7 @@ def joint_acceleration(clik: Clik, side: float, q: Vector, v: Vector, demand: Ve
         bending = GUARD_RATE * (GUARD_RATE * damped - 2 * bend_rate)
     elbow = side * bending
 
-    radius_squared = max(wrist_x**2 + wrist_y**2, lengths * _GUARD_ANGLE**2)
+    radius_squared = max(wrist_x * wrist_x + wrist_y * wrist_y, lengths * _GUARD_ANGLE_SQUARED)
     shoulder = (around - (wrist_x * fore_x + wrist_y * fore_y) * elbow) / radius_squared
     shoulder = _within_speed(shoulder, upper_rate, clik.shoulder_speed)
     return (

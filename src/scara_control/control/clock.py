@@ -68,9 +68,10 @@ def read_path(
     q, tangent = sample(rows, clock.path_ns / 1e9)
     v = scaled(tangent, clock.rate)
     ahead = sample(rows, (clock.path_ns + clock.rate * period_ns) / 1e9)[1]
-    a = _change(v, scaled(ahead, clock.rate), period_ns)
+    a = _change(v, ahead, clock.rate, period_ns)
     if clock.rate == target:
-        return Clock(clock.path_ns, clock.rate, 0.0), Setpoint(q, v, a)
+        steady = clock if clock.slope == 0.0 else Clock(clock.path_ns, clock.rate, 0.0)
+        return steady, Setpoint(q, v, a)
 
     slope = min(max((target - clock.rate) * 1e9 / period_ns, -steepest), steepest)
     # Accelerations and efforts are both linear in the slope, and the plan keeps them at slope 0.
@@ -85,17 +86,19 @@ def read_path(
     clock = Clock(clock.path_ns, clock.rate, slope)
     later = advance_clock(clock, target, period_ns)
     ahead = sample(rows, later.path_ns / 1e9)[1]
-    return clock, Setpoint(q, v, _change(v, scaled(ahead, later.rate), period_ns))
+    return clock, Setpoint(q, v, _change(v, ahead, later.rate, period_ns))
 
 
 def sample(rows: Rows, time: float) -> tuple[Vector, Vector]:
     """Return q and q' on the cubics between the rows. Outside the table the arm rests."""
     last = len(rows) - 1
-    if time >= rows[last, 0]:
+    start, end = rows[0, 0], rows[last, 0]
+    if time >= end:
         return _four(rows, last, 1), REST
-    if time < rows[0, 0]:
+    if time < start:
         return _four(rows, 0, 1), REST
-    row = min(int((time - rows[0, 0]) * (last / (rows[last, 0] - rows[0, 0])) + 0.5), last)
+    # The rows are mostly evenly spaced, so this is a good first guess.
+    row = int((time - start) * (last / (end - start)) + 0.5)
     while rows[row, 0] > time:
         row -= 1
     while rows[row + 1, 0] <= time:
@@ -133,9 +136,15 @@ def _cubic(rows: Rows, row: int, column: int, t: float) -> tuple[float, float]:
     )
 
 
-def _change(v: Vector, later: Vector, period_ns: float) -> Vector:
-    step = (later[0] - v[0], later[1] - v[1], later[2] - v[2], later[3] - v[3])
-    return scaled(step, 1e9 / period_ns)
+def _change(v: Vector, tangent: Vector, rate: float, period_ns: float) -> Vector:
+    """Return the acceleration that turns v into ``rate`` times ``tangent`` within a tick."""
+    per_second = 1e9 / period_ns
+    return (
+        (tangent[0] * rate - v[0]) * per_second,
+        (tangent[1] * rate - v[1]) * per_second,
+        (tangent[2] * rate - v[2]) * per_second,
+        (tangent[3] * rate - v[3]) * per_second,
+    )
 
 
 def _fraction_within(start: Vector, end: Vector, limits: Vector) -> float:

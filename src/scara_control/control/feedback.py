@@ -90,7 +90,7 @@ def read_feedback(
         )
 
     qd, at_change, unchanged = setpoint.position, last.setpoint_at_change, q == before
-    for joint in range(4):
+    for joint in (0, 1, 2, 3):
         travel, step = abs(qd[joint] - at_change[joint]), abs(q[joint] - before[joint])
         if unchanged and travel > limits.frozen_travel:
             return _invalid(last, FROZEN, age, elapsed, limits.timeout + limits.lag)

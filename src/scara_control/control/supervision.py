@@ -140,7 +140,8 @@ def supervise(
     overspeed_for, saturated_for = 0.0, state.saturated_for
     if found.cause == NO_FAULT and not feedback.invalid:
         # An effort that swings from limit to limit is off them now and then, so this only leaks.
-        saturated_for = max(saturated_for + (elapsed if saturated else -elapsed), 0.0)
+        if saturated or saturated_for > 0.0:
+            saturated_for = max(saturated_for + (elapsed if saturated else -elapsed), 0.0)
         overspeed_for = state.overspeed_for + min(elapsed, _OVERSPEED_SECONDS / 2)
         found, too_fast = _check_joints(limits, setpoint, feedback, overspeed_for)
         overspeed_for = overspeed_for if too_fast else 0.0
@@ -218,18 +219,18 @@ def _check_joints(
     """Return what trips, and whether a joint is too fast in this tick."""
     q, v, (qd, vd, _) = feedback.position, feedback.velocity, setpoint
     found, too_fast, lag = no_fault(), False, limits.feedback.lag
-    for joint in range(4):
+    fastest, allowed, margin = limits.feedback.speed, limits.following_error, limits.range_margin
+    for joint in (0, 1, 2, 3):
         speed, error = abs(v[joint]), abs(q[joint] - qd[joint])
-        if speed > limits.feedback.speed[joint]:
+        if speed > fastest[joint]:
             too_fast = True
             if overspeed_for > _OVERSPEED_SECONDS:
                 found = Fault(faults.OVERSPEED, joint, speed)
-        # A joint that is late runs after its setpoint. One that runs away earns no allowance.
-        closing = speed if v[joint] * (qd[joint] - q[joint]) > 0.0 else 0.0
-        if error > limits.following_error[joint] + lag * max(closing, abs(vd[joint])):
+        if error > allowed[joint] and error > allowed[joint] + lag * max(speed, abs(vd[joint])):
             found = Fault(faults.FOLLOWING, joint, error)
         # A joint that was reset outside its range may be held there, and led back.
-        excess = max(limits.lower[joint] - q[joint], q[joint] - limits.upper[joint])
-        if min(excess, error - lag * speed) > limits.range_margin[joint]:
-            found = Fault(faults.RANGE, joint, q[joint]) if found.cause == NO_FAULT else found
+        if error - lag * speed > margin[joint]:
+            excess = max(limits.lower[joint] - q[joint], q[joint] - limits.upper[joint])
+            if excess > margin[joint] and found.cause == NO_FAULT:
+                found = Fault(faults.RANGE, joint, q[joint])
     return found, too_fast

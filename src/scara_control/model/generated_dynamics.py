@@ -26,10 +26,10 @@ def constants(p: Vector) -> Vector:
     x0 = (1/p[1])
     x1 = (1/p[8])
     x2 = (1/p[15])
-    x3 = (p[33]**2*p[35])
-    x4 = (p[43]**2*p[45])
-    x5 = (p[53]**2*p[55])
-    x6 = (p[63]**2*p[65])
+    x3 = ((p[33]*p[33])*p[35])
+    x4 = ((p[43]*p[43])*p[45])
+    x5 = ((p[53]*p[53])*p[55])
+    x6 = ((p[63]*p[63])*p[65])
     x7 = (p[33]*p[35])
     x8 = (p[32]*x1)
     x9 = (p[43]*p[45])
@@ -43,14 +43,14 @@ def constants(p: Vector) -> Vector:
     x17 = (p[44]*x2)
     x18 = (p[54]*x2)
     x19 = (p[64]*x2)
-    x20 = (p[6]**2)
+    x20 = ((p[6]*p[6]))
     x21 = (p[11]*x20)
     x22 = (p[18]*x20)
     x23 = (p[1]**(-2))
-    x24 = (p[31]**2*p[35]*x23)
-    x25 = (p[41]**2*p[45]*x23)
-    x26 = (p[51]**2*p[55]*x23)
-    x27 = (p[61]**2*p[65]*x23)
+    x24 = ((p[31]*p[31])*p[35]*x23)
+    x25 = ((p[41]*p[41])*p[45]*x23)
+    x26 = ((p[51]*p[51])*p[55]*x23)
+    x27 = ((p[61]*p[61])*p[65]*x23)
     x28 = (p[31]*p[35]*x0)
     x29 = (x28*x8)
     x30 = (p[41]*p[45]*x0)
@@ -60,10 +60,10 @@ def constants(p: Vector) -> Vector:
     x34 = (p[61]*p[65]*x0)
     x35 = (x14*x34)
     x36 = (p[8]**(-2))
-    x37 = (p[32]**2*p[35]*x36)
-    x38 = (p[42]**2*p[45]*x36)
-    x39 = (p[52]**2*p[55]*x36)
-    x40 = (p[62]**2*p[65]*x36)
+    x37 = ((p[32]*p[32])*p[35]*x36)
+    x38 = ((p[42]*p[42])*p[45]*x36)
+    x39 = ((p[52]*p[52])*p[55]*x36)
+    x40 = ((p[62]*p[62])*p[65]*x36)
     x41 = (x37 + x38 + x39 + x40)
     x42 = (p[35]*x16*x8)
     x43 = (p[45]*x10*x17)
@@ -72,15 +72,15 @@ def constants(p: Vector) -> Vector:
     x46 = (-x42 - x43 - x44 - x45)
     x47 = (-x29 - x31 - x33 - x35)
     x48 = (x42 + x43 + x44 + x45)
-    x49 = (p[13]**2*p[18])
+    x49 = ((p[13]*p[13])*p[18])
     x50 = (p[15]**(-2))
-    x51 = (p[34]**2)
+    x51 = ((p[34]*p[34]))
     x52 = (p[35]*x50*x51)
-    x53 = (p[44]**2)
+    x53 = ((p[44]*p[44]))
     x54 = (p[45]*x50*x53)
-    x55 = (p[54]**2)
+    x55 = ((p[54]*p[54]))
     x56 = (p[55]*x50*x55)
-    x57 = (p[64]**2)
+    x57 = ((p[64]*p[64]))
     x58 = (p[65]*x50*x57)
     x59 = (x52 + x54 + x56 + x58)
     x60 = (p[29]*p[36])
@@ -104,15 +104,15 @@ def constants(p: Vector) -> Vector:
     x78 = (x65*x77)
     x79 = (p[57]*p[66]*x0)
     x80 = (x67*x79)
-    x81 = (p[24]*x36 + p[28]**2*p[36]*x36 + p[38]**2*p[46]*x36 + p[48]**2*p[56]*x36 +
-            p[58]**2*p[66]*x36)
+    x81 = (p[24]*x36 + (p[28]*p[28])*p[36]*x36 + (p[38]*p[38])*p[46]*x36 + (p[48]*p[48])*p[56]*x36 +
+            (p[58]*p[58])*p[66]*x36)
     x82 = (p[36]*x61*x69)
     x83 = (p[46]*x63*x70)
     x84 = (p[56]*x65*x71)
     x85 = (p[66]*x67*x72)
     x86 = (-x82 - x83 - x84 - x85)
-    x87 = (p[26]*x50 + p[30]**2*p[36]*x50 + p[40]**2*p[46]*x50 + p[50]**2*p[56]*x50 +
-            p[60]**2*p[66]*x50)
+    x87 = (p[26]*x50 + (p[30]*p[30])*p[36]*x50 + (p[40]*p[40])*p[46]*x50 + (p[50]*p[50])*p[56]*x50 +
+            (p[60]*p[60])*p[66]*x50)
     x88 = ((1/2)*x37 + (1/2)*x38 + (1/2)*x39 + (1/2)*x40)
     x89 = ((1/2)*x52 + (1/2)*x54 + (1/2)*x56 + (1/2)*x58)
     return (
@@ -144,14 +144,15 @@ def constants(p: Vector) -> Vector:
         p[13]*p[17],
         p[19] + x59,
         p[20]*p[21]*p[22],
-        p[25] + p[29]**2*p[36] + p[39]**2*p[46] + p[49]**2*p[56] + p[59]**2*p[66],
+        p[25] + (p[29]*p[29])*p[36] + (p[39]*p[39])*p[46] + (p[49]*p[49])*p[56] +
+            (p[59]*p[59])*p[66],
         p[27]*p[29]*p[36]*x0 + p[37]*p[39]*p[46]*x0 + p[47]*p[49]*p[56]*x0 + p[57]*p[59]*p[66]*x0 -
             x68,
         p[29]*p[30]*p[36]*x2 + p[39]*p[40]*p[46]*x2 + p[49]*p[50]*p[56]*x2 + p[59]*p[60]*p[66]*x2 -
             x68,
         x60*x69 + x62*x70 + x64*x71 + x66*x72,
-        p[23]*x23 + p[27]**2*p[36]*x23 + p[37]**2*p[46]*x23 + p[47]**2*p[56]*x23 +
-            p[57]**2*p[66]*x23 - 2*x74 - 2*x76 - 2*x78 - 2*x80 + x81,
+        p[23]*x23 + (p[27]*p[27])*p[36]*x23 + (p[37]*p[37])*p[46]*x23 + (p[47]*p[47])*p[56]*x23 +
+            (p[57]*p[57])*p[66]*x23 - 2*x74 - 2*x76 - 2*x78 - 2*x80 + x81,
         x69*x73 + x70*x75 + x71*x77 + x72*x79 - x74 - x76 - x78 - x80 + x81 + x86,
         p[27]*p[30]*p[36]*x0*x2 + p[37]*p[40]*p[46]*x0*x2 + p[47]*p[50]*p[56]*x0*x2 +
             p[57]*p[60]*p[66]*x0*x2 - x82 - x83 - x84 - x85,
@@ -192,7 +193,7 @@ def mass_matrix(q: Vector, k: Vector, t: float = 0.0) -> tuple[Vector, ...]:
         (k[0]*x11 + k[0]*x9 + k[0]*(k[0]*k[12] + x10 + x3), x12, x13, x14,),
         (x12, k[1]*x16 + k[1]*(k[19]*k[1] + x15), x17, x18,),
         (x13, x17, k[8], x19,),
-        (x14, x18, x19, k[23]*k[2]**2,),
+        (x14, x18, x19, k[23]*(k[2]*k[2]),),
     )
 
 
@@ -207,10 +208,10 @@ def energy(q: Vector, v: Vector, k: Vector, t: float = 0.0) -> float:
     x6 = (k[1]*q[1] + k[3])
     x7 = (math.sin(x6))
     x8 = (math.cos(x6))
-    return (k[0]**2*k[36]*v[0]**2 + k[24]*q[2] + k[35]*v[2]**2 + k[37]*x1**2 + k[38]*x2**2 +
-            v[2]*(-k[10]*x1 + k[11]*x2 + k[9]*x0) + x0*(-k[13]*x1 + k[14]*x1*x8 - k[15]*x1*x7 +
-            k[16]*x2 + k[17]*x2*(-x4*x7 + x5*x8) - k[18]*x2*(x4*x8 + x5*x7)) + x1*(-k[20]*x2 +
-            k[21]*x2*x5 - k[22]*x2*x4))
+    return ((k[0]*k[0])*k[36]*(v[0]*v[0]) + k[24]*q[2] + k[35]*(v[2]*v[2]) + k[37]*(x1*x1) +
+            k[38]*(x2*x2) + v[2]*(-k[10]*x1 + k[11]*x2 + k[9]*x0) + x0*(-k[13]*x1 + k[14]*x1*x8 -
+            k[15]*x1*x7 + k[16]*x2 + k[17]*x2*(-x4*x7 + x5*x8) - k[18]*x2*(x4*x8 + x5*x7)) +
+            x1*(-k[20]*x2 + k[21]*x2*x5 - k[22]*x2*x4))
 
 
 def inverse_dynamics(q: Vector, v: Vector, a: Vector, k: Vector, t: float = 0.0) -> Vector:
@@ -225,8 +226,8 @@ def inverse_dynamics(q: Vector, v: Vector, a: Vector, k: Vector, t: float = 0.0)
     x7 = (math.cos(x5))
     x8 = (-k[13] + k[14]*x7 - k[15]*x6)
     x9 = (k[14]*x6 + k[15]*x7)
-    x10 = (k[0]**2*v[0]**2)
-    x11 = (x4**2)
+    x10 = ((k[0]*k[0])*(v[0]*v[0]))
+    x11 = ((x4*x4))
     x12 = (k[2]*q[3] + k[4])
     x13 = (math.sin(x12))
     x14 = (math.cos(x12))
@@ -235,7 +236,7 @@ def inverse_dynamics(q: Vector, v: Vector, a: Vector, k: Vector, t: float = 0.0)
     x17 = (-k[20] + k[21]*x14 - k[22]*x13)
     x18 = (-a[2]*k[10] + k[19]*x2 - k[27]*v[2] - k[30]*x0 + k[32]*x3 - k[33]*x4 + x1*x8 + x10*x9 -
             x11*x15 + x16*x17)
-    x19 = (x3**2)
+    x19 = ((x3*x3))
     x20 = (-x13*x6 + x14*x7)
     x21 = (x13*x7 + x14*x6)
     x22 = (k[16] + k[17]*x20 - k[18]*x21)
@@ -266,12 +267,12 @@ def forward_dynamics(q: Vector, v: Vector, u: Vector, k: Vector, t: float = 0.0)
     x9 = (k[1]*v[1] + x8)
     x10 = (k[2]*v[3] + x9)
     x11 = (k[6]*u[1])
-    x12 = (x9**2)
+    x12 = ((x9*x9))
     x13 = (k[14]*x1 + k[15]*x2)
-    x14 = (x10**2)
+    x14 = ((x10*x10))
     x15 = (k[17]*x7 + k[18]*x6)
     x16 = (k[7]*u[3])
-    x17 = (k[0]**2*v[0]**2)
+    x17 = ((k[0]*k[0])*(v[0]*v[0]))
     x18 = (k[21]*x4 + k[22]*x5)
     m0_0 = (k[8])
     m0_1 = (k[9])
@@ -287,7 +288,7 @@ def forward_dynamics(q: Vector, v: Vector, u: Vector, k: Vector, t: float = 0.0)
     f1 = (-k[26]*v[2] - k[29]*x8 + k[30]*x9 - k[31]*x10 + k[5]*u[0] - x11 + x12*x13 + x14*x15)
     f2 = (k[0]*k[30]*v[0] + k[27]*v[2] - k[32]*x9 + k[33]*x10 + x11 - x13*x17 + x14*x18 - x16)
     f3 = (-k[28]*v[2] - k[31]*x8 + k[33]*x9 - k[34]*x10 - x12*x18 - x15*x17 + x16)
-    inverse0 = 1 / m0_0
+    inverse0 = 1.0 / m0_0
     ratio = m0_1 * inverse0
     m1_1 = m1_1 - ratio * m0_1
     m1_2 = m1_2 - ratio * m0_2
@@ -300,7 +301,7 @@ def forward_dynamics(q: Vector, v: Vector, u: Vector, k: Vector, t: float = 0.0)
     ratio = m0_3 * inverse0
     m3_3 = m3_3 - ratio * m0_3
     f3 = f3 - ratio * f0
-    inverse1 = 1 / m1_1
+    inverse1 = 1.0 / m1_1
     ratio = m1_2 * inverse1
     m2_2 = m2_2 - ratio * m1_2
     m2_3 = m2_3 - ratio * m1_3
@@ -308,11 +309,11 @@ def forward_dynamics(q: Vector, v: Vector, u: Vector, k: Vector, t: float = 0.0)
     ratio = m1_3 * inverse1
     m3_3 = m3_3 - ratio * m1_3
     f3 = f3 - ratio * f1
-    inverse = 1 / (m2_2 * m3_3 - m2_3 * m2_3)
+    inverse = 1.0 / (m2_2 * m3_3 - m2_3 * m2_3)
     a2 = (m3_3 * f2 - m2_3 * f3) * inverse
     a3 = (m2_2 * f3 - m2_3 * f2) * inverse
-    a1 = (f1 - m1_3 * a3 - m1_2 * a2) * inverse1
-    a0 = (f0 - m0_3 * a3 - m0_2 * a2 - m0_1 * a1) * inverse0
+    a1 = ((f1 - m1_3 * a3 - m1_2 * a2) * inverse1)
+    a0 = ((f0 - m0_3 * a3 - m0_2 * a2 - m0_1 * a1) * inverse0)
     return (
         a1*k[5],
         k[6]*(-a1 + a2),
@@ -325,7 +326,7 @@ def step(
     q: Vector, v: Vector, u: Vector, h: float, k: Vector, t: float = 0.0
 ) -> tuple[Vector, Vector]:
     """Return q and v after ``h`` seconds under the efforts ``u``, by classical Runge-Kutta."""
-    half, sixth = h / 2, h / 6
+    half, sixth = h / 2.0, h / 6.0
     a1 = forward_dynamics(q, v, u, k, t)
     v2 = advance(v, a1, half)
     a2 = forward_dynamics(advance(q, v, half), v2, u, k, t + half)
@@ -349,8 +350,8 @@ def advance(x: Vector, rate: Vector, h: float) -> Vector:
 def weigh(a: Vector, b: Vector, c: Vector, d: Vector) -> Vector:
     """Return the Runge-Kutta sum ``a + 2 b + 2 c + d``."""
     return (
-        a[0] + 2 * (b[0] + c[0]) + d[0],
-        a[1] + 2 * (b[1] + c[1]) + d[1],
-        a[2] + 2 * (b[2] + c[2]) + d[2],
-        a[3] + 2 * (b[3] + c[3]) + d[3],
+        a[0] + 2.0 * (b[0] + c[0]) + d[0],
+        a[1] + 2.0 * (b[1] + c[1]) + d[1],
+        a[2] + 2.0 * (b[2] + c[2]) + d[2],
+        a[3] + 2.0 * (b[3] + c[3]) + d[3],
     )

@@ -29,17 +29,17 @@ PARAMETERS = (
 
 def constants(p: Vector) -> Vector:
     """Return ``k``, all that is fixed by the values ``p`` of PARAMETERS."""
-    x0 = (p[31]**2*p[39])
-    x1 = (p[45]**2*p[53])
-    x2 = (p[59]**2*p[67])
-    x3 = (p[73]**2*p[81])
-    x4 = (p[1]**2)
+    x0 = ((p[31]*p[31])*p[39])
+    x1 = ((p[45]*p[45])*p[53])
+    x2 = ((p[59]*p[59])*p[67])
+    x3 = ((p[73]*p[73])*p[81])
+    x4 = ((p[1]*p[1]))
     x5 = (p[12]*x4)
     x6 = (p[19]*x4)
     x7 = (p[5]*x4)
-    x8 = (p[6]**2*x4)
+    x8 = ((p[6]*p[6])*x4)
     x9 = (p[11]*x8)
-    x10 = (p[13]**2*p[18])
+    x10 = ((p[13]*p[13])*p[18])
     x11 = (x10*x4)
     x12 = (p[18]*x8)
     x13 = (x11 + x12 + x5 + x6 + x7 + x9)
@@ -79,11 +79,11 @@ def constants(p: Vector) -> Vector:
     x47 = (p[15]*p[1])
     x48 = (p[16]*x47)
     x49 = (p[17]*p[6])
-    x50 = (p[32]**2*p[39])
-    x51 = (p[46]**2*p[53])
-    x52 = (p[60]**2*p[67])
-    x53 = (p[74]**2*p[81])
-    x54 = (p[8]**2)
+    x50 = ((p[32]*p[32])*p[39])
+    x51 = ((p[46]*p[46])*p[53])
+    x52 = ((p[60]*p[60])*p[67])
+    x53 = ((p[74]*p[74])*p[81])
+    x54 = ((p[8]*p[8]))
     x55 = (p[12]*x54)
     x56 = (p[19]*x54)
     x57 = (x10*x54)
@@ -99,48 +99,48 @@ def constants(p: Vector) -> Vector:
     x67 = (p[74]*p[81])
     x68 = (p[8]*x45)
     x69 = (p[15]*p[8])
-    x70 = (p[33]**2*p[39])
-    x71 = (p[47]**2*p[53])
-    x72 = (p[61]**2*p[67])
-    x73 = (p[75]**2*p[81])
+    x70 = ((p[33]*p[33])*p[39])
+    x71 = ((p[47]*p[47])*p[53])
+    x72 = ((p[61]*p[61])*p[67])
+    x73 = ((p[75]*p[75])*p[81])
     x74 = (p[33]*p[39])
     x75 = (p[47]*p[53])
     x76 = (p[61]*p[67])
     x77 = (p[75]*p[81])
-    x78 = (p[15]**2)
+    x78 = ((p[15]*p[15]))
     x79 = (p[19]*x78)
-    x80 = (p[34]**2*p[39])
-    x81 = (p[48]**2*p[53])
-    x82 = (p[62]**2*p[67])
-    x83 = (p[76]**2*p[81])
+    x80 = ((p[34]*p[34])*p[39])
+    x81 = ((p[48]*p[48])*p[53])
+    x82 = ((p[62]*p[62])*p[67])
+    x83 = ((p[76]*p[76])*p[81])
     x84 = (p[34]*p[39])
     x85 = (p[48]*p[53])
     x86 = (p[62]*p[67])
     x87 = (p[76]*p[81])
-    x88 = (p[35]**2*p[39])
-    x89 = (p[49]**2*p[53])
-    x90 = (p[63]**2*p[67])
-    x91 = (p[77]**2*p[81])
+    x88 = ((p[35]*p[35])*p[39])
+    x89 = ((p[49]*p[49])*p[53])
+    x90 = ((p[63]*p[63])*p[67])
+    x91 = ((p[77]*p[77])*p[81])
     x92 = (p[35]*p[39])
     x93 = (p[49]*p[53])
     x94 = (p[63]*p[67])
     x95 = (p[77]*p[81])
-    x96 = (p[36]**2*p[39])
-    x97 = (p[50]**2*p[53])
-    x98 = (p[64]**2*p[67])
-    x99 = (p[78]**2*p[81])
+    x96 = ((p[36]*p[36])*p[39])
+    x97 = ((p[50]*p[50])*p[53])
+    x98 = ((p[64]*p[64])*p[67])
+    x99 = ((p[78]*p[78])*p[81])
     x100 = (p[36]*p[39])
     x101 = (p[50]*p[53])
     x102 = (p[64]*p[67])
     x103 = (p[78]*p[81])
-    x104 = (p[37]**2*p[39])
-    x105 = (p[51]**2*p[53])
-    x106 = (p[65]**2*p[67])
-    x107 = (p[79]**2*p[81])
-    x108 = (p[38]**2*p[39])
-    x109 = (p[52]**2*p[53])
-    x110 = (p[66]**2*p[67])
-    x111 = (p[80]**2*p[81])
+    x104 = ((p[37]*p[37])*p[39])
+    x105 = ((p[51]*p[51])*p[53])
+    x106 = ((p[65]*p[65])*p[67])
+    x107 = ((p[79]*p[79])*p[81])
+    x108 = ((p[38]*p[38])*p[39])
+    x109 = ((p[52]*p[52])*p[53])
+    x110 = ((p[66]*p[66])*p[67])
+    x111 = ((p[80]*p[80])*p[81])
     x112 = (p[27]*p[40])
     x113 = (p[41]*p[54])
     x114 = (p[55]*p[68])
@@ -231,7 +231,8 @@ def constants(p: Vector) -> Vector:
         p[20] + p[97] + x104 + x105 + x106 + x107,
         p[37]*p[38]*p[39] + p[51]*p[52]*p[53] + p[65]*p[66]*p[67] + p[79]*p[80]*p[81],
         p[98] + x108 + x109 + x110 + x111 + x79,
-        p[23] + p[27]**2*p[40] + p[41]**2*p[54] + p[55]**2*p[68] + p[69]**2*p[82],
+        p[23] + (p[27]*p[27])*p[40] + (p[41]*p[41])*p[54] + (p[55]*p[55])*p[68] +
+            (p[69]*p[69])*p[82],
         p[28]*x112 + p[42]*x113 + p[56]*x114 + p[70]*x115,
         p[29]*x112 + p[43]*x113 + p[57]*x114 + p[71]*x115,
         p[30]*x112 + p[44]*x113 + p[58]*x114 + p[72]*x115,
@@ -263,7 +264,8 @@ def constants(p: Vector) -> Vector:
         x126,
         x127,
         x128,
-        p[24] + p[28]**2*p[40] + p[42]**2*p[54] + p[56]**2*p[68] + p[70]**2*p[82],
+        p[24] + (p[28]*p[28])*p[40] + (p[42]*p[42])*p[54] + (p[56]*p[56])*p[68] +
+            (p[70]*p[70])*p[82],
         p[29]*x129 + p[43]*x130 + p[57]*x131 + p[71]*x132,
         p[30]*x129 + p[44]*x130 + p[58]*x131 + p[72]*x132,
         p[15]*x63,
@@ -277,9 +279,11 @@ def constants(p: Vector) -> Vector:
         p[8]*x29,
         p[8]*x27,
         p[20]*p[21]*p[22],
-        p[25] + p[29]**2*p[40] + p[43]**2*p[54] + p[57]**2*p[68] + p[71]**2*p[82],
+        p[25] + (p[29]*p[29])*p[40] + (p[43]*p[43])*p[54] + (p[57]*p[57])*p[68] +
+            (p[71]*p[71])*p[82],
         p[29]*p[30]*p[40] + p[43]*p[44]*p[54] + p[57]*p[58]*p[68] + p[71]*p[72]*p[82],
-        p[26] + p[30]**2*p[40] + p[44]**2*p[54] + p[58]**2*p[68] + p[72]**2*p[82],
+        p[26] + (p[30]*p[30])*p[40] + (p[44]*p[44])*p[54] + (p[58]*p[58])*p[68] +
+            (p[72]*p[72])*p[82],
         p[15]*x25,
         p[15]*x18,
         p[15]*x62,
@@ -377,10 +381,10 @@ def energy(q: Vector, v: Vector, k: Vector, t: float = 0.0) -> float:
     x11 = (v[4]*v[5])
     x12 = (v[4]*v[7])
     x13 = (v[5]*v[7])
-    x14 = (v[0]**2)
-    x15 = (v[1]**2)
-    x16 = (v[4]**2)
-    x17 = (v[5]**2)
+    x14 = ((v[0]*v[0]))
+    x15 = ((v[1]*v[1]))
+    x16 = ((v[4]*v[4]))
+    x17 = ((v[5]*v[5]))
     x18 = (k[3]*q[1] + k[3]*q[5])
     x19 = (k[2] + x18)
     x20 = (math.cos(x19))
@@ -412,12 +416,12 @@ def energy(q: Vector, v: Vector, k: Vector, t: float = 0.0) -> float:
     x46 = (k[17]*x45)
     x47 = (k[23]*x45)
     x48 = (k[142]*x45)
-    return (k[106]*q[2] + k[106]*q[6] + k[11]*x2*x41 + k[124]*q[4]**2 + k[125]*q[5]**2 +
-            k[126]*q[6]**2 + k[127]*q[7]**2 + k[128]*x14 + k[129]*x15 + k[12]*x0 + k[130]*v[2]**2 +
-            k[131]*v[3]**2 + k[132]*x16 + k[133]*x17 + k[134]*v[6]**2 + k[135]*v[7]**2 +
-            k[19]*v[0]*v[2] - k[1]*x2*x31 + k[20]*x1 + k[25]*x2 + k[26]*x3 + k[27]*v[0]*v[6] +
-            k[28]*x4 - k[30]*x33*x7 + k[31]*x24*x7 + k[32]*v[1]*v[2] + k[33]*x5 + k[36]*x6 +
-            k[37]*x7 + k[38]*v[1]*v[6] + k[39]*x8 + k[41]*v[2]*v[3] + k[42]*v[2]*v[4] +
+    return (k[106]*q[2] + k[106]*q[6] + k[11]*x2*x41 + k[124]*(q[4]*q[4]) + k[125]*(q[5]*q[5]) +
+            k[126]*(q[6]*q[6]) + k[127]*(q[7]*q[7]) + k[128]*x14 + k[129]*x15 + k[12]*x0 +
+            k[130]*(v[2]*v[2]) + k[131]*(v[3]*v[3]) + k[132]*x16 + k[133]*x17 + k[134]*(v[6]*v[6]) +
+            k[135]*(v[7]*v[7]) + k[19]*v[0]*v[2] - k[1]*x2*x31 + k[20]*x1 + k[25]*x2 + k[26]*x3 +
+            k[27]*v[0]*v[6] + k[28]*x4 - k[30]*x33*x7 + k[31]*x24*x7 + k[32]*v[1]*v[2] + k[33]*x5 +
+            k[36]*x6 + k[37]*x7 + k[38]*v[1]*v[6] + k[39]*x8 + k[41]*v[2]*v[3] + k[42]*v[2]*v[4] +
             k[43]*v[2]*v[5] + k[44]*v[2]*v[6] + k[45]*v[2]*v[7] + k[47]*x9 + k[48]*x10 +
             k[49]*v[3]*v[6] - k[4]*x2*x33 + k[50]*v[3]*v[7] + k[52]*x11 + k[53]*v[4]*v[6] +
             k[54]*x12 + k[56]*v[5]*v[6] + k[57]*x13 + k[59]*v[6]*v[7] + k[7]*x2*x20 + k[8]*x2*x24 -
@@ -452,13 +456,13 @@ def inverse_dynamics(q: Vector, v: Vector, a: Vector, k: Vector, t: float = 0.0)
     x16 = (k[25] + x11)
     x17 = (k[26] + x12)
     x18 = (k[28] + x14)
-    x19 = (v[1]**2)
+    x19 = ((v[1]*v[1]))
     x20 = (k[75]*x8)
-    x21 = (v[5]**2)
+    x21 = ((v[5]*v[5]))
     x22 = (k[76]*x5)
-    x23 = (v[3]**2)
+    x23 = ((v[3]*v[3]))
     x24 = (k[77]*x9)
-    x25 = (v[7]**2)
+    x25 = ((v[7]*v[7]))
     x26 = (k[78]*x7)
     x27 = (k[89]*x10)
     x28 = (k[90]*x3)
@@ -514,9 +518,9 @@ def inverse_dynamics(q: Vector, v: Vector, a: Vector, k: Vector, t: float = 0.0)
     x69 = (k[36] + x12)
     x70 = (k[37] + x66)
     x71 = (k[39] + x67)
-    x72 = (v[0]**2)
+    x72 = ((v[0]*v[0]))
     x73 = (k[100]*x8)
-    x74 = (v[4]**2)
+    x74 = ((v[4]*v[4]))
     x75 = (k[101]*x5)
     x76 = (k[104]*x10)
     x77 = (k[105]*x3)
@@ -587,13 +591,13 @@ def forward_dynamics(q: Vector, v: Vector, u: Vector, k: Vector, t: float = 0.0)
     x13 = (-k[21]*x9 + k[22]*x7 - k[23]*x10 + k[24]*x3)
     x14 = (-k[30]*x9 + k[31]*x7)
     x15 = (-k[34]*x9 + k[35]*x7)
-    x16 = (v[1]**2)
+    x16 = ((v[1]*v[1]))
     x17 = (k[75]*x8)
-    x18 = (v[5]**2)
+    x18 = ((v[5]*v[5]))
     x19 = (k[76]*x5)
-    x20 = (v[3]**2)
+    x20 = ((v[3]*v[3]))
     x21 = (k[77]*x9)
-    x22 = (v[7]**2)
+    x22 = ((v[7]*v[7]))
     x23 = (k[78]*x7)
     x24 = (k[89]*x10)
     x25 = (k[90]*x3)
@@ -645,9 +649,9 @@ def forward_dynamics(q: Vector, v: Vector, u: Vector, k: Vector, t: float = 0.0)
             x43*x60)
     x63 = (k[102]*x9)
     x64 = (k[103]*x7)
-    x65 = (v[0]**2)
+    x65 = ((v[0]*v[0]))
     x66 = (k[100]*x8)
-    x67 = (v[4]**2)
+    x67 = ((v[4]*v[4]))
     x68 = (k[101]*x5)
     x69 = (k[104]*x10)
     x70 = (k[105]*x3)
@@ -717,7 +721,7 @@ def forward_dynamics(q: Vector, v: Vector, u: Vector, k: Vector, t: float = 0.0)
     f5 = (-k[118]*q[5] - k[119]*v[5] + u[5] + x76)
     f6 = (-k[106] - k[120]*q[6] - k[121]*v[6] + u[6])
     f7 = (-k[122]*q[7] - k[123]*v[7] + u[7] - x85)
-    inverse0 = 1 / m0_0
+    inverse0 = 1.0 / m0_0
     ratio = m0_1 * inverse0
     m1_1 = m1_1 - ratio * m0_1
     m1_2 = m1_2 - ratio * m0_2
@@ -760,7 +764,7 @@ def forward_dynamics(q: Vector, v: Vector, u: Vector, k: Vector, t: float = 0.0)
     ratio = m0_7 * inverse0
     m7_7 = m7_7 - ratio * m0_7
     f7 = f7 - ratio * f0
-    inverse1 = 1 / m1_1
+    inverse1 = 1.0 / m1_1
     ratio = m1_2 * inverse1
     m2_2 = m2_2 - ratio * m1_2
     m2_3 = m2_3 - ratio * m1_3
@@ -794,7 +798,7 @@ def forward_dynamics(q: Vector, v: Vector, u: Vector, k: Vector, t: float = 0.0)
     ratio = m1_7 * inverse1
     m7_7 = m7_7 - ratio * m1_7
     f7 = f7 - ratio * f1
-    inverse2 = 1 / m2_2
+    inverse2 = 1.0 / m2_2
     ratio = m2_3 * inverse2
     m3_3 = m3_3 - ratio * m2_3
     m3_4 = m3_4 - ratio * m2_4
@@ -820,7 +824,7 @@ def forward_dynamics(q: Vector, v: Vector, u: Vector, k: Vector, t: float = 0.0)
     ratio = m2_7 * inverse2
     m7_7 = m7_7 - ratio * m2_7
     f7 = f7 - ratio * f2
-    inverse3 = 1 / m3_3
+    inverse3 = 1.0 / m3_3
     ratio = m3_4 * inverse3
     m4_4 = m4_4 - ratio * m3_4
     m4_5 = m4_5 - ratio * m3_5
@@ -839,7 +843,7 @@ def forward_dynamics(q: Vector, v: Vector, u: Vector, k: Vector, t: float = 0.0)
     ratio = m3_7 * inverse3
     m7_7 = m7_7 - ratio * m3_7
     f7 = f7 - ratio * f3
-    inverse4 = 1 / m4_4
+    inverse4 = 1.0 / m4_4
     ratio = m4_5 * inverse4
     m5_5 = m5_5 - ratio * m4_5
     m5_6 = m5_6 - ratio * m4_6
@@ -852,7 +856,7 @@ def forward_dynamics(q: Vector, v: Vector, u: Vector, k: Vector, t: float = 0.0)
     ratio = m4_7 * inverse4
     m7_7 = m7_7 - ratio * m4_7
     f7 = f7 - ratio * f4
-    inverse5 = 1 / m5_5
+    inverse5 = 1.0 / m5_5
     ratio = m5_6 * inverse5
     m6_6 = m6_6 - ratio * m5_6
     m6_7 = m6_7 - ratio * m5_7
@@ -860,7 +864,7 @@ def forward_dynamics(q: Vector, v: Vector, u: Vector, k: Vector, t: float = 0.0)
     ratio = m5_7 * inverse5
     m7_7 = m7_7 - ratio * m5_7
     f7 = f7 - ratio * f5
-    inverse = 1 / (m6_6 * m7_7 - m6_7 * m6_7)
+    inverse = 1.0 / (m6_6 * m7_7 - m6_7 * m6_7)
     a6 = (m7_7 * f6 - m6_7 * f7) * inverse
     a7 = (m6_6 * f7 - m6_7 * f6) * inverse
     a5 = ((f5 - m5_7 * a7 - m5_6 * a6) * inverse5)
@@ -886,7 +890,7 @@ def step(
     q: Vector, v: Vector, u: Vector, h: float, k: Vector, t: float = 0.0
 ) -> tuple[Vector, Vector]:
     """Return q and v after ``h`` seconds under the efforts ``u``, by classical Runge-Kutta."""
-    half, sixth = h / 2, h / 6
+    half, sixth = h / 2.0, h / 6.0
     a1 = forward_dynamics(q, v, u, k, t)
     v2 = advance(v, a1, half)
     a2 = forward_dynamics(advance(q, v, half), v2, u, k, t + half)
@@ -914,12 +918,12 @@ def advance(x: Vector, rate: Vector, h: float) -> Vector:
 def weigh(a: Vector, b: Vector, c: Vector, d: Vector) -> Vector:
     """Return the Runge-Kutta sum ``a + 2 b + 2 c + d``."""
     return (
-        a[0] + 2 * (b[0] + c[0]) + d[0],
-        a[1] + 2 * (b[1] + c[1]) + d[1],
-        a[2] + 2 * (b[2] + c[2]) + d[2],
-        a[3] + 2 * (b[3] + c[3]) + d[3],
-        a[4] + 2 * (b[4] + c[4]) + d[4],
-        a[5] + 2 * (b[5] + c[5]) + d[5],
-        a[6] + 2 * (b[6] + c[6]) + d[6],
-        a[7] + 2 * (b[7] + c[7]) + d[7],
+        a[0] + 2.0 * (b[0] + c[0]) + d[0],
+        a[1] + 2.0 * (b[1] + c[1]) + d[1],
+        a[2] + 2.0 * (b[2] + c[2]) + d[2],
+        a[3] + 2.0 * (b[3] + c[3]) + d[3],
+        a[4] + 2.0 * (b[4] + c[4]) + d[4],
+        a[5] + 2.0 * (b[5] + c[5]) + d[5],
+        a[6] + 2.0 * (b[6] + c[6]) + d[6],
+        a[7] + 2.0 * (b[7] + c[7]) + d[7],
     )

@@ -1,6 +1,5 @@
 """Arithmetic on the four joints' values, written out because the loop runs it every tick."""
 
-from loop_compiler.tuples import clamp
 from scara_control.model.generated_dynamics import advance
 from scara_control.model.kinematics import Vector
 
@@ -30,11 +29,12 @@ def gap(a: Vector, b: Vector) -> float:
 
 
 def saturate(u: Vector, limits: Vector) -> Vector:
+    (u0, u1, u2, u3), (most0, most1, most2, most3) = u, limits
     return (
-        clamp(u[0], -limits[0], limits[0]),
-        clamp(u[1], -limits[1], limits[1]),
-        clamp(u[2], -limits[2], limits[2]),
-        clamp(u[3], -limits[3], limits[3]),
+        -most0 if u0 < -most0 else most0 if u0 > most0 else u0,
+        -most1 if u1 < -most1 else most1 if u1 > most1 else u1,
+        -most2 if u2 < -most2 else most2 if u2 > most2 else u2,
+        -most3 if u3 < -most3 else most3 if u3 > most3 else u3,
     )
 
 

@@ -68,7 +68,7 @@ def usage_chart(usage: Usage) -> Chart:
     names, curves = list(dict.fromkeys(name for name, _ in usage.limits)), []
     for column in np.unique(usage.nearest[usage.nearest != NONE]).tolist():
         name, kind = usage.limits[column]
-        time, fractions = thinned(usage.time, usage.fractions[:, column])
+        time, fractions = thinned(usage.time, usage.fractions(column))
         points = time, 100 * fractions
         label, color = f"{name} {kind}", COLORS[names.index(name)]
         if "speed" in kind:

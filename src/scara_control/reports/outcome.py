@@ -107,7 +107,8 @@ class Outcome:
         """Return the root mean square over the cycle, in which each row holds until the next."""
         since_start = self.joints.time - self.schedule.start_time
         spans = np.diff(np.clip(since_start, 0, self.schedule.cycle_time or np.inf))
-        return np.asarray(np.sqrt(spans @ effort[:-1] ** 2 / max(spans.sum(), 1e-9)))
+        summed = np.einsum("i,ij,ij->j", spans, effort[:-1], effort[:-1])
+        return np.asarray(np.sqrt(summed / max(spans.sum(), 1e-9)))
 
     @property
     def title(self) -> str:

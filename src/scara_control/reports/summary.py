@@ -51,7 +51,7 @@ def summarise(outcome: Outcome) -> dict[str, Any]:
     }
     if outcome.effort is not None:
         for key, values in (
-            ("peak_effort", np.abs(outcome.effort).max(axis=0)),
+            ("peak_effort", [np.abs(column).max() for column in outcome.effort.T]),
             ("rms_effort", outcome.rms_effort(outcome.effort)),
         ):
             summary[key] = {robot.joints[j].name: float(values[j]) for j in robot.chain_order}

@@ -14,10 +14,10 @@ _BLOCK = 20_000
 
 @dataclass(frozen=True)
 class Tracking:
-    """The tool's poses, and the setpoints minus those, with shape (n, 4)."""
+    """The tool's poses, and their setpoints, with shape (n, 4)."""
 
     pose: Array
-    error: Array
+    wanted: Array
 
     @staticmethod
     def of(geometry: Geometry, task: Trajectory, positions: Array) -> Tracking:
@@ -26,11 +26,18 @@ class Tracking:
             pose[first : first + _BLOCK] = tool_poses(geometry, positions[first : first + _BLOCK])
         # The wrist may be whole turns away from the program's yaw, which is the same pose.
         pose[:, 3] += whole_turns(task.position[0, 3] - pose[0, 3])
-        return Tracking(pose, task.position - pose)
+        return Tracking(pose, task.position)
+
+    @property
+    def error(self) -> Array:
+        return self.wanted - self.pose
 
     @property
     def distance(self) -> Array:
-        return np.asarray(np.sqrt(np.einsum("ij,ij->i", self.error[:, :3], self.error[:, :3])))
+        squares = np.zeros(len(self.pose))
+        for axis in range(3):
+            squares += (self.wanted[:, axis] - self.pose[:, axis]) ** 2
+        return np.sqrt(squares)
 
     @property
     def peak(self) -> float:
@@ -42,7 +49,7 @@ class Tracking:
 
     @property
     def peak_yaw(self) -> float:
-        return float(np.abs(self.error[:, 3]).max())
+        return float(np.abs(self.wanted[:, 3] - self.pose[:, 3]).max())
 
 
 def format_length(metres: float) -> str:

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from scara_control.model.kinematics import Array
 from scara_control.model.limits import jerks
 from scara_control.model.robot import Robot
 from scara_control.model.trajectory import Trajectory
-from scara_control.paths.moves import Indices
 
 KINDS = ("speed", "acceleration", "jerk", "effort")
 NONE = -1
@@ -21,14 +21,14 @@ _MOVING = 2e-3
 
 @dataclass(frozen=True)
 class Usage:
-    """``fractions`` has a row for each tick, and a column for each of the ``limits``."""
+    """Each of the ``limits`` has a column: the values at each tick, and their bound."""
 
     time: Array
     # The joint's name, and one of `KINDS`.
     limits: tuple[tuple[str, str], ...]
-    fractions: Array
+    columns: tuple[tuple[Array, float], ...]
     # The column with the largest share in each row, or NONE while the arm rests.
-    nearest: Indices
+    nearest: NDArray[np.int8]
     # The columns whose limits the robot's description lacks, and the timing assumed.
     assumed: frozenset[int]
 
@@ -46,13 +46,21 @@ class Usage:
                         assumed.add(len(limits))
                     limits.append((robot.joints[role].name, kind))
                     columns.append((values[:, role], limit))
-        fractions, moving = np.empty((len(joints), len(limits))), np.zeros(len(joints), bool)
+        nearest, largest = np.full(len(joints), NONE, np.int8), np.full(len(joints), -np.inf)
         for index, (column, limit) in enumerate(columns):
-            fractions[:, index] = np.abs(column) / limit
+            fraction = np.abs(column) / limit
+            nearest[fraction > largest] = index
+            np.maximum(largest, fraction, out=largest)
+        moving = np.zeros(len(joints), bool)
         for column in (*joints.velocity.T, *joints.acceleration.T):
             moving |= np.abs(column) > _MOVING
-        nearest = np.where(moving, fractions.argmax(axis=1) if limits else NONE, NONE)
-        return Usage(joints.time, tuple(limits), fractions, nearest, frozenset(assumed))
+        nearest[~moving] = NONE
+        return Usage(joints.time, tuple(limits), tuple(columns), nearest, frozenset(assumed))
+
+    def fractions(self, column: int) -> Array:
+        """Return how much of one limit each tick uses."""
+        values, limit = self.columns[column]
+        return np.abs(values) / limit
 
     def binding(self) -> list[dict[str, Any]]:
         """Return the limits that are ever the nearest, from the one that is so for longest."""
@@ -63,7 +71,7 @@ class Usage:
                 "limit": self.limits[column][1],
                 "assumed": int(column) in self.assumed,
                 "share_of_time": float(counts[column] / counts.sum()),
-                "peak_use": float(self.fractions[:, column].max()),
+                "peak_use": float(self.fractions(int(column)).max()),
             }
             for column in np.argsort(-counts, kind="stable")
             if counts[column]

@@ -151,9 +151,9 @@ class ClosedLoop:
         fixed = plant.position_only, round(SETTLE_SECONDS / period)
         bus = self._readable(np.zeros(bus_size(arm.drives)))
         batch = _COMPILED_BATCH if self.compiled else _PYTHON_BATCH
-        batch = min(batch, self._length) if keep_rows else batch
         width = ticks.ESTIMATES + len(self.law.estimate(model, self.law.start))
-        stages, happened, parts = iter(self._stages), [], []
+        rows = np.empty((self._length if keep_rows else 0, width))
+        stages, happened = iter(self._stages), []
         command, events = next(stages)
         status, state = ticks.PAUSED, self._first_state(arm)
         while status < ticks.ENDED:
@@ -166,13 +166,13 @@ class ClosedLoop:
                 passed = state.control.supervision._replace(approach=not_approached())
                 state = state._replace(control=state.control._replace(supervision=passed))
             progress("Simulating", state.control.supervision.clock.path_ns / self._end_ns)
-            log, first = np.empty((batch if keep_rows else 0, width)), state.tick
+            if keep_rows and state.tick == len(rows):
+                # The arm has waited on its way, or is settling after a stop.
+                rows = np.concatenate((rows, np.empty((len(rows) // 4 + _PYTHON_BATCH, width))))
             setup = ticks.Setup(arm, model, self._limits, *fixed)
+            log = rows[state.tick : state.tick + batch]
             arrays = *self._tables, bus, self._readable(log)
-            status, state = yield setup, command, state, *arrays, batch
-            # A view would keep the whole batch alive, however soon an event ended it.
-            used = log[: state.tick - first]
-            parts.append(used.copy() if status == ticks.AT_CHECKPOINT else used)
+            status, state = yield setup, command, state, *arrays, len(log) or batch
 
         largest, summed, peak_effort, saturated_ticks = state.totals
         estimates = self.law.estimate(model, state.control.memory)
@@ -184,7 +184,7 @@ class ClosedLoop:
             saturated_ticks,
             self._fault(status, state),
             dict(zip(self.law.estimate_names, estimates, strict=False)),
-            (parts[0] if len(parts) == 1 else np.concatenate(parts)) if keep_rows else None,
+            rows[: state.tick] if keep_rows else None,
             tuple(happened),
         )
 

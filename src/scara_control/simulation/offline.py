@@ -21,9 +21,7 @@ from scara_control.programs.program import Program
 from scara_control.settings.driver import TRAJECTORY
 from scara_control.simulation import ticks
 from scara_control.simulation.closed_loop import ClosedLoop
-from scara_control.simulation.reacting import simulate_reacting
 from scara_control.simulation.scripts import NO_SCRIPTS, Scripts
-from scara_control.simulation.servo_loop import simulate_servo
 
 _TIME_CONSTANTS, _SHORTEST_HOLD, _LONGEST_HOLD = 6.0, 0.5, 5.0
 
@@ -42,16 +40,21 @@ def simulate(
     if motion.plan.program.reacts:
         if new_targets:
             raise InputError("--new-target", "takes over one motion, and this program reacts")
+        # These loops bring the whole controller, which most runs need not wait to import.
+        from scara_control.simulation.reacting import simulate_reacting
+
         return simulate_reacting(experiment, motion, scripts, progress)
     if scripts != NO_SCRIPTS:
         log_notes(["the program has no decisions, so --inputs, --parts and --duration do nothing"])
     splices = _plan_splices(experiment, motion, new_targets)
     if experiment.plant_robot.elastic_roles and not splices:
         motion = _held_while_ringing(experiment, motion)
-    is_servoed = experiment.settings.driver.driver == TRAJECTORY
-    log = (simulate_servo if is_servoed else _simulate_efforts)(
-        experiment, motion, splices, progress
-    )
+    if experiment.settings.driver.driver == TRAJECTORY:
+        from scara_control.simulation.servo_loop import simulate_servo
+
+        log = simulate_servo(experiment, motion, splices, progress)
+    else:
+        log = _simulate_efforts(experiment, motion, splices, progress)
     taken = [splice for splice in splices if log.path_time[-1] > splice.time]
     if not taken:
         return log

@@ -126,17 +126,19 @@ def _square_error(g: Geometry, q: Vector, wanted: Vector) -> float:
     ux, uy, fx, fy, hx, hy, _ = link_vectors(g, q)
     tool = (g.base_x + ux + fx + hx, g.base_y + uy + fy + hy, g.tool_z + g.slide_sign * q[2], 0.0)
     x, y, z, _ = to_root(g, tool)
-    return (wanted[0] - x) ** 2 + (wanted[1] - y) ** 2 + (wanted[2] - z) ** 2
+    dx, dy, dz = wanted[0] - x, wanted[1] - y, wanted[2] - z
+    return dx * dx + dy * dy + dz * dz
 
 
 def _add(totals: Totals, square_error: float, effort: Vector, saturated: bool) -> Totals:
     largest, summed, peak, saturated_ticks = totals
+    a, b, c, d = abs(effort[0]), abs(effort[1]), abs(effort[2]), abs(effort[3])
+    # Python's max is slow enough to show in a tick.
     peak = (
-        max(peak[0], abs(effort[0])),
-        max(peak[1], abs(effort[1])),
-        max(peak[2], abs(effort[2])),
-        max(peak[3], abs(effort[3])),
+        a if a > peak[0] else peak[0],
+        b if b > peak[1] else peak[1],
+        c if c > peak[2] else peak[2],
+        d if d > peak[3] else peak[3],
     )
-    return Totals(
-        max(largest, square_error), summed + square_error, peak, saturated_ticks + saturated
-    )
+    largest = square_error if square_error > largest else largest
+    return Totals(largest, summed + square_error, peak, saturated_ticks + saturated)
