@@ -1,10 +1,13 @@
 """Our ROS loop beside an empty rclpy loop, and the highest rate that it holds.
 
-Ours moves all the time: as soon as one goal is done, the next is planned and sent. A tick that is
-late or skipped counts as an infinite round trip. CPU is that of plant and controller together.
+Ours moves all the time, with the next goal waiting in the queue: either between two poses, or
+picking parts from a belt, which is planned again and again while the arm rides along. A tick that
+is late or skipped counts as an infinite round trip. CPU is that of plant and controller together.
 """
 
 import argparse
+import contextlib
+import itertools
 import json
 import math
 import os
@@ -31,7 +34,7 @@ from scara_control.ros.graph import describe_graph
 
 POSES = [(0.0, -0.8, 0.1, 0.0), (0.5, -0.6, 0.4, 0.5)]
 RATES = (1000, 1500, 2000, 2500, 3000, 4000, 5000)
-ON_TIME_TARGET = 0.995
+ON_TIME_TARGET, P99_TARGET = 0.995, 1.2
 
 
 @dataclass(frozen=True)
@@ -89,8 +92,11 @@ def empty_loop(executor: str, priority: int, seconds: float) -> Figures:
     return Figures(trips[: int(seconds * 1000)], *cost)
 
 
-def our_loop(priority: int, seconds: float, rate: float = 1000, together: bool = False) -> Figures:
+def our_loop(
+    priority: int, seconds: float, rate: float = 1000, together: bool = False, belt: bool = False
+) -> Figures:
     options = {"loop__priority": priority, "loop__rate": rate, "loop__one_process": together}
+    options |= {"robot": "light"} if belt else {}
     experiment, namespace = Experiment.load(**options), f"/bench_{os.getpid()}_{time.time_ns()}"
     period_ns, results = experiment.settings.loop.period_ns, []
     with (
@@ -105,14 +111,25 @@ def our_loop(priority: int, seconds: float, rate: float = 1000, together: bool =
             skipped.extend(float(pair.value) for pair in message.values if pair.key == "skipped_s")
 
         node.create_subscription(DiagnosticStatus, "status", on_status, qos.LATCHED_QUEUE)
-        client.move_to(*POSES[1], speed=0.7).raise_unless_done()
+        poses = itertools.cycle(POSES)
+
+        def send() -> scara_control.GoalHandle:
+            if belt:
+                return client.send("belt-pick", approach=True)
+            return client.send_pose(*next(poses), speed=0.7)
+
+        goals = [send(), send()]
+        while goals[0].state in ("queued", "approaching"):
+            time.sleep(0.01)
         children = psutil.Process().children()
         loop = [p for p in children if p.cmdline()[3] in ("plant", "controller", "nodes")]
         end = time.monotonic() + seconds
 
         def keep_moving() -> None:
             while time.monotonic() < end and all(result.done for result in results):
-                results.append(client.move_to(*POSES[len(results) % 2], speed=0.7))
+                with contextlib.suppress(TimeoutError):
+                    results.append(goals[-2].wait(end - time.monotonic()))
+                    goals.append(send())
 
         while not log.ticks_since(0):
             spin_once(node)
@@ -125,7 +142,10 @@ def our_loop(priority: int, seconds: float, rate: float = 1000, together: bool =
         while mover.is_alive():
             spin_once(node)
         cost = finish()
-    results[-1].raise_unless_done()
+        goals[-2].cancel()
+        goals[-2].wait()
+    for result in results:
+        result.raise_unless_done()
     trips = log.rows(start_ns, int(seconds * rate)).round_trip
     missed = np.full(round((skipped[-1] - before) * rate), np.nan)
     return Figures(np.append(trips, missed), *cost, len(results))
@@ -141,17 +161,19 @@ def compare(priority: int, seconds: float) -> None:
         # With priority both sides share a core, and under this executor one starves the other.
         ("Empty, stock executor, no priority", lambda: empty_loop("stock", 0, seconds)),
         ("Empty, events executor", lambda: empty_loop("events", priority, seconds)),
-        ("Ours", lambda: our_loop(priority, seconds)),
-        ("Ours, one process", lambda: our_loop(priority, seconds, together=True)),
+        ("Ours, goal after goal", lambda: our_loop(priority, seconds)),
+        ("Ours, picking from a belt", lambda: our_loop(priority, seconds, belt=True)),
+        ("Ours, goal after goal, one process", lambda: our_loop(priority, seconds, together=True)),
     ):
         found[name] = measure()
         print(found[name].row(name), flush=True)
-    stock, events, ours, _ = found.values()
-    print(
-        f"\nOver {ours.goals} goals: p99 {ours.percentile(99) / events.percentile(99):.2f} of the "
-        f"empty loop's (target 1.3), CPU {ours.cpu_per_tick / stock.cpu_per_tick:.2f} of the stock "
-        f"executor's (target 0.6), {ours.on_time:.2%} on time (target {ON_TIME_TARGET:.1%})."
-    )
+    stock, events, goals, belt, _ = found.values()
+    for name, ours in ((f"Over {goals.goals} goals", goals), ("On the belt", belt)):
+        print(
+            f"\n{name}: p99 {ours.percentile(99) / events.percentile(99):.2f} of the empty loop's "
+            f"(target {P99_TARGET}), CPU {ours.cpu_per_tick / stock.cpu_per_tick:.2f} of the stock "
+            f"executor's (target 0.6), {ours.on_time:.2%} on time (target {ON_TIME_TARGET:.1%})."
+        )
 
 
 def highest_rate(priority: int, seconds: float, together: bool) -> None:
@@ -175,7 +197,7 @@ def main() -> None:
     parser.add_argument("--rate-seconds", type=float, default=5, help="0 skips the rates")
     options = parser.parse_args()
     os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
-    os.environ["ROS_DOMAIN_ID"] = str(10 + os.getpid() % 90)
+    os.environ.setdefault("ROS_DOMAIN_ID", str(10 + os.getpid() % 90))
     for priority in options.priority:
         compare(priority, options.seconds)
     for together in (False, True) if options.rate_seconds else ():
