@@ -11,6 +11,7 @@ from scara_control.control.feedback import LONGEST_REPEAT
 from scara_control.control.reference import Reference
 from scara_control.control.safety_limits import SETTLE_SECONDS, explain, make_limits
 from scara_control.execution.output import Clock, Output
+from scara_control.execution.output_watch import FAULT_SECONDS, PAUSE_SECONDS, OutputWatch
 from scara_control.execution.sampling import UNKNOWN, Sample
 from scara_control.execution.states import MOVING, READY, STOPPED, STOPPING, WAITING
 from scara_control.model.kinematics import Vector
@@ -60,7 +61,10 @@ class Listener(Protocol):
 
 
 class Controller:
-    """Is driven by `tick`. ``cause`` is why the arm was stopped, or "" if it was not."""
+    """Is driven by `tick`. ``cause`` is why the arm was stopped, or "" if it was not.
+
+    A listener that leaves an event's outputs to another process tells ``output_watch`` of them.
+    """
 
     def __init__(
         self,
@@ -85,6 +89,8 @@ class Controller:
         self._at_rest_ns: int | None = None
         self._held_motion: int | None = None
         self._held_ns = 0
+        # In lockstep the arm's time may race, so it is no measure of the planner's delay.
+        self.output_watch = OutputWatch(clock if self._start.lockstep else lambda: self._now_ns)
 
     @property
     def in_charge(self) -> bool:
@@ -175,7 +181,8 @@ class Controller:
         elapsed_ns = max(sample.time_ns - self._now_ns, 0)
         # A simulated plant's time goes on from where it stood, however long we have waited.
         self._now_ns = sample.time_ns if self._simulated else self._now_ns + elapsed_ns
-        output, rate = self.output, 0.0 if self.paused else self.speed_override
+        waits = self._waits_for_outputs()
+        output, rate = self.output, 0.0 if self.paused or waits else self.speed_override
         while not (
             after := output.step(self.supervision, self._reference, rate, elapsed_ns, sample)
         ):
@@ -256,6 +263,14 @@ class Controller:
         if is_live and self._clock() - self._held_ns > _HOLD_NS:
             self.stop("the jog was let go", latch=False)
 
+    def _waits_for_outputs(self) -> bool:
+        if self.state != MOVING or (delay := self.output_watch.delay) <= PAUSE_SECONDS:
+            return False
+        if delay > FAULT_SECONDS:
+            self.stop("an output was not set, because the planner node does not answer")
+        # A run in lockstep must not depend on the computer's speed.
+        return not self._start.lockstep
+
     def _take_charge(self, sample: Sample) -> None:
         self.supervision = supervision.resting(supervision.HOLDING, self._position(sample))
         self._now_ns = sample.time_ns
@@ -295,6 +310,7 @@ class Controller:
         self._pending, self._reference, self._motion = None, reference, setpoints.motion
         self._start_ns = self._now_ns = max(sample.time_ns, self._now_ns)
         self._rows = self._events = 0
+        self.output_watch.clear()
         unknown = dict.fromkeys(("ticks", "splice_time", "path_time", "events_done"), "")
         self._enter(MOVING, motion=self._motion, start_ns=self._start_ns, **unknown)
 

@@ -17,7 +17,7 @@ from scara_control.model.load import Event
 from scara_control.model.robot import Robot
 from scara_control.ros.wire import events, loads
 from scara_control.ros.wire.controller_log import ControllerLogWriter
-from scara_control.ros.wire.topics import EVENTS_DONE_TOPIC
+from scara_control.ros.wire.topics import EVENTS_DONE_TOPIC, OUTPUTS_SET_TOPIC
 
 
 class Reporter:
@@ -30,6 +30,7 @@ class Reporter:
         self._log = ControllerLogWriter(node)
         self._gripper = node.create_publisher(String, "gripper", qos.QUEUE)
         self._done = node.create_publisher(DiagnosticStatus, EVENTS_DONE_TOPIC, qos.QUEUE)
+        node.create_subscription(DiagnosticStatus, OUTPUTS_SET_TOPIC, self._on_set, qos.QUEUE)
         self._motion = self._events = 0
         self._ticks = self._late = self._saturated = self._last_ns = 0
         self._waiting_for = ""
@@ -68,6 +69,8 @@ class Reporter:
             self._gripper.publish(String(data=event.gripper))
         self._events += 1
         self._done.publish(events.done_message(self._motion, self._events, event))
+        if event.outputs:
+            self.controller.output_watch.expect(self._motion, self._events)
 
     def on_row(self, row: Vector) -> None:
         self._log.append(row)
@@ -84,6 +87,10 @@ class Reporter:
         self._latencies.append(controller.latency_ns)
         errors = zip(self._errors, state.feedback.position, state.setpoint.position, strict=False)
         self._errors = [max(largest, abs(q - qd)) for largest, q, qd in errors]
+
+    def _on_set(self, message: DiagnosticStatus) -> None:
+        if done := events.read_done(message):
+            self.controller.output_watch.confirm(*done[:2])
 
     def _diagnose(self) -> diagnostics.Report:
         controller, latencies = self.controller, self._latencies or [0]

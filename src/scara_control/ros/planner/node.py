@@ -73,6 +73,9 @@ class PlannerNode:
         cell.connect(devices_in_force(settings.planner.cell))
         self._simulation = SimulatedCell(node, robot.root_frame, cell)
         self._journal = node.create_publisher(DiagnosticStatus, journal.TOPIC, qos.LATCHED_QUEUE)
+        self._outputs_set = node.create_publisher(
+            DiagnosticStatus, topics.OUTPUTS_SET_TOPIC, qos.QUEUE
+        )
         self.dispatcher = Dispatcher(experiment, self._link, clock, cell)
         cell.on_news = self.dispatcher.poll
         cell.listeners.append(self._on_entry)
@@ -136,6 +139,8 @@ class PlannerNode:
     def _on_event(self, message: DiagnosticStatus) -> None:
         if done := events.read_done(message):
             self.dispatcher.on_event(*done)
+            if done[2]:
+                self._outputs_set.publish(message)
 
     def _on_entry(self, entry: Entry) -> None:
         if goal := self.dispatcher.current:

@@ -17,6 +17,9 @@ TOOL_HEADING_FRAME = "tool_heading"
 EVENTS_DONE_TOPIC = "events_done"
 """The controller says of each event, as it happens, its motion, its number and its outputs."""
 
+OUTPUTS_SET_TOPIC = "outputs_set"
+"""The planner sends each such message back, once it has published the outputs in it."""
+
 RECOVER_TOPIC, STOPPED_AT_TOPIC = "recover", "stopped_at"
 
 GOAL_PREFIX = "# goal: "
