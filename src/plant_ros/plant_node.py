@@ -23,6 +23,7 @@ from plant_ros import qos
 from plant_ros.clocks import ClockPublisher, create_steady_timer, uses_sim_time
 from plant_ros.command_watch import RoundTripMeter, Watchdog
 from plant_ros.diagnostics import OK, WARN, Diagnostics, Report
+from plant_ros.horizon import Horizon
 from plant_ros.joint_states import JointReader
 from plant_ros.joint_wire import JointDecoder, JointEncoder
 from plant_ros.pacing import Pace, wall_clock
@@ -114,6 +115,7 @@ class PlantNode:
         self._viewers = node.create_publisher(JointState, "joint_states", qos.STREAM)
         self._log = PlantLogWriter(node, plant.names)
         self._listen(node)
+        self._horizon = Horizon(node, timing.max_wait, self._step_if_answered)
         # A lockstep loop never waits, so at real-time priority it would starve the machine.
         priority = take_priority(0 if self._lockstep else priority, node.get_namespace(), cpu)
         self._status = StatusPublisher(
@@ -181,11 +183,18 @@ class PlantNode:
             if not self._overdue:
                 self._round_trip = time.perf_counter() - self._feedback.sent_at
             if self._lockstep:
-                self._advance(1)
+                self._step_if_answered()
             elif self._overdue:
                 self._on_tick()
         # Those who wake up for this then have the rest of the tick to themselves.
         self._serve_observers()
+
+    def _step_if_answered(self) -> None:
+        if self._lockstep and self._answered and self._ticks_left() != 0:
+            self._advance(1)
+
+    def _ticks_left(self) -> int | None:
+        return self._horizon.ticks_left(self._stamp_ns, self._plant.period_ns)
 
     def _release(self) -> None:
         self._cause = ""
@@ -202,6 +211,8 @@ class PlantNode:
     def _on_tick(self) -> None:
         # Nobody had a state to answer during a hold-up, so an old effort must not act for long.
         most = None if self._status.state == BRAKED else self._most_due
+        if (left := self._ticks_left()) is not None:
+            most = min(left, self._most_due)
         if (due := self._pace.ticks_due(self._plant.tick, most)) <= 0:
             return
         if self._in_step:
@@ -242,7 +253,7 @@ class PlantNode:
         if time.monotonic_ns() - self._viewed_ns > 1.5 * _VIEWER_PERIOD_NS:
             self._serve_observers()
         stands_still, self._checked_tick = self._checked_tick == self._plant.tick, self._plant.tick
-        if stands_still and (self._lockstep or self._overdue):
+        if stands_still and (self._lockstep or self._overdue or self._ticks_left() == 0):
             # One lost state, or in lockstep a controller that starts late, would stall us for good.
             self._send_feedback()
             if self._overdue and self._patience.expires_after(_VIEWER_PERIOD_NS):

@@ -41,13 +41,13 @@ class Arm:
         self.waits_for, self.gives_up = "", True
         self.lag_meter: LagMeter | None = None
         self.on_leg: Callable[[Leg], None] = lambda _: None
-        self._link, (self.clock, self._stamp) = link, clocks
+        self._link, (self._clock, self._stamp) = link, clocks
 
     def plan(self, stretch: Program) -> Leg:
         return self.legs.plan(stretch, self.q, self.load)
 
     def send(self, leg: Leg) -> RunningLeg:
-        self.running = RunningLeg(leg, self._stamp(), self._link, self.cell, self.clock)
+        self.running = RunningLeg(leg, self._stamp(), self._link, self.cell, self._clock)
         self.on_leg(leg)
         return self.running
 

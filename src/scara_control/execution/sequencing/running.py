@@ -44,7 +44,8 @@ class RunningLeg:
         self._start: float | None = None
         self._early: list[Array] = []
         self._ticks: int | None = None
-        self._rows = self._seen_ns = self._ended_ns = self._splices = self._recorded = 0
+        self._rows = self._ended_ns = self._splices = self._recorded = 0
+        self._seen_at = 0.0
         self._move_starts: list[float] = []
         self._moves_ended = 0
         link.send_joints(stamp, leg.joints, leg.events)
@@ -86,7 +87,7 @@ class RunningLeg:
     def committed(self) -> float:
         """Return the path time up to which the motion can no longer be changed, by now."""
         row = self.batches[-1][-1]
-        return float(row[COMMITTED] + row[RATE] * (self._clock() - self._seen_ns)) / 1e9
+        return float(row[COMMITTED] / 1e9 + row[RATE] * (self._cell.now() - self._seen_at))
 
     def position_at(self, time: float) -> Vector | None:
         """Return where the arm was measured at a recent time on its clock."""
@@ -149,7 +150,7 @@ class RunningLeg:
             return
         rows = rows[:, : len(COLUMNS)]
         self.batches.append(rows)
-        self._rows, self._seen_ns = self._rows + len(rows), self._clock()
+        self._rows, self._seen_at = self._rows + len(rows), self._cell.now()
         self.path_time = max(self.path_time, float(rows[-1, PATH]) / 1e9)
         self.events = max(self.events, int(rows[-1, EVENTS]))
         times, path = self._start + rows[:, TIME] / 1e9, rows[:, PATH] / 1e9

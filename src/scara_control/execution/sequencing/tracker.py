@@ -151,7 +151,7 @@ class Tracker:
         return bool(forecast and part.offset + forecast.at(np.array(ahead))[0] >= part.entry)
 
     def _intercept(self, state: State, belt: Belt, part: Part, timing: Timing) -> Ride | None:
-        arm, began = self._arm, self._arm.clock()
+        arm, began = self._arm, self._cell.now()
         try:
             ride = self._rides.intercept(state, belt, part, timing, arm.q, arm.load)
         except RefusedError as error:
@@ -162,7 +162,7 @@ class Tracker:
             if isinstance(error, WindowError) or part.entry >= last or timing.belt.speed < 1e-3:
                 self._miss(part, part.refusal)
             return None
-        self._planning_times.append((arm.clock() - began) / 1e9)
+        self._planning_times.append(self._cell.now() - began)
         return ride
 
     def _ride(

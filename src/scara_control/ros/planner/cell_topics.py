@@ -15,6 +15,7 @@ from std_msgs.msg import Bool, Float64MultiArray
 
 from plant_ros import plant_log, qos
 from plant_ros.clocks import create_steady_timer
+from plant_ros.horizon import LEAD_NS, Pacesetter
 from plant_ros.stamps import to_nanoseconds
 from scara_control.cell.devices import Devices
 from scara_control.execution.sequencing.peripherals import Peripherals
@@ -39,6 +40,7 @@ class CellTopics(Peripherals):
         self._node, self._frame = node, frame
         self.follows_plant, self._latest = False, 0.0
         self._plant_time: tuple[float, float] | None = None
+        self.pacesetter = Pacesetter(node, self._set_plant_time)
         # By kind and name: the topic, and its subscription or publisher.
         self._subscriptions: dict[tuple[str, str], tuple[str, Any]] = {}
         self._publishers: dict[str, tuple[str, Any]] = {}
@@ -102,13 +104,15 @@ class CellTopics(Peripherals):
             self._signals.publish(DiagnosticStatus(name="signals", values=pairs))
 
     def _set_plant_time(self, stamp: float) -> None:
-        self._plant_time = stamp, time.monotonic()
+        if self._plant_time is None or stamp > self._plant_time[0]:
+            self._plant_time = stamp, time.monotonic()
 
     def _arm_time(self) -> float:
         if self._plant_time is None:
             return self._ros_time()
         stamp, seen = self._plant_time
-        self._latest = max(self._latest, stamp + min(time.monotonic() - seen, _LONGEST_GUESS))
+        longest = LEAD_NS / 1e9 if self.pacesetter.is_active else _LONGEST_GUESS
+        self._latest = max(self._latest, stamp + min(time.monotonic() - seen, longest))
         return self._latest
 
     def _ros_time(self) -> float:

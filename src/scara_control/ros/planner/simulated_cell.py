@@ -9,8 +9,8 @@ from visualization_msgs.msg import Marker, MarkerArray
 
 from plant_ros import qos
 from scara_control.execution.journal import Entry
-from scara_control.execution.sequencing.peripherals import Peripherals
 from scara_control.model.kinematics import Vector
+from scara_control.ros.planner.cell_topics import CellTopics
 from scara_control.simulation.scripts import NO_SCRIPTS
 from scara_control.simulation.world import World
 
@@ -19,9 +19,13 @@ _FRAME_SECONDS = 0.04
 
 
 class SimulatedCell:
-    """Does nothing unless it ``is_allowed``: a real arm must never act on a made-up input."""
+    """Does nothing unless it ``is_allowed``: a real arm must never act on a made-up input.
 
-    def __init__(self, node: Node, frame: str, cell: Peripherals) -> None:
+    While a program works on a simulated belt, the plant waits for the planner. Otherwise a busy
+    computer would make the arm miss parts.
+    """
+
+    def __init__(self, node: Node, frame: str, cell: CellTopics) -> None:
         self.is_allowed, self._cell, self._header = False, cell, Header(frame_id=frame)
         self._world: World | None = None
         self._publisher = node.create_publisher(MarkerArray, "parts", qos.LATCHED)
@@ -44,6 +48,10 @@ class SimulatedCell:
             self._cell.forget_belts(
                 devices.simulation.belts if wanted and devices.simulation else ()
             )
+        if entry.kind == "start" and self._world and self._world.setup.belts:
+            self._cell.pacesetter.start(entry.time)
+        elif entry.kind == "end":
+            self._cell.pacesetter.stop()
         if self._world and entry.kind in ("start", "event"):
             self._world.hear(entry)
             self._world.feed(self._cell, encoders=False)
