@@ -2,7 +2,8 @@
 
 import csv
 import importlib.util
-from collections.abc import Iterable, Mapping
+import itertools
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
 import numpy as np
@@ -48,21 +49,36 @@ def read_table(path: Path) -> dict[str, Array]:
         raise InputError(str(path), f"cannot be read: {error.strerror}") from None
 
 
+def numbered_rows(lines: Iterable[str]) -> Iterator[tuple[int, list[str]]]:
+    """Yield the line and the cells of each row that is not blank, the header first.
+
+    A spreadsheet may have saved the table again, with semicolons or tabs and decimal commas.
+    """
+    ahead, lines = itertools.tee(lines)
+    delimiter = max(",;\t", key=next(filter(str.strip, ahead), "").count)
+    del ahead  # Or it would keep every line.
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+    for index, cells in enumerate(filter(any, reader)):
+        if index and delimiter != ",":
+            cells = [cell.replace(",", ".") for cell in cells]
+        yield reader.line_num, cells
+
+
 def parse_table(lines: Iterable[str], source: str) -> dict[str, Array]:
-    reader, rows = csv.reader(lines, skipinitialspace=True), []
+    table, rows, line = numbered_rows(lines), [], 0
     try:
-        header = [name.strip() for name in next(filter(any, reader), [])]
+        header = [name.strip() for name in next(table, (0, []))[1]]
         numeric = [index for index, name in enumerate(header) if name != _TEXT_COLUMN]
         if len(header) < 2 or len(set(header)) < len(header):
             raise InputError(source, "its first line needs distinct names, split by commas")
-        for cells in filter(any, reader):
+        for line, cells in table:  # noqa: B007
             if len(cells) != len(header):
                 raise ValueError(f"has {len(cells)} values for {len(header)} columns")
             rows.append([_number(cells[index], header[index]) for index in numeric])
     except (UnicodeDecodeError, csv.Error):
         raise InputError(source, "is not a CSV table in UTF-8") from None
     except ValueError as error:
-        raise InputError(f"{source}, line {reader.line_num}", str(error)) from None
+        raise InputError(f"{source}, line {line}", str(error)) from None
     if not rows:
         raise InputError(source, "has no rows")
     return {header[index]: column for index, column in zip(numeric, np.array(rows).T, strict=True)}

@@ -13,6 +13,7 @@ import numpy as np
 from experiment_io.errors import InputError
 from experiment_io.output_folder import SUMMARY_NAME
 from experiment_io.result import read_summary
+from experiment_io.tables import numbered_rows
 from experiment_io.text import parse_number
 from motion_view.linkage import Linkage
 from motion_view.stage import STAGE_NAME, Array, Stage
@@ -67,14 +68,14 @@ def _read_columns(path: Path, names: list[str]) -> Array:
     rows: list[list[float]] = []
     try:
         with path.open(newline="", encoding="utf-8-sig") as file:
-            reader = csv.reader(file, skipinitialspace=True)
-            header = [name.strip() for name in next(filter(any, reader), [])]
+            table = numbered_rows(file)
+            header = [name.strip() for name in next(table, (0, []))[1]]
             if wrong := [name for name in names if header.count(name) != 1]:
                 cause = f"its first line needs one column '{wrong[0]}', among names split by commas"
                 raise InputError(str(path), cause)
             columns = {name: header.index(name) for name in names}
-            for cells in filter(any, reader):
-                place = f"{path}, line {reader.line_num}"
+            for line, cells in table:
+                place = f"{path}, line {line}"
                 if len(cells) != len(header):
                     raise InputError(place, f"has {len(cells)} values for {len(header)} columns")
                 rows.append([parse_number(cells[i], place, name) for name, i in columns.items()])

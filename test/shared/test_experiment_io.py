@@ -8,6 +8,7 @@ import pytest
 from experiment_io import InputError
 from experiment_io.charts import Curve
 from experiment_io.settings import read_settings, setting
+from experiment_io.tables import parse_table
 from experiment_io.timing import LoopTiming
 from experiment_io.yaml_document import parse_yaml
 
@@ -51,3 +52,9 @@ def test_thinning_a_long_curve_keeps_its_peaks():
 def test_an_unanswered_tick_counts_as_late():
     summary = LoopTiming(10**6, False, 0, np.array([1e-4, np.nan, 3e-4, np.nan, 2e-4])).summary()
     assert (summary["ticks"], summary["late_ticks"], summary["round_trip_p50_s"]) == (5, 2, 2e-4)
+
+
+@pytest.mark.parametrize("text", ["t,x\n0.5,-1E-3", "\n;\nt;x\n0,5;-1,0E-03", "t\tx\n0,5\t-0.001"])
+def test_a_table_that_a_spreadsheet_saved_again_reads_the_same(text):
+    table = parse_table(text.splitlines(), "table")
+    assert {name: list(column) for name, column in table.items()} == {"t": [0.5], "x": [-0.001]}
