@@ -1,8 +1,8 @@
 """The viewer's own process, which serves the page: ``python -m motion_view.server PORT``.
 
-It reads pickles from its parent: a `Stage` to show live, a tuple of joint positions, or a
-`Recording` to replay. It answers with a line for its address and one for the first page that
-connects, and it ends with its input.
+It reads pickles from its parent: a `Stage` to show live, a tuple of joint positions, the bytes of
+the rows of `Deployment.on_parts`, or a `Recording` to replay. It answers with a line for its
+address and one for the first page that connects, and it ends with its input.
 """
 
 import os
@@ -49,15 +49,19 @@ def serve(port: int) -> None:
         if watched and not answers.closed:
             with suppress(BrokenPipeError), answers:
                 answers.write(b"connected\n")
-        positions = []
+        positions, parts = [], None
         while not messages.empty():
             if isinstance(message := messages.get(), tuple):
                 positions.append(message)
+            elif isinstance(message, bytes):
+                parts = np.frombuffer(message, np.float32).reshape(-1, 10).tolist()
             else:
                 show = _open(server, message)
         with server.atomic():
             if positions and isinstance(show, LiveShow):
                 show.follow(np.array(positions))
+            if parts is not None and isinstance(show, LiveShow):
+                show.show_parts(parts)
             if watched:
                 show.advance(now - before)
         before = now

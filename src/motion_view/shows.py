@@ -64,6 +64,7 @@ class LiveShow(Show):
         super().__init__(server, stage)
         self._state = server.gui.add_html(_panel("Live: waiting for the run"), order=-1)
         self._paths: list[list[Array]] = [[] for _ in stage.traces]
+        self._parts: list[Any] = []
         self._move(np.array(stage.poses[0]))
 
     def follow(self, positions: Array) -> None:
@@ -77,6 +78,16 @@ class LiveShow(Show):
                 if not path or np.linalg.norm(point - path[-1]) > _TRAIL_SPACING:
                     path.append(point)
             trail.draw(path, points[-1])
+
+    def show_parts(self, rows: list[list[float]]) -> None:
+        """Take the rows of `Deployment.on_parts`, in place of the last ones."""
+        for number in range(len(self._parts), len(rows)):
+            self._parts.append(self._server.scene.add_box(f"/parts/{number}", visible=False))
+        for box, (x, y, z, yaw, *looks) in zip(self._parts, rows, strict=False):
+            box.position, box.wxyz = (x, y, z), (np.cos(yaw / 2), 0.0, 0.0, np.sin(yaw / 2))
+            box.dimensions, box.color = tuple(looks[:3]), tuple(round(255 * c) for c in looks[3:])
+        for number, box in enumerate(self._parts):
+            box.visible = number < len(rows)
 
 
 class Replay(Show):

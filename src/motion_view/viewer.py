@@ -15,6 +15,8 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
 
+import numpy as np
+
 from experiment_io.command import Made, produce
 from experiment_io.console import print_notes
 from experiment_io.errors import INTERRUPTED, InputError, RunFaultError, raise_fault
@@ -28,6 +30,8 @@ from plant_ros.graph import NODE_ENVIRONMENT
 
 _OLDEST_VISER = (1, 1)
 _SECONDS_FOR_PAGE = 30.0
+# As many as fit into the 4,096 bytes that a pipe takes in one piece.
+_MOST_LIVE_PARTS = 100
 
 
 class Viewer:
@@ -63,12 +67,17 @@ class Viewer:
         pipe = process.stdin.fileno()
         os.set_blocking(pipe, False)
 
-        def forward(position: Sequence[float]) -> None:
+        def send(message: tuple[float, ...] | bytes) -> None:
             # A write this short goes through whole or not at all: a slow viewer only loses states.
             with suppress(BlockingIOError, BrokenPipeError):
-                os.write(pipe, pickle.dumps(tuple(position)))
+                os.write(pipe, pickle.dumps(message))
 
-        return dataclasses.replace(deployment, on_position=forward)
+        def send_parts(rows: Sequence[Sequence[float]]) -> None:
+            send(np.array(rows[-_MOST_LIVE_PARTS:], np.float32).tobytes())
+
+        return dataclasses.replace(
+            deployment, on_position=lambda q: send(tuple(q)), on_parts=send_parts
+        )
 
     def replay(self, folder: Path, fault: str | None = None) -> None:
         """Replay the results in ``folder`` until Ctrl-C, unless that is what ended the run."""

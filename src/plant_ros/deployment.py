@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import importlib
+import math
 import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -24,7 +25,11 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Deployment:
-    """``on_position`` is given the joints' positions as they come, and must return at once."""
+    """``on_position`` is given the joints' positions as they come, and must return at once.
+
+    So is ``on_parts``, with the boxes on the topic ``parts``. Each is a row of its middle's x, y
+    and z, its yaw, its three sizes, and its red, green and blue from 0 to 1.
+    """
 
     namespace: str
     lockstep: bool
@@ -34,6 +39,7 @@ class Deployment:
     on_position: Callable[[Sequence[float]], None] | None = None
     # Whether a simulated plant waits for a late command. See `graph.timing_parameters`.
     waits: bool = True
+    on_parts: Callable[[Sequence[Sequence[float]]], None] | None = None
 
     @staticmethod
     def from_options(
@@ -85,6 +91,8 @@ class Deployment:
             ):
                 if self.on_position:
                     _follow(node, "joint_states", joints, self.on_position)
+                if self.on_parts:
+                    _follow_parts(node, self.on_parts)
                 try:
                     yield Observer(node, joints, period_ns, progress, watch)
                 finally:
@@ -108,3 +116,19 @@ def _follow(
 
     # Best effort, so that the plant never has to send a state again for a viewer.
     node.create_subscription(JointState, topic, receive, qos.NEWEST_STATE)
+
+
+def _follow_parts(node: Node, on_parts: Callable[[Sequence[Sequence[float]]], None]) -> None:
+    from visualization_msgs.msg import Marker, MarkerArray
+
+    from plant_ros import qos
+
+    def row(box: Marker) -> tuple[float, ...]:
+        at, turn, size, color = box.pose.position, box.pose.orientation, box.scale, box.color
+        yaw = 2 * math.atan2(turn.z, turn.w)
+        return at.x, at.y, at.z, yaw, size.x, size.y, size.z, color.r, color.g, color.b
+
+    def receive(message: MarkerArray) -> None:
+        on_parts([row(marker) for marker in message.markers if marker.action == Marker.ADD])
+
+    node.create_subscription(MarkerArray, "parts", receive, qos.LATCHED)

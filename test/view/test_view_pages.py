@@ -115,6 +115,23 @@ def test_a_run_moves_the_live_view_and_ctrl_c_ends_both(ros, page, spawn, tmp_pa
     assert Recording.read(tmp_path).position[-1, 2] > 0.5
 
 
+def test_the_live_view_draws_the_parts_that_are_there(saved):
+    from motion_view.server import LocalServer
+    from motion_view.shows import LiveShow
+
+    server = LocalServer("127.0.0.1", 0, verbose=False)
+    try:
+        show = LiveShow(server, Recording.read(saved("horseshoe")).stage)
+        show.show_parts([[0, 0, 0, 0, 1, 1, 1, 0, 1, 0]] * 2)
+        show.show_parts([[1, 2, 3, np.pi, 0.4, 0.5, 0.6, 1, 0, 0]])
+        first, second = (server.scene.get_handle_by_name(f"/parts/{n}") for n in range(2))
+        assert (first.visible, second.visible, tuple(first.color)) == (True, False, (255, 0, 0))
+        assert [*first.position, *first.wxyz] == pytest.approx([1, 2, 3, 0, 0, 0, 1])
+        assert first.dimensions == pytest.approx((0.4, 0.5, 0.6))
+    finally:
+        server.stop()
+
+
 def test_a_frozen_or_dead_viewer_never_holds_up_a_run(saved, monkeypatch):
     monkeypatch.setattr("motion_view.viewer._SECONDS_FOR_PAGE", 0.0)
     stage = Recording.read(saved("horseshoe")).stage
