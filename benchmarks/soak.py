@@ -18,7 +18,7 @@ from scara_control.ros.graph import describe_graph
 
 # Imports, caches and DDS's queues fill during this share of the run.
 WARM_UP = 0.3
-GROWTH_TARGET_MB = 5.0
+GROWTH_TARGET_MB, FEWEST_GOALS = 5.0, 4
 SOFT = {"kp": [25.0] * 4, "kd": [10.0] * 4, "max_angle_error": 0.5, "max_slide_error": 0.2}
 UNREACHABLE = (2.0, 0.0, 0.2, 0.0)
 
@@ -59,6 +59,8 @@ def main() -> int:
     parser.add_argument("--soft", action="store_true", help="gains and limits for a busy machine")
     arguments = parser.parse_args()
     outcomes, memory = soak(60 * arguments.minutes, arguments.priority, arguments.soft)
+    if outcomes.total() < FEWEST_GOALS:
+        parser.error(f"{outcomes.total()} goals are too few to show a trend; give more --minutes")
 
     counts = ", ".join(f"{count} {outcome}" for outcome, count in outcomes.most_common())
     print(f"Goals: {counts}. One in ten is out of reach on purpose.")

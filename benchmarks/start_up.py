@@ -8,6 +8,8 @@ import time
 
 from offline.timing import whole_process
 
+import scara_control
+
 ROUNDS = 5
 MODULES = {
     "scara": "scara_control",
@@ -37,6 +39,12 @@ def seconds_until_moving() -> float:
     return seconds
 
 
+def seconds_to_simulate() -> float:
+    began = time.perf_counter()
+    scara_control.simulate("course")
+    return time.perf_counter() - began
+
+
 def main() -> None:
     print(f"| Median of {ROUNDS} | Wall time | CPU time | Memory |\n|---|---|---|---|")
     for command in COMMANDS:
@@ -46,6 +54,9 @@ def main() -> None:
         print(f"| `{command}` | {wall:.2f} s | {cpu:.2f} s | {memory:.0f} MB |", flush=True)
     moving = statistics.median(seconds_until_moving() for _ in range(ROUNDS))
     print(f"| `scara run course`, until the arm moves | {moving:.2f} s | | |")
+    # Last, since a child's memory counts at least its parent's.
+    _, *calls = (seconds_to_simulate() for _ in range(ROUNDS + 1))
+    print(f'| `simulate("course")`, once imported | {statistics.median(calls):.2f} s | | |')
 
 
 if __name__ == "__main__":
