@@ -241,3 +241,11 @@ def test_a_saved_simulation_loads_no_heavy_library(short, tmp_path):
         "print({'matplotlib', 'sympy', 'llvmlite', 'rclpy'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
+
+
+def test_a_table_too_long_to_simulate_is_refused_before_it_is_planned(tmp_path):
+    table, stages = tmp_path / "long.csv", []
+    table.write_text("t,x,y,z,yaw\n0,0.85,0,0.3,0\n2000,0.85,0.1,0.3,0\n")
+    with pytest.raises(api.InputError, match=r"line 3.*lasts 2000 s.*at most 1800 s"):
+        api.simulate(table, progress=lambda stage, _: stages.append(stage))
+    assert "Planning" not in stages

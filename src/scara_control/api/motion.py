@@ -27,7 +27,7 @@ from scara_control.api.keywords import (
 from scara_control.api.results import PlanResult, RunResult
 from scara_control.description.loading import load_robot
 from scara_control.execution.experiment import Experiment
-from scara_control.execution.motion import Motion
+from scara_control.execution.motion import Motion, check_stated_times
 from scara_control.execution.sequencing.peripherals import devices_for
 from scara_control.execution.sequencing.rehearsal import prepare_program
 from scara_control.reports.stage import describe_stage
@@ -202,6 +202,7 @@ def prepare(
         experiment = load_experiment(options)
         q = None if start is None else joint_vector(experiment.robot, start, "--start")
         loaded = as_program(program, options.get("correction"))
+        check_stated_times(experiment, loaded)
         motion = prepare_program(experiment, loaded, progress, start=q)
         log_notes(motion.notes)
         return experiment, motion

@@ -86,10 +86,21 @@ def solve_plan(experiment: Experiment, plan: Plan, q: Vector, load: Load) -> Tra
 
 def check_fits_a_loop(plan: Plan, period_ns: int) -> None:
     """A simulation and a torque loop keep a row for each tick, which bounds their length."""
-    duration, longest = float(plan.task.time[-1]), MAX_TICKS * period_ns / 1e9
+    _check_duration(plan.program, float(plan.task.time[-1]), period_ns)
+
+
+def check_stated_times(experiment: Experiment, program: Program) -> None:
+    """Refuse before planning, which takes a while, a program whose own times fit no loop."""
+    first, last, settings = program.steps[0].time, program.steps[-1].time, experiment.settings
+    if first is not None and last is not None and settings.planner.timing != "fastest":
+        _check_duration(program, last - first, settings.loop.period_ns)
+
+
+def _check_duration(program: Program, duration: float, period_ns: int) -> None:
+    longest = MAX_TICKS * period_ns / 1e9
     if duration > longest:
         cause = f"the program lasts {duration:g} s, and a simulation or a torque loop at most"
-        raise InputError(plan.program.steps[-1].place, f"{cause} {longest:g} s")
+        raise InputError(program.steps[-1].place, f"{cause} {longest:g} s")
 
 
 def start_of(experiment: Experiment, program: Program, measured: Vector) -> Vector:
