@@ -39,6 +39,8 @@ BRAKED, COASTING, RUNNING = "braked", "coasting", "running"
 _VIEWER_PERIOD_NS = 20_000_000
 # When asked to end, a plant outlasts its controller, but not `ros2 launch`'s patience.
 _SECONDS_OF_QUIET, _SECONDS_TO_OUTLAST = 0.3, 4.0
+# A node that sets a horizon has a low priority, so it gets this many times a command's wait.
+_HORIZON_WAITS = 10
 
 
 @dataclass(frozen=True)
@@ -115,7 +117,7 @@ class PlantNode:
         self._viewers = node.create_publisher(JointState, "joint_states", qos.STREAM)
         self._log = PlantLogWriter(node, plant.names)
         self._listen(node)
-        self._horizon = Horizon(node, timing.max_wait, self._step_if_answered)
+        self._horizon = Horizon(node, _HORIZON_WAITS * timing.max_wait, self._step_if_answered)
         # A lockstep loop never waits, so at real-time priority it would starve the machine.
         priority = take_priority(0 if self._lockstep else priority, node.get_namespace(), cpu)
         self._status = StatusPublisher(
@@ -194,6 +196,8 @@ class PlantNode:
             self._advance(1)
 
     def _ticks_left(self) -> int | None:
+        if self._ending_at < math.inf:
+            return None
         return self._horizon.ticks_left(self._stamp_ns, self._plant.period_ns)
 
     def _release(self) -> None:
