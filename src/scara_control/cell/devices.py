@@ -96,6 +96,7 @@ NO_DEVICES = Devices()
 def signal_name(name: str, entry: Entry) -> str:
     if not re.fullmatch(r"[A-Za-z](_?[A-Za-z0-9]){0,60}", name):
         rule = "a letter, and then letters, digits and single underscores"
+        rule += ". Write decimals with a point, not a comma" * name.isdigit()
         raise entry.error(f"'{printable(name)}' cannot be a name here; it must be {rule}")
     return name
 

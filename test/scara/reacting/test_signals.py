@@ -44,6 +44,13 @@ def test_an_input_that_goes_stale_ends_a_guarded_move(shop):
     assert 180 < job.pose[2] < 195
 
 
+def test_a_signal_in_the_wrong_case_is_refused(tmp_path):
+    (tmp_path / "cell.yaml").write_text("outputs: {vacuum: /io/valve}")
+    (tmp_path / "job.yaml").write_text("moves: [{line: {by: {z: 0.01}}, set: {Vacuum: true}}]")
+    with pytest.raises(InputError, match="'Vacuum' and 'vacuum' differ only in case"):
+        scara_control.plan(tmp_path / "job.yaml", cell=tmp_path / "cell.yaml")
+
+
 def test_a_timeout_can_be_handled(shop):
     log, tool = shop.simulate(f"[{{wait: go, timeout: 0.05, else: [{ASIDE}]}}]")
     assert (log.fault, round(tool[-1, 1])) == (None, -80)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 
+from experiment_io.errors import InputError
 from scara_control.cell.cell_file import devices_in_force
 from scara_control.cell.devices import NO_DEVICES, Devices, Input
 from scara_control.execution.journal import Entry
@@ -76,5 +77,16 @@ def devices_for(program: Program, cell: str | None) -> Devices:
     written = {name for change in changes for name, _ in change} | listed.outputs.keys()
     conditions = (step.instruction.condition for step in program.steps if step.instruction)
     read = {each.name for each in conditions if each.name and not each.comparison} - written
+    _check_spelling(program, read | written, listed)
     inputs = {name: Input(f"inputs/{name}") for name in read}
     return Devices(inputs, {name: f"outputs/{name}" for name in written}) | listed
+
+
+def _check_spelling(program: Program, used: set[str], listed: Devices) -> None:
+    """A name in the wrong case would get a default topic, to which no device listens."""
+    known = listed.inputs.keys() | listed.outputs.keys()
+    spellings = {name.lower(): name for name in known}
+    for name in sorted(used - known):
+        if (other := spellings.setdefault(name.lower(), name)) != name:
+            cause = f"the signals '{name}' and '{other}' differ only in case; spell them alike"
+            raise InputError(program.source, cause)

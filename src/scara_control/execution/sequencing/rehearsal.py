@@ -20,6 +20,7 @@ from scara_control.execution.motion import Motion, prepare_motion, start_of
 from scara_control.execution.sequencing.belt import Belt, Forecast, Part
 from scara_control.execution.sequencing.joined import join_legs
 from scara_control.execution.sequencing.legs import Leg, LegPlanner, load_after
+from scara_control.execution.sequencing.peripherals import devices_for
 from scara_control.execution.sequencing.ride import ENTRIES, RidePlanner, Timing, WindowError
 from scara_control.execution.sequencing.stretches import State, next_stretch
 from scara_control.model.kinematics import ELBOW_SIDES, Vector, forward_kinematics
@@ -41,6 +42,7 @@ def prepare_program(
     start: Vector | None = None,
 ) -> Motion:
     """As `prepare_motion`, but a program that reacts gives its usual way as the motion."""
+    devices_for(program, experiment.settings.planner.cell)  # Refuses a misspelt signal.
     if not program.reacts:
         return prepare_motion(experiment, program, progress, closed_loop, measured, start=start)
     legs, load = LegPlanner(experiment, closed_loop), Load(experiment.assumed_payload)
