@@ -89,6 +89,12 @@ class RunningLeg:
         row = self.batches[-1][-1]
         return float(row[COMMITTED] / 1e9 + row[RATE] * (self._cell.now() - self._seen_at))
 
+    def committed_at(self, time: float) -> float:
+        """The same for a time on the arm's clock, which also counts the log's own delay."""
+        assert self._start is not None
+        row = self.batches[-1][-1]
+        return float(row[COMMITTED] + row[RATE] * ((time - self._start) * 1e9 - row[TIME])) / 1e9
+
     def position_at(self, time: float) -> Vector | None:
         """Return where the arm was measured at a recent time on its clock."""
         rows = np.concatenate([np.empty((0, len(COLUMNS))), *self.batches])

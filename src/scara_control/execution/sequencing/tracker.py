@@ -127,7 +127,7 @@ class Tracker:
                 running.halt()
                 continue
             period = float(running.leg.joints.time[1])
-            ahead = running.committed() + self._lead() + self._planning
+            ahead = running.committed_at(self._cell.now()) + self._lead() + self._planning
             start = round(math.ceil(ahead / period) * period, 9)
             timing = self._timing(running, belt, part, start)
             if start >= hold - period or timing is None:
@@ -219,7 +219,8 @@ class Tracker:
                 "the encoder fell silent" if is_steady else "the arm was slowed down"
             )
         time = ride.leg.joints.time
-        row = int(np.searchsorted(time, running.committed() - start + self._lead()))
+        committed = running.committed_at(self._cell.now())
+        row = int(np.searchsorted(time, committed - start + self._lead()))
         since = float(time[min(row, len(time) - 1)])
         if ride.drift(timing, now, now) > _MOST_DRIFT and since > ride.times[1]:
             raise RefusedError("the belt changed its speed faster than the arm could follow")

@@ -29,7 +29,7 @@ class SimulatedCell:
         self.is_allowed, self._cell, self._header = False, cell, Header(frame_id=frame)
         self._world: World | None = None
         self._publisher = node.create_publisher(MarkerArray, "parts", qos.LATCHED)
-        self._drawn_at, self._drawn = 0.0, dict[int, Vector]()
+        self._drawn_at, self._drawn, self._most = 0.0, list[tuple[bool, Vector]](), 0
         cell.listeners.append(self._hear)
 
     def update(self, tool: Vector, time: float) -> None:
@@ -57,25 +57,21 @@ class SimulatedCell:
             self._world.feed(self._cell, encoders=False)
 
     def _draw(self, world: World, tool: Vector, time: float) -> None:
-        poses = {part: world.pose(part, time - world.start, tool) for part in world.parts}
-        shown = {id(part) % 2**31: pose for part, pose in poses.items() if pose}
+        """Each message stands alone, because a slow viewer skips some."""
+        poses = ((part, world.pose(part, time - world.start, tool)) for part in world.parts)
+        shown = [(part.is_good, pose) for part, pose in poses if pose]
         if shown == self._drawn:
             return
-        markers = [
-            Marker(id=gone, action=Marker.DELETE) for gone in self._drawn.keys() - shown.keys()
-        ]
+        self._drawn, self._most = shown, max(self._most, len(shown))
+        markers = [Marker(header=self._header, id=number) for number in range(self._most)]
         length, width, height = world.setup.part
-        for part, pose in poses.items():
-            if pose:
-                marker = Marker(id=id(part) % 2**31, type=Marker.CUBE)
-                marker.pose = Pose(
-                    position=Point(x=pose[0], y=pose[1], z=pose[2] - height / 2),
-                    orientation=Quaternion(z=math.sin(pose[3] / 2), w=math.cos(pose[3] / 2)),
-                )
-                marker.scale = Vector3(x=length, y=width, z=height)
-                marker.color = _GOOD if part.is_good else _BAD
-                markers.append(marker)
-        for marker in markers:
-            marker.header = self._header
-        self._drawn = shown
+        for marker, (is_good, (x, y, z, yaw)) in zip(markers, shown, strict=False):
+            marker.type, marker.color = Marker.CUBE, _GOOD if is_good else _BAD
+            marker.pose = Pose(
+                position=Point(x=x, y=y, z=z - height / 2),
+                orientation=Quaternion(z=math.sin(yaw / 2), w=math.cos(yaw / 2)),
+            )
+            marker.scale = Vector3(x=length, y=width, z=height)
+        for marker in markers[len(shown) :]:
+            marker.action = Marker.DELETE
         self._publisher.publish(MarkerArray(markers=markers))
