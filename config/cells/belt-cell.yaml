@@ -20,4 +20,4 @@ simulation:
   part: [40, 26, 12]
   gripper: {holding: holding}
   belts:
-    belt: {every: 1.1, scatter: 35, turn: 60, speeds: [[0, 250], [6, 250], [7, 200], [9, 200], [10, 250]]}
+    belt: {every: 1.3, scatter: 35, turn: 60, speeds: [[0, 250], [6, 250], [7, 200], [9, 200], [10, 250]]}
