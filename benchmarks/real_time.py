@@ -99,9 +99,11 @@ def our_loop(
     options |= {"robot": "light"} if belt else {}
     experiment, namespace = Experiment.load(**options), f"/bench_{os.getpid()}_{time.time_ns()}"
     period_ns, results = experiment.settings.loop.period_ns, []
+    # A plant that waits would also stand still while a ride on the belt is planned.
+    nodes = describe_graph(experiment, None, lockstep=False, waits=not belt)
     with (
-        run_graph(describe_graph(experiment, None, lockstep=False), namespace),
-        scara_control.Client(namespace) as client,
+        run_graph(nodes, namespace),
+        scara_control.Client(namespace, 120) as client,
         open_node("log", ["log", *ros_arguments(namespace)]) as node,
     ):
         log = PlantLogReader(node, experiment.robot.role_names, period_ns)
