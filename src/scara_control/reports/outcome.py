@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -54,6 +54,11 @@ class Outcome:
         task = log.task if log else plan.task.held_over(joints.time)
         schedule = Schedule.as_run(plan, log) if log else Schedule.planned(plan)
         clik = tracking = Tracking.of(robot.geometry, task, joints.position)
+        if log and plan.uncorrected_task is not None and not log.was_retargeted:
+            # The log has the program's own path. The correction is no error of the CLIK.
+            corrected, own = (each.at(log.path_time) for each in (plan.task, plan.uncorrected_task))
+            commanded = replace(task, position=task.position + corrected.position - own.position)
+            clik = Tracking.of(robot.geometry, commanded, joints.position)
         dynamics = robot.known_dynamics(experiment.assumed_payload)
         effort = needed_efforts(robot, dynamics, joints, schedule.events) if dynamics else None
         usage = Usage.of(robot, plan.limits, joints, effort)

@@ -180,6 +180,7 @@ def test_rounds_on_the_mock_servo_wait_at_events(scara, job, tmp_path):
     summary = json.loads((tmp_path / "best/summary.json").read_text())
     rounds = summary["rounds_rms_path_error_m"]
     assert len(rounds) == 4
+    assert summary["clik_error_m"] < 1e-6
     assert summary["rms_path_error_m"] < rounds[0] / 5
 
     more = "--correction", "best/correction.csv", "--out", "next"
