@@ -143,13 +143,16 @@ def our_loop(
         mover.start()
         while mover.is_alive():
             spin_once(node)
-        cost = finish()
+        cost, missed_s = finish(), skipped[-1] - before
+        # The log comes in batches, and the last ones are still on their way.
+        while log.ticks_since(start_ns) < seconds * rate:
+            spin_once(node)
         goals[-2].cancel()
         goals[-2].wait()
     for result in results:
         result.raise_unless_done()
     trips = log.rows(start_ns, int(seconds * rate)).round_trip
-    missed = np.full(round((skipped[-1] - before) * rate), np.nan)
+    missed = np.full(round(missed_s * rate), np.nan)
     return Figures(np.append(trips, missed), *cost, len(results))
 
 
