@@ -2,6 +2,7 @@
 
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
+from dataclasses import replace
 
 import numpy as np
 import psutil
@@ -24,11 +25,16 @@ LONG = "moves:\n  - {line: {x: 0.5, y: -0.6, z: 0.5}, speed: 0.05}\n"
 
 @pytest.fixture
 def launch(course, course_motion):
-    """Start a SCARA's nodes in a namespace, and return a client of them."""
+    """Start a SCARA's nodes in a namespace, and return a client of them.
+
+    They keep to the clock at a low rate, because idle ones in lockstep would take a whole core.
+    """
+    loop = {"loop__rate": 200.0, "loop__priority": 0}
+    slow = replace(course, settings=course.settings.overridden(loop))
     with ExitStack() as stack:
 
         def start(namespace, **planner):
-            nodes = describe_graph(course, course_motion.start, lockstep=True)
+            nodes = describe_graph(slow, course_motion.start, lockstep=False)
             nodes[0].parameters.update(planner)
             stack.enter_context(run_graph(nodes, namespace))
             return stack.enter_context(scara_control.Client(namespace, timeout=120))

@@ -20,10 +20,10 @@ P0 = (0, -0.8, 0.2, 0)
 
 @pytest.fixture
 def start(probe, spawn):
-    """Start nodes in lockstep, and wait until they have spoken."""
+    """Start nodes, and wait until they have spoken. Idle ones in lockstep would take a core."""
 
-    def run(*names):
-        pairs = "lockstep:=true", "priority:=0", f"initial_position:={START}", "ready_timeout:=600"
+    def run(*names, timing="rate:=200"):
+        pairs = timing, "priority:=0", f"initial_position:={START}", "ready_timeout:=600"
         options = [word for pair in pairs for word in ("-p", pair)]
         processes = [spawn(MODULE, n, *ros_arguments(probe.namespace), *options) for n in names]
         probe.until(lambda: all(map(probe.state, names)))
@@ -69,7 +69,7 @@ def test_nodes_started_by_hand_run_a_program_from_off_the_path(probe, start, rob
 def test_the_plant_is_braked_until_a_valid_command(probe, start):
     from sensor_msgs.msg import JointState
 
-    (plant,) = start("plant")
+    (plant,) = start("plant", timing="lockstep:=true")
     states = probe.listen(JointState, "joint_feedback")
     commands = probe.publisher(JointState, "joint_commands")
     header = probe.until(lambda: states)[0].header
@@ -146,7 +146,7 @@ def test_refusals_leave_the_arm_still_and_the_nodes_usable(probe, start, program
 
     statuses = probe.node.create_publisher(DiagnosticStatus, "status", LATCHED)
     statuses.publish(DiagnosticStatus(name="controller", message="stopped"))
-    programs.publish(program((0, *P0), (6, 0, -0.8, 0.5, 0))[1])
+    programs.publish(program((0, *P0), (3, 0, -0.8, 0.5, 0))[1])
     probe.until(lambda: probe.state("controller") == "moving")
     refused = len(probe.refusals())
     setpoints.publish(joint_motion(0, 0)[1])
@@ -166,6 +166,8 @@ def test_attach_runs_a_program_and_rviz_gets_what_its_layout_asks_for(
     start("plant", "controller", "clik", "planner")
     (tmp_path / "job.yaml").write_text(program_text((0, *P0), (1, 0.3, -0.75, 0.4, 0)))
     command = ["run", "job.yaml", "--attach", "--namespace", probe.namespace]
+    (tmp_path / "rate.yaml").write_text("/**: {ros__parameters: {rate: 200}}")
+    command += ["--settings", "rate.yaml"]
     wrong = scara(*command, "--payload", 1, status=2, cwd=tmp_path)
     assert "--payload: the running plant has payload 5.0, not 1.0" in wrong.stderr
     wrong = scara(*command, "--tool", "gripper", status=2, cwd=tmp_path)
