@@ -104,6 +104,9 @@ class ClikNode:
                 self._status.enter(READY, motion=motion)
             except ScaraControlError as error:
                 self._status.refuse(error, motion=motion)
+            except KeyboardInterrupt:
+                # The next spin raises it again. From a callback it would print a stack.
+                return
 
     def _solve(self, clik_input: ClikInput, q: Vector, v: Vector) -> Trajectory:
         robot = self._robot

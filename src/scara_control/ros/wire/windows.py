@@ -15,7 +15,7 @@ from rclpy.node import Node
 from experiment_io.errors import InputError, ScaraControlError
 from plant_ros import qos
 from plant_ros.clocks import create_steady_timer
-from plant_ros.signals import raise_if_stopping
+from plant_ros.signals import stop_requests
 from scara_control.control.clik import LONGEST_STEP
 from scara_control.execution.controller import HEAD_START
 from scara_control.model.trajectory import Trajectory
@@ -56,7 +56,6 @@ def join_stretches(windows: list[Trajectory]) -> tuple[Trajectory, ...]:
 
 def pause_between_messages() -> None:
     time.sleep(_SECONDS_BETWEEN_WINDOWS)
-    raise_if_stopping()
 
 
 class WindowSender:
@@ -88,6 +87,9 @@ class WindowSender:
         for number, window in enumerate(split(stamp_ns, *stretches)):
             if number and len(window.points):
                 pause_between_messages()
+            # A series that is not closed moves nothing.
+            if stop_requests():
+                return
             self._publisher.publish(self._encode(window))
 
     def start_sending(self, stamp_ns: int, points: Trajectory) -> None:
