@@ -226,8 +226,11 @@ def _check_joints(
             too_fast = True
             if overspeed_for > _OVERSPEED_SECONDS:
                 found = Fault(faults.OVERSPEED, joint, speed)
-        if error > allowed[joint] and error > allowed[joint] + lag * max(speed, abs(vd[joint])):
-            found = Fault(faults.FOLLOWING, joint, error)
+        if error > allowed[joint]:
+            # A joint that is late runs after its setpoint. One that runs away earns no allowance.
+            closing = speed if v[joint] * (qd[joint] - q[joint]) > 0.0 else 0.0
+            if error > allowed[joint] + lag * max(closing, abs(vd[joint])):
+                found = Fault(faults.FOLLOWING, joint, error)
         # A joint that was reset outside its range may be held there, and led back.
         if error - lag * speed > margin[joint]:
             excess = max(limits.lower[joint] - q[joint], q[joint] - limits.upper[joint])
