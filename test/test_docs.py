@@ -69,7 +69,7 @@ def test_the_commands_run(page, desk, python, command, request):
             continue
         if name == "run":
             request.getfixturevalue("ros")
-            words.append("--lockstep")
+            words += ["--lockstep", *["--one-process"] * (program == "scara")]
         if name == "sweep":
             words += ["--runs", "2"] if program == "scara" else ["--angles", "2", "--spins", "2"]
         (python if name == "run" else command)(MODULES[program], name, *words, status=status)

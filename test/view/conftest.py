@@ -44,14 +44,14 @@ def module(system):
 
 
 @pytest.fixture(scope="session")
-def saved(python, tmp_path_factory):
+def saved(command, tmp_path_factory):
     """Return the folder of a system's simulation, which has a bag if the extra is there."""
 
     @functools.cache
     def simulate(system):
         (module, *task), folder = SYSTEMS[system], tmp_path_factory.mktemp(system)
         bag = ["--bag"] if importlib.util.find_spec("rosbags") else []
-        python(module, "sim", *task, "--out", folder, *bag)
+        command(module, "sim", *task, "--out", folder, *bag)
         return folder
 
     return simulate
