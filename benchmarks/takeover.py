@@ -43,18 +43,19 @@ def main() -> None:
         controller_log.subscribe(
             node, lambda _, __, rows: batches.append((time.monotonic(), rows[-1, 1] / 1e9))
         )
-        arm.move_to(0.5, -0.6, 0.5, 0.0, speed=1.0)
+        arm.move_to(0.4, -0.8, 0.5, 0.0, speed=1.0)
         batches.clear()
-        goal, delays = arm.send_pose(0.8, 0.1, 0.5, 0.0, speed=0.1), []
-        for number in range(count):
+        goal, delays = arm.send_pose(0.88, -0.2, 0.5, 0.0), []
+        for _ in range(count):
             due = time.monotonic() + random.uniform(0.2, 0.4)
             while time.monotonic() < due or not batches:
                 spin_once(node)
+            far = (0.2, -0.88) if arm.pose[0] > 0.55 else (0.88, -0.2)
+            x, y = far + random.uniform(-0.03, 0.03, 2)
             time.sleep(random.uniform(0, 0.04))
-            x, y = ((0.1, -0.85), (0.8, 0.1))[number % 2] + random.uniform(-0.03, 0.03, 2)
             (seen, path_time), known = batches[-1], len(splice_times)
             asked = path_time + time.monotonic() - seen
-            goal = arm.send_pose(x, y, random.uniform(0.3, 0.7), 0.0, speed=0.1, replace=True)
+            goal = arm.send_pose(x, y, random.uniform(0.3, 0.7), 0.0, replace=True)
             while len(splice_times) == known:
                 if goal.result:
                     raise SystemExit(f"the target did not take over: {goal.result}")

@@ -16,6 +16,10 @@ class _Printer(PythonCodePrinter):  # type: ignore[misc]
         # SymPy's 15 digits do not give the same float back.
         return repr(float(number))
 
+    def _print_Heaviside(self, step: sp.Heaviside) -> str:  # noqa: N802
+        # SymPy 1.9 does not know it.
+        return str(self._print(step.rewrite(sp.Piecewise)))
+
     def _print_Pow(self, power: sp.Pow, rational: bool = False) -> str:  # noqa: N802
         if power.exp == 2 and power.base.is_Symbol and power.base.name[0] != "(":
             # Python multiplies three times as fast as it squares.

@@ -53,7 +53,7 @@ def plan_splice(
 
 def splice_lead(is_servoed: bool) -> float:
     """Return how far ahead a splice is planned at first, in s. A driver is committed in steps."""
-    return 0.12 if is_servoed else 0.04
+    return 0.12 if is_servoed else 0.043
 
 
 def load_at(load: Load, events: Sequence[Event], time: float) -> Load:

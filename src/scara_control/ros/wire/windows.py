@@ -22,6 +22,8 @@ from scara_control.model.trajectory import Trajectory
 from scara_control.ros.wire.codec import Window
 
 _INTERVALS_PER_WINDOW = 100
+# A splice has a deadline, so it takes as few messages as still fit into one datagram each.
+_INTERVALS_PER_SPLICE_WINDOW = 500
 # The controller reads a window in a fraction of this, and has the rest for its tick.
 _SECONDS_BETWEEN_WINDOWS = 0.001
 # These come while the arm moves, and must never queue up in front of its feedback.
@@ -31,9 +33,10 @@ _AT_REST = 1e-6
 
 def split(stamp_ns: int, *stretches: Trajectory) -> Iterator[Window]:
     """Cut up setpoints, and close the series."""
+    size = _INTERVALS_PER_SPLICE_WINDOW if stretches[0].time[0] > 0 else _INTERVALS_PER_WINDOW
     for points in stretches:
-        for first in range(0, len(points) - 1, _INTERVALS_PER_WINDOW):
-            yield Window(stamp_ns, points[first : first + _INTERVALS_PER_WINDOW + 1])
+        for first in range(0, len(points) - 1, size):
+            yield Window(stamp_ns, points[first : first + size + 1])
     yield Window(stamp_ns, stretches[0][:0])
 
 
