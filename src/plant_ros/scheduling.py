@@ -1,6 +1,9 @@
 """Let the 1 kHz loop go first, where the operating system allows it."""
 
+import ctypes
 import os
+import platform
+import struct
 import threading
 import zlib
 from collections.abc import Iterator
@@ -11,7 +14,8 @@ from typing import Any
 from experiment_io.errors import InputError
 from experiment_io.settings import setting
 
-_NICENESS = 5
+_NICENESS, _SLICE_NS = 5, 400_000
+_SCHED_SETATTR = {"x86_64": 314, "aarch64": 274}
 _CORES = sorted(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else []
 
 
@@ -33,6 +37,7 @@ def take_priority(priority: int, namespace: str | None, cpu: int | None = None) 
         raise InputError("cpu", f"must be one of this process's cores, {_CORES}, but is {cpu}")
     if cpu is not None:
         _pin(cpu)
+    _ask_for_short_slices()
     threads = _threads() if priority else []
     try:
         for thread in threads:
@@ -71,6 +76,20 @@ def without_preempting() -> Iterator[None]:
         yield
     finally:
         change(*reversed(policies))
+
+
+def _ask_for_short_slices() -> None:
+    """Since Linux 6.12 a thread with a short slice goes ahead of others when it wakes.
+
+    That needs no privilege. Older kernels ignore it, and Python has no ``sched_setattr``.
+    """
+    number = _SCHED_SETATTR.get(platform.machine())
+    for thread in _threads() if number else []:
+        with suppress(ProcessLookupError):
+            if os.sched_getscheduler(thread) == os.SCHED_OTHER:
+                niceness = os.getpriority(os.PRIO_PROCESS, thread)
+                attributes = struct.pack("IIQiIQQQ", 48, 0, 0, niceness, 0, _SLICE_NS, 0, 0)
+                ctypes.CDLL(None).syscall(number, thread, attributes, 0)
 
 
 def _pin(core: int) -> None:
