@@ -136,7 +136,8 @@ class TrajectoryOutput(Output):
             self._k, self._load_changed = self._constants[event.assumed], self._feeds_forward
 
     def reset(self, q: Vector) -> None:
-        if self._readings.frozen and q == self._readings.position:
+        # A driver that gives up a trajectory stops dead, which looks like frozen feedback.
+        if self._readings.frozen and q == self._readings.position and not self._port.complaint:
             raise RefusedError("the feedback is still frozen, and the arm is not where it says")
         self.fault = ""
         self._contact = make_observer(self._robot, self._limits.contact_force, self._payload)

@@ -14,6 +14,7 @@ from scara_control.execution.path_error import lag_and_path_error
 from scara_control.execution.sampling import UNKNOWN, Sampler
 from scara_control.model.dynamics import efforts
 from scara_control.model.trajectory import Trajectory
+from scara_control.simulation.mock.trajectory_controller import Code
 from scara_control.simulation.offline import simulate
 
 LINE = "start: [0.35, -0.3, 0.2, 0]\nmoves: [{line: {y: 0.3}, speed: 1.0}]"
@@ -216,6 +217,15 @@ def test_a_wrapped_wrist_that_is_found_past_half_a_turn_goes_on_from_there(plan,
     assert rig.start().finish().state == "ready"
     turned = np.array(rig.positions)[:, 3]
     assert_allclose([turned.min(), turned[-1]], [3.6, 2 * np.pi - 2.5], atol=0.003)
+
+
+def test_a_reset_follows_a_dead_stop_that_the_driver_has_reported(servoed):
+    rig = servoed(LINE, **FAST).start().run_to(0.2)
+    rig.driver.controller.abort(Code.PATH_TOLERANCE_VIOLATED, "deactivated")
+    rig.complaint = "the driver aborted the trajectory"
+    assert rig.finish().controller.cause == rig.complaint
+    rig.controller.reset()
+    assert rig.state == "ready"
 
 
 def test_a_joint_that_runs_away_is_not_taken_for_one_that_is_late(servoed):

@@ -98,7 +98,9 @@ class TrajectoryPort:
             )
         if not self._publisher.get_subscription_count():
             return f"nothing listens on {self.topic}"
-        return receiver.inactive_reason()
+        reason = receiver.inactive_reason()
+        self.complaint = self.complaint or reason
+        return reason
 
     def send(self, command: TrajectoryCommand, in_time: Callable[[], bool]) -> bool:
         """Replace what the driver is following. Cancelling would stop the arm dead."""
