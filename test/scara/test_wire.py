@@ -122,7 +122,7 @@ EVENTS = (
 def test_a_series_that_starts_later_is_a_splice_even_after_a_refused_one():
     from scara_control.ros.wire.windows import WindowCollector, split
 
-    motion, collector = random_motion(350), WindowCollector("topic")
+    motion, collector = random_motion(1600), WindowCollector("topic")
     with pytest.raises(InputError, match="start at time 0"):
         collector.add(codec.Window(0, motion[50:]))
     first, _, *rest = split(STAMP, motion[20:])
