@@ -100,11 +100,12 @@ def test_refusals_leave_the_arm_still_and_the_nodes_usable(probe, start, program
     from std_msgs.msg import String
     from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
 
-    from plant_ros.qos import LATCHED
+    from plant_ros.qos import LATCHED, LATCHED_QUEUE
 
     start("plant", "controller", "clik", "planner")
     wait_until_ready(probe)
     states = probe.listen(JointState, "joint_states")
+    goals = probe.listen(DiagnosticStatus, "goal_status", LATCHED_QUEUE)
     programs = probe.publisher(String, "program")
     setpoints = probe.publisher(JointTrajectory, "joint_setpoints")
 
@@ -142,6 +143,9 @@ def test_refusals_leave_the_arm_still_and_the_nodes_usable(probe, start, program
         publisher.publish(message)
         probe.until(lambda count=count: len(probe.refusals()) > count)
         assert reason in probe.refusals()[-1]
+        if publisher is programs:
+            # The planner may hear of a refusal later than we do, and would abort a goal behind it.
+            probe.until(lambda count=count: sum(g.message == "refused" for g in goals) > count)
     assert_allclose([state.position for state in states], [START] * len(states), rtol=0, atol=1e-9)
 
     statuses = probe.node.create_publisher(DiagnosticStatus, "status", LATCHED)
