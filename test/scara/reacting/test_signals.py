@@ -44,10 +44,14 @@ def test_an_input_that_goes_stale_ends_a_guarded_move(shop):
     assert 180 < job.pose[2] < 195
 
 
-def test_a_signal_in_the_wrong_case_is_refused(tmp_path):
+@pytest.mark.parametrize(
+    ("name", "cause"),
+    [("Vacuum", "'Vacuum' and 'vacuum' differ only in case"), ("vaccum", "did you mean 'vacuum'")],
+)
+def test_a_misspelt_signal_is_refused(tmp_path, name, cause):
     (tmp_path / "cell.yaml").write_text("outputs: {vacuum: /io/valve}")
-    (tmp_path / "job.yaml").write_text("moves: [{line: {by: {z: 0.01}}, set: {Vacuum: true}}]")
-    with pytest.raises(InputError, match="'Vacuum' and 'vacuum' differ only in case"):
+    (tmp_path / "job.yaml").write_text("moves: [{line: {by: {z: 0.01}}, set: {" + name + ": on}}]")
+    with pytest.raises(InputError, match=cause):
         scara_control.plan(tmp_path / "job.yaml", cell=tmp_path / "cell.yaml")
 
 

@@ -1,5 +1,6 @@
 """The signals and belts around the arm, as they are known to the sequencer."""
 
+import difflib
 from collections.abc import Callable, Iterable
 
 from experiment_io.errors import InputError
@@ -83,10 +84,13 @@ def devices_for(program: Program, cell: str | None) -> Devices:
 
 
 def _check_spelling(program: Program, used: set[str], listed: Devices) -> None:
-    """A name in the wrong case would get a default topic, to which no device listens."""
+    """A misspelt name would get a default topic, to which no device listens."""
     known = listed.inputs.keys() | listed.outputs.keys()
     spellings = {name.lower(): name for name in known}
     for name in sorted(used - known):
         if (other := spellings.setdefault(name.lower(), name)) != name:
             cause = f"the signals '{name}' and '{other}' differ only in case; spell them alike"
+            raise InputError(program.source, cause)
+        for other in difflib.get_close_matches(name, known, n=1, cutoff=0.8):
+            cause = f"the cell has no signal '{name}'; did you mean '{other}'? If not, list it too"
             raise InputError(program.source, cause)
