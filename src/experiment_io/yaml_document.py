@@ -7,6 +7,8 @@ numbers, and a name such as ``no`` stays text. Aliases are followed but never ex
 from __future__ import annotations
 
 import dataclasses
+import itertools
+import re
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -97,6 +99,18 @@ class Entry:
             self._child(f"item {index} of {self.name}", node)
             for index, node in enumerate(self.node.value, start=1)
         ]
+
+    def refuse_decimal_commas(self) -> None:
+        """For a list whose length may vary: ``[393,5, 164, 143]`` may be three numbers or four."""
+        nodes = [item.node for item in self.items()]
+        pairs = list(itertools.pairwise(nodes))
+        tight = [(a, b) for a, b in pairs if b.start_mark.index == a.end_mark.index + 1]
+        if len(tight) == len(pairs) or any("." in node.value for node in nodes):
+            return
+        for whole, fraction in ((a.value, b.value) for a, b in tight):
+            if re.fullmatch(r"[-+]?\d+,\d+", f"{whole},{fraction}"):
+                remedy = f"write {whole}.{fraction}, or put a space after the comma"
+                raise self.error(f"'{whole},{fraction}' may be one number or two; {remedy}")
 
     def one_or_more(self) -> list[Entry]:
         return self.items() if self.is_list else [self]

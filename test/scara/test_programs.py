@@ -117,6 +117,7 @@ def test_malformed_program(tmp_path, name, text, message):
         ("moves: [{line: {x: 1, frame: bench}}]", "unknown frame 'bench'"),
         ("moves: [{line: {yaw: 90}}]", "is 90 in degrees"),
         ("moves: [{line: [1, 2]}]", r"must be \[x, y, z\]"),
+        ("moves: [{line: [0,5, 1, 0]}]", "'0,5' may be one number or two; write 0.5, or"),
         ("moves: [{jump: part}]", "needs 'lift'"),
         ("moves: [{jump: part, lift: 1, clear: 2}]", "clear must not be more than lift"),
         ("moves: [{line: tray}]", "tray is a pallet"),
@@ -147,6 +148,12 @@ def test_malformed_moves(course, text, message):
 def test_malformed_points(points, message):
     with pytest.raises(InputError, match=f"line 1: .*{message}"):
         parse_program(f"points: {{{points}}}\nmoves: [dwell: 1]", "a")
+
+
+@pytest.mark.parametrize("point", ["[1,0,0,2]", "[1, 0, 0, 2]", "[1.0, 0,0, 2]"])
+def test_commas_that_cannot_be_decimal_are_read(point):
+    program = parse_program(f"moves: [line: {point}]", "a")
+    assert tuple(program.steps[0].target.pose) == (1, 0, 0, 2)
 
 
 def test_repeats_cannot_expand_without_bound():

@@ -46,6 +46,7 @@ class Places:
     def target(self, entry: Entry) -> Target:
         """Read a point's name, a list of coordinates, or a mapping."""
         if entry.is_list:
+            entry.refuse_decimal_commas()
             items = entry.items()
             if len(items) not in (3, 4):
                 raise entry.error(f"{entry.name} must be [x, y, z] or [x, y, z, yaw]")
