@@ -153,7 +153,7 @@ def test_malformed_points(points, message):
 @pytest.mark.parametrize("point", ["[1,0,0,2]", "[1, 0, 0, 2]", "[1.0, 0,0, 2]"])
 def test_commas_that_cannot_be_decimal_are_read(point):
     program = parse_program(f"moves: [line: {point}]", "a")
-    assert tuple(program.steps[0].target.pose) == (1, 0, 0, 2)
+    assert tuple(program.steps[-1].target.pose) == (1, 0, 0, 2)
 
 
 def test_repeats_cannot_expand_without_bound():

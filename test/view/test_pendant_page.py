@@ -148,7 +148,9 @@ def test_jog_and_teach_on_a_laptop(open_page, pendant, arm):
 
     page.select_option("#size", "0")
     page.select_option("#speed", "100")
-    hold(page, "− z", lambda: page.inner_text("#obstruction").startswith("Joint slide is at its"))
+    # The limit is named as soon as it lies ahead, so the button stays down until the arm is there.
+    named = page.locator("#obstruction", has_text="Joint slide is at its")
+    hold(page, "− z", lambda: arm.pose[2] < 0.082 and named.count())
     page.mouse.up()
     assert rests(arm)[2] == pytest.approx(0.08, abs=2e-3)
     check_layout(page, "jog")
