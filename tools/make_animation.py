@@ -20,7 +20,7 @@ TARGET = Path(__file__).resolve().parents[1] / "docs/images/belt.gif"
 # The view takes in the whole table, so the picture is cut from a larger one.
 VIEWPORT = {"width": 1216 + 345, "height": 912}
 LEFT, TOP, WIDTH, HEIGHT = 215, 335, 640, 440
-FRAME_MS, FIRST_MS, LAST_MS = 40, 3000, 6280
+FRAME_MS, FIRST_MS, LAST_MS = 40, 3000, 6900
 # A notice about drawing in software would cover the robot.
 STYLE = ".mantine-Notification-root { display: none !important }"
 # The page draws only when it is told to, since a frame in software is slow.
