@@ -29,6 +29,8 @@ demo: $(BASE)
 		$(BIN)/scara run course --out out/demo; \
 	fi
 
+# The workers already fill the cores, and OpenBLAS's threads would only spin beside them.
+test floors: export OPENBLAS_NUM_THREADS := 1
 test: $(READY)
 	$(BIN)/pytest $(SPREAD)
 
@@ -87,7 +89,7 @@ generate: $(READY)
 	$(BIN)/python -m cart_pendulum_sim.reports.drawing
 	$(BIN)/python -m horseshoe_sim.reports.drawing
 
-# The two that take longer or need root are left out: soak.py and two_hosts.py.
+# Those that take longer or need root are left out: joining.py, soak.py and two_hosts.py.
 bench: .venv/.peers
-	for name in peers sweeps real_time start_up fastest_timing standard_cycle planning_time routes \
+	for name in peers sweeps real_time takeover start_up fastest_timing standard_cycle planning_time routes \
 		contact conveyor production_soak shaping resonance learning long_programs horseshoe_throws; do $(BIN)/python benchmarks/$$name.py || exit; done

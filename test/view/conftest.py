@@ -19,6 +19,10 @@ FEW_FRAMES = """
     window.requestAnimationFrame = draw => setTimeout(() => draw(performance.now()), 300);
     window.cancelAnimationFrame = clearTimeout;
 """
+# Most of the rest goes into compiling shaders, which happens when they first draw.
+NO_DRAWING = """for (const call of ["drawArrays", "drawElements"]) {
+    for (const end of ["", "Instanced"]) WebGL2RenderingContext.prototype[call + end] = () => {};
+}"""
 
 
 def require(found, what):
@@ -85,3 +89,10 @@ def page(browser):
     yield page
     context.close()
     assert problems == []
+
+
+@pytest.fixture
+def blind_page(page):
+    """For a test that reads a 3D page's text, and none of its pixels."""
+    page.context.add_init_script(NO_DRAWING)
+    return page

@@ -54,10 +54,10 @@ def pixels_of(page, color):
 
 
 @pytest.mark.parametrize("system", ["cart_pendulum", "horseshoe"])
-def test_a_saved_run_plays(page, spawn, saved, system, module):
-    page.goto(address(spawn(module, "view", saved(system), "--port", 0)))
-    first = joints_shown(page)
-    until(lambda: joints_shown(page) != first)
+def test_a_saved_run_plays(blind_page, spawn, saved, system, module):
+    blind_page.goto(address(spawn(module, "view", saved(system), "--port", 0)))
+    first = joints_shown(blind_page)
+    until(lambda: joints_shown(blind_page) != first)
 
 
 @pytest.mark.parametrize("system", ["scara"])
@@ -99,14 +99,14 @@ def test_the_slider_replays_the_log_on_loopback(page, spawn, saved, system, modu
     assert not server.is_running()
 
 
-def test_a_run_moves_the_live_view_and_ctrl_c_ends_both(ros, page, spawn, tmp_path):
+def test_a_run_moves_the_live_view_and_ctrl_c_ends_both(ros, blind_page, spawn, tmp_path):
     (tmp_path / "slow.csv").write_text("t,x,y,z\n0,0.8,0,0.5\n20,0.8,0,0.1\n")
     command = spawn(
         "scara_control", "run", tmp_path / "slow.csv", "--lockstep", "--view", "--out", tmp_path
     )
-    page.goto(address(command))
-    until(lambda: 0.5 < joints_shown(page)["d3"] < 0.9)
-    assert page.get_by_text("Live", exact=True).is_visible()
+    blind_page.goto(address(command))
+    until(lambda: 0.5 < joints_shown(blind_page)["d3"] < 0.9)
+    assert blind_page.get_by_text("Live", exact=True).is_visible()
     server = server_of(command)
     assert server.nice() > 0
     command.send_signal(signal.SIGINT)
