@@ -28,6 +28,7 @@ from experiment_io.errors import ScaraControlError
 from plant_ros import qos
 from plant_ros.graph import ros_arguments, run_graph
 from plant_ros.plant_log import PlantLogReader
+from plant_ros.scheduling import without_preempting
 from plant_ros.spinning import open_node, spin_once
 from scara_control.execution.experiment import Experiment
 from scara_control.ros.graph import describe_graph
@@ -105,6 +106,8 @@ def our_loop(
         run_graph(nodes, namespace),
         scara_control.Client(namespace, 120) as client,
         open_node("log", ["log", *ros_arguments(namespace)]) as node,
+        # As in `scara run`, which records the same log.
+        without_preempting(),
     ):
         log = PlantLogReader(node, experiment.robot.role_names, period_ns)
         skipped = [0.0]
