@@ -7,7 +7,7 @@ BIN := .venv/bin
 BASE := .venv/.base
 READY := .venv/.ready
 # Many tests wait for the clock, so this pays even on two cores.
-SPREAD := --numprocesses 4 --dist worksteal
+SPREAD := --numprocesses 3 --dist worksteal
 
 # A sourced ROS must not leak into .venv: its libraries and the wheels' cannot be mixed. The last
 # variable would stop the wheels from setting up their own library path.

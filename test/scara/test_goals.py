@@ -30,10 +30,11 @@ def launch(course, course_motion):
     They keep to the clock at a low rate, because idle ones in lockstep would take a whole core.
     """
     loop = {"loop__rate": 200.0, "loop__priority": 0}
-    slow = replace(course, settings=course.settings.overridden(loop))
     with ExitStack() as stack:
 
-        def start(namespace, **planner):
+        def start(namespace, one_process=False, **planner):
+            settings = course.settings.overridden(loop | {"loop__one_process": one_process})
+            slow = replace(course, settings=settings)
             nodes = describe_graph(slow, course_motion.start, lockstep=False)
             nodes[0].parameters.update(planner)
             stack.enter_context(run_graph(nodes, namespace))
@@ -74,7 +75,7 @@ def goals(probe):
 def test_goals_from_python_a_command_and_rviz_on_two_robots(probe, launch, pose, goals, scara):
     from geometry_msgs.msg import PoseStamped
 
-    left, right = launch(probe.namespace), launch(probe.namespace + "_other")
+    left, right = (launch(probe.namespace + end, one_process=True) for end in ("", "_other"))
     with ThreadPoolExecutor() as pool:
         other = pool.submit(right.move_to, 0.1, -0.8, 0.1, 0.0, 1.0)
         assert left.move_to(0.3, -0.75, 0.2, 0.5, 1.0) == scara_control.Result("done")
@@ -153,7 +154,7 @@ def test_setpoints_that_stop_arriving_trip(probe, launch, course_motion, robot):
 
     from scara_control.ros.wire import codec
 
-    launch(probe.namespace)
+    launch(probe.namespace, one_process=True)
     probe.until(lambda: probe.state("controller") == "ready")
     window = codec.Window(7, course_motion.joints[:101])
     probe.publisher(JointTrajectory, "joint_setpoints").publish(
