@@ -177,6 +177,8 @@ class PlantNode:
     def _obey(self, effort: Vector, answers: bool) -> None:
         if self._command is None:
             self._release()
+            if self._in_step and not answers:
+                self._send_feedback()
         self._command, self._commanded_at = effort, time.monotonic()
         self._watchdog.feed()
         if answers:

@@ -66,6 +66,39 @@ def test_nodes_started_by_hand_run_a_program_from_off_the_path(probe, start, rob
     assert [(p.communicate(timeout=60)[1], p.returncode) for p in processes] == [("", 0)] * 4
 
 
+def test_a_motion_from_the_brakes_starts_only_once_the_plant_waits(probe, spawn, course_motion):
+    from diagnostic_msgs.msg import DiagnosticStatus, KeyValue
+    from sensor_msgs.msg import JointState
+    from trajectory_msgs.msg import JointTrajectory
+
+    from plant_ros.qos import LATCHED
+    from plant_ros.stamps import set_stamp, to_nanoseconds
+    from scara_control.ros.wire import codec
+
+    timing = [KeyValue(key="max_wait", value="2.0"), KeyValue(key="lockstep", value="False")]
+    statuses = probe.node.create_publisher(DiagnosticStatus, "status", LATCHED)
+    statuses.publish(DiagnosticStatus(name="plant", message="braked", values=timing))
+    options = ["-p", "wait_for_motion:=true", "-p", "settle_time:=0.0", "-p", "priority:=0"]
+    spawn(MODULE, "controller", *ros_arguments(probe.namespace), *options)
+    commands = probe.listen(JointState, "joint_commands")
+    states, stamps = probe.publisher(JointState, "joint_feedback"), [10**9]
+
+    def send_state(step_ns):
+        state = JointState(name=JOINTS, position=course_motion.start, velocity=[0.0] * 4)
+        stamps.append(stamps[-1] + step_ns)
+        set_stamp(state.header.stamp, stamps[-1])
+        states.publish(state)
+
+    probe.until(lambda: send_state(10**6) or probe.state("controller") == "ready")
+    motion = codec.encode_joints(codec.Window(0, course_motion.joints), JOINTS)
+    probe.publisher(JointTrajectory, "joint_setpoints").publish(motion)
+    probe.until(lambda: send_state(10**6) or len(commands) > 5)
+    assert probe.state("controller") == "ready"
+    assert to_nanoseconds(commands[-1].header.stamp) < stamps[-1]
+    probe.until(lambda: send_state(0) or probe.state("controller") == "moving")
+    assert probe.statuses("controller")[-1].values["start_ns"] == str(stamps[-1])
+
+
 def test_the_plant_is_braked_until_a_valid_command(probe, start):
     from sensor_msgs.msg import JointState
 

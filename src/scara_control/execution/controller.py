@@ -97,6 +97,10 @@ class Controller:
         """Whether we command the arm. If not, others may move it."""
         return self._is_open and self.supervision.mode != supervision.WATCHING
 
+    @property
+    def is_about_to_take_charge(self) -> bool:
+        return self._pending is not None and not self.in_charge
+
     def open(self, period_ns: int, sample: Sample) -> None:
         """Get ready, with a valid ``sample`` of feedback that has this period."""
         assert sample.position is not None

@@ -13,7 +13,7 @@ from experiment_io.errors import InputError
 from plant_ros import qos, status
 from plant_ros.joint_wire import JointEncoder
 from scara_control.execution.transmission import Transmission
-from scara_control.model.kinematics import Vector
+from scara_control.model.kinematics import REST, Vector
 from scara_control.model.load import Load
 from scara_control.model.robot import Robot
 from scara_control.ros.controller.receiver import Receiver
@@ -38,6 +38,7 @@ class EffortPort:
         # The stamp of a load that the plant has yet to take on, and the command that waits.
         self._awaited_load = ""
         self._held_back: tuple[int, Vector] | None = None
+        self._plant_can_wait, self._last_state_ns = False, 0
         if self._wanted is not None:
             self._roles(self._wanted, "command_joints")
         if settings.driver == PLANT:
@@ -74,6 +75,18 @@ class EffortPort:
             self._array.data = array.array("d", [effort[role] for role in self._order])
             self._publisher.publish(self._array)
 
+    def halt_plant(self, stamp_ns: int, period_ns: int) -> bool:
+        """Make a braked plant wait for us. Return whether a motion can start on this state.
+
+        Its time runs freely, so a first command could miss its tick. One that answers an older
+        state does not act: it only has the plant wait, and repeat its state.
+        """
+        is_repeated, self._last_state_ns = stamp_ns == self._last_state_ns, stamp_ns
+        if is_repeated or not self._plant_can_wait:
+            return True
+        self.send(stamp_ns - period_ns, REST)
+        return False
+
     def set_load(self, stamp_ns: int, load: Load) -> None:
         """The next command waits for the receipt, so that both change load on the same tick."""
         self._loads.publish(loads.to_message(stamp_ns, self._robot.tool_link, load))
@@ -81,8 +94,10 @@ class EffortPort:
             self._awaited_load = str(stamp_ns)
 
     def _on_status(self, message: DiagnosticStatus) -> None:
-        receipt = status.Status.from_message(message).values.get(loads.RECEIPT)
-        if receipt == self._awaited_load:
+        values = status.Status.from_message(message).values
+        if "max_wait" in values:
+            self._plant_can_wait = values["max_wait"] != "0.0" and values["lockstep"] == "False"
+        if values.get(loads.RECEIPT) == self._awaited_load:
             self._awaited_load, command, self._held_back = "", self._held_back, None
             if command:
                 self.send(*command)

@@ -127,6 +127,13 @@ class ControllerNode:
                 self._link_trouble = str(error)
                 raise_after_callback(error)
                 return
+        if (
+            controller.is_about_to_take_charge
+            and is_valid
+            and isinstance(self._port, EffortPort)
+            and not self._port.halt_plant(sample.stamp_ns, round(controller.limits.period_ns))
+        ):
+            return
         controller.tick(sample)
         if is_valid and sample is not self._last_sample:
             self._last_sample = sample
