@@ -14,8 +14,7 @@ from matplotlib.axis import Axis
 from matplotlib.figure import Figure as Figure
 from matplotlib.text import Text
 
-from experiment_io.charts import RED, Chart, Curve, thinned
-from experiment_io.tables import Array
+from experiment_io.charts import RED, Chart, Curve
 
 _STYLE = {
     "axes.grid": True,
@@ -52,10 +51,6 @@ def without_formulas(figure: Figure) -> Figure:
     for text in figure.findobj(Text):
         text.set_parse_math(False)
     return figure
-
-
-def plot_curve(axes: Axes, time: Array, values: Array, label: str, color: str) -> None:
-    axes.plot(*thinned(time, values), label=label, color=color)
 
 
 class _Plot(Figure):

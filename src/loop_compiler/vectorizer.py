@@ -27,7 +27,7 @@ from loop_compiler.vector_code import (
     width_of,
 )
 
-_RESULT, _COUNTER, _STOP = "<result>", "<counter>", "<stop>"
+_RESULT, _COUNTER = "<result>", "<counter>"
 _LONGEST_UNROLLED = 16
 _OPERATORS: dict[type, tuple[str, Callable[[Any, Any], Any]]] = {
     ast.Add: ("+", operator.add),

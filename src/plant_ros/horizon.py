@@ -12,7 +12,7 @@ from builtin_interfaces.msg import Time
 from rclpy.node import Node
 
 from plant_ros import qos
-from plant_ros.stamps import set_stamp, to_nanoseconds
+from plant_ros.stamps import to_nanoseconds, to_stamp
 
 HORIZON_TOPIC, TIME_TOPIC = "plant_horizon", "plant_time"
 
@@ -38,7 +38,7 @@ class Horizon:
         left = max(-((stamp_ns - self._stamp_ns) // period_ns), 0) if waits else None
         if stamp_ns - self._reported_ns >= (1 if left == 0 else LEAD_NS // 2):
             self._reported_ns = stamp_ns
-            self._times.publish(_message(stamp_ns))
+            self._times.publish(to_stamp(stamp_ns))
         return left
 
     def _on_horizon(self, message: Time) -> None:
@@ -56,7 +56,7 @@ class Pacesetter:
 
     def start(self, now: float) -> None:
         self.is_active = True
-        self._horizons.publish(_message(round(now * 1e9) + LEAD_NS))
+        self._horizons.publish(to_stamp(round(now * 1e9) + LEAD_NS))
 
     def stop(self) -> None:
         if self.is_active:
@@ -66,9 +66,4 @@ class Pacesetter:
     def _on_report(self, message: Time) -> None:
         self._on_time(to_nanoseconds(message) / 1e9)
         if self.is_active:
-            self._horizons.publish(_message(to_nanoseconds(message) + LEAD_NS))
-
-
-def _message(stamp_ns: int) -> Time:
-    set_stamp(message := Time(), stamp_ns)
-    return message
+            self._horizons.publish(to_stamp(to_nanoseconds(message) + LEAD_NS))

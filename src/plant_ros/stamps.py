@@ -9,3 +9,8 @@ def to_nanoseconds(stamp: Time) -> int:
 
 def set_stamp(stamp: Time, nanoseconds: int) -> None:
     stamp.sec, stamp.nanosec = divmod(nanoseconds, 1_000_000_000)
+
+
+def to_stamp(nanoseconds: int) -> Time:
+    set_stamp(stamp := Time(), nanoseconds)
+    return stamp

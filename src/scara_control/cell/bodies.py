@@ -69,7 +69,7 @@ class Gaps(NamedTuple):
 
 class Bodies:
     def __init__(self, g: Geometry, bodies: Sequence[Body]) -> None:
-        self.bodies, self._g = bodies, g
+        self.bodies = bodies
         ux, uy, fx, fy, *_ = link_vectors(g, REST)
         self._links = complex(ux, uy), complex(fx, fy)
         # With every joint at 0: the origin, and the axes of shoulder, elbow and wrist.

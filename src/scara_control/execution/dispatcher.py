@@ -67,10 +67,8 @@ class Dispatcher:
         self._experiment, self._link, self._clock = experiment, link, clock
         self._planner = GoalPlanner(experiment, self.cell)
         self._goals = GoalQueue(experiment.settings.goals.queue_length, link.announce)
-        self._last_motion = self._silent_checks = self._checks_without_feedback = (
-            self._unready_checks
-        ) = 0
-        self._unstarted_checks = 0
+        self._last_motion = self._silent_checks = self._checks_without_feedback = 0
+        self._unready_checks = self._unstarted_checks = 0
         self._due_ns: int | None = None
         self._splicer = Splicer(self._goals, self._planner, self.bookmarks, link, clock)
 

@@ -84,7 +84,7 @@ class TrajectoryOutput(Output):
         self._stream = CommandStream(reference, self._limits, self._settings, command)
         self._readings = _Readings(self._settings.goal_tolerance, q)
         self._start, self._travel, self._missed_deadlines = q, 0.0, 0
-        self._port.complaint, self._is_returning = "", False
+        self._port.complaint = ""
 
     def step(
         self,

@@ -91,6 +91,7 @@ def _check_spelling(program: Program, used: set[str], listed: Devices) -> None:
         if (other := spellings.setdefault(name.lower(), name)) != name:
             cause = f"the signals '{name}' and '{other}' differ only in case; spell them alike"
             raise InputError(program.source, cause)
-        for other in difflib.get_close_matches(name, known, n=1, cutoff=0.8):
-            cause = f"the cell has no signal '{name}'; did you mean '{other}'? If not, list it too"
+        if near := difflib.get_close_matches(name, known, n=1, cutoff=0.8):
+            hint = f"did you mean '{near[0]}'? If not, list it too"
+            cause = f"the cell has no signal '{name}'; {hint}"
             raise InputError(program.source, cause)

@@ -96,7 +96,7 @@ class EffortPort:
     def _on_status(self, message: DiagnosticStatus) -> None:
         values = status.Status.from_message(message).values
         if "max_wait" in values:
-            self._plant_can_wait = values["max_wait"] != "0.0" and values["lockstep"] == "False"
+            self._plant_can_wait = float(values["max_wait"]) > 0 and values["lockstep"] == "False"
         if values.get(loads.RECEIPT) == self._awaited_load:
             self._awaited_load, command, self._held_back = "", self._held_back, None
             if command:

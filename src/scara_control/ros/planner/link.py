@@ -11,7 +11,7 @@ from trajectory_msgs.msg import JointTrajectory, MultiDOFJointTrajectory
 
 from experiment_io.errors import ScaraControlError
 from plant_ros import qos
-from plant_ros.stamps import set_stamp
+from plant_ros.stamps import to_stamp
 from plant_ros.status import Status, StatusPublisher
 from scara_control.execution.controller import HEAD_START
 from scara_control.execution.goals import Goal
@@ -72,8 +72,7 @@ class PlannerLink:
             self._when_received(self._waiting)
 
     def keep_moving(self, motion: int) -> None:
-        set_stamp(stamp := Time(), motion)
-        self._holds.publish(stamp)
+        self._holds.publish(to_stamp(motion))
 
     def halt(self) -> None:
         self._halt.call_async(Trigger.Request())
